@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.22)
+project(ltlpc VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Decides temporal requirements of a linear plant from noisy records")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(LTLPC_TESTS "Build the tests and benchmarks" OFF)
+option(LTLPC_WERROR "Treat warnings as errors" OFF)
+set(LTLPC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_subdirectory(grammar)
+ltlpc_library(solver PUBLIC Eigen3::Eigen
+  PRIVATE fmt::fmt TBB::tbb hwy::hwy ltlpc_dep::cddgmp ltlpc_dep::gmpxx ltlpc_dep::gmp
+          ltlpc_dep::glpk $<BUILD_INTERFACE:Boost::headers>)
+# One alignment whatever the caller's -march, since matrices are freed across the boundary.
+target_compile_definitions(ltlpc_solver PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
+ltlpc_library(compiler PUBLIC ltlpc::grammar ltlpc::solver PRIVATE fmt::fmt)
+ltlpc_library(runtime PUBLIC ltlpc::compiler
+  PRIVATE fmt::fmt hwy::hwy $<BUILD_INTERFACE:Boost::headers>)
+add_subdirectory(cli)
+
+if(LTLPC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ltlpc/compiler/specification.hpp"
+
+namespace ltlpc::compiler {
+
+enum class Verdict { holds, violated, undecided, misfit };
+
+[[nodiscard]] std::string_view to_string(Verdict verdict);
+
+/// An input and initial state under which a comparison fails, or comes closest to failing.
+struct Witness {
+  /// u(t) in row t, from 0 to the last time that matters.
+  Rows inputs;
+  /// Empty when the plant starts at rest.
+  Vector initial_state;
+  Index time = 0;
+  /// The comparison, as the specification writes it.
+  std::string comparison;
+};
+
+/// What one known plant does with one property.
+struct Decision {
+  Verdict verdict = Verdict::undecided;
+  /// The least slack of any comparison under the worst input. Absent when the property is not
+  /// convex, or has no comparison.
+  std::optional<double> margin;
+  /// A violation; or the worst case of a convex property that holds.
+  std::optional<Witness> witness;
+  /// Sentences for the user: why it is undecided, or that it holds trivially.
+  std::vector<std::string> notes;
+};
+
+/// Decides a property for the plant with this response, over all inputs and initial states.
+[[nodiscard]] Decision decide(const Specification& spec, const Property& property,
+                              const ResponseLayout& layout, const Vector& response);
+
+/// The same for the declared model with parameters theta.
+[[nodiscard]] Decision check(const Specification& spec, const Property& property,
+                             const Vector& theta);
+
+}  // namespace ltlpc::compiler

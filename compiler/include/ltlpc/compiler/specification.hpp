@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "ltlpc/compiler/model.hpp"
+#include "ltlpc/compiler/property.hpp"
+#include "ltlpc/grammar/source.hpp"
+#include "ltlpc/solver/gaussian.hpp"
+#include "ltlpc/solver/polyhedron.hpp"
+#include "ltlpc/solver/polytope.hpp"
+
+namespace ltlpc::compiler {
+
+/// Where a record keeps a signal: unsaid, under a header, or at a position from 1.
+using Column = std::variant<std::monostate, std::string, Index>;
+
+struct Signal {
+  std::string name;
+  Column column;
+  grammar::Span span;
+};
+
+struct Input : Signal {
+  double lower = 0;
+  double upper = 0;
+  double rest = 0;
+};
+
+/// Measurement noise that is declared white.
+struct WhiteNoise {
+  /// One for each output; absent when the level is unknown.
+  std::optional<Vector> variance;
+};
+
+struct RecordSettings {
+  bool start_at_rest = false;
+  /// Seconds a sample.
+  std::optional<double> period;
+  Column time;
+};
+
+/// A checked specification. What is absent is to be learned from records.
+struct Specification {
+  grammar::Source source;
+  std::vector<Input> inputs;
+  std::vector<Signal> outputs;
+  /// The `assume` statements, on u itself. The ranges are not repeated here.
+  solver::Polyhedron assumptions;
+  /// The admissible values of u - rest, ranges and assumptions together. It contains the origin.
+  solver::Polytope input_set;
+  std::optional<Model> model;
+  /// The initial states of the properties; of dimension 0 when the plant starts at rest.
+  solver::Polytope initial_set;
+  std::optional<solver::Gaussian> prior;
+  std::optional<WhiteNoise> noise;
+  RecordSettings records;
+  std::vector<Property> properties;
+
+  [[nodiscard]] Vector rest() const;
+  /// The declared model. Without one, throws a SourceError that says `purpose` needs it.
+  [[nodiscard]] const Model& declared_model(std::string_view purpose) const;
+  /// Names for the declared model's parameters; none without a model.
+  [[nodiscard]] std::vector<std::string> parameter_names() const;
+  /// Drops every property but these. Throws std::invalid_argument on an unknown name.
+  void keep_properties(const std::vector<std::string>& names);
+};
+
+/// Parses and checks a specification; `name` is for messages. Throws grammar::SourceError.
+[[nodiscard]] Specification parse_specification(std::string text, std::string name = "<spec>");
+
+}  // namespace ltlpc::compiler

@@ -1,0 +1,1 @@
+ltlpc_library(grammar PRIVATE fmt::fmt ltlpc_dep::antlr4-runtime)

@@ -1,0 +1,1 @@
+#include "ltlpc/grammar/source.hpp"

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "ltlpc/solver/linear.hpp"
+
+namespace ltlpc::runtime {
+
+/// One experiment: row t holds u(t) and the measured y(t), in plant units and declared order.
+struct Record {
+  Rows inputs;
+  /// NaN marks a missed measurement.
+  Rows outputs;
+  /// For messages.
+  std::string name = "<record>";
+  /// The rows that follow a gap in time, in order. Each starts a segment from an unknown state.
+  std::vector<Index> breaks;
+  /// Seconds a sample, if the record tells.
+  std::optional<double> period;
+
+  [[nodiscard]] Index rows() const { return inputs.rows(); }
+};
+
+/// A record cannot be read, or cannot serve. what() is the whole message.
+class RecordError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace ltlpc::runtime

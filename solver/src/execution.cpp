@@ -1,0 +1,21 @@
+#include "ltlpc/solver/execution.hpp"
+
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+namespace ltlpc::solver {
+
+void Execution::for_each(std::size_t count, const std::function<void(std::size_t)>& body) const {
+  if (count <= 1 || threads == 1) {
+    for (std::size_t i = 0; i < count; ++i) body(i);
+    return;
+  }
+  const auto loop = [&] { tbb::parallel_for(std::size_t{0}, count, body); };
+  if (threads > 0 && threads < tbb::this_task_arena::max_concurrency()) {
+    tbb::task_arena(threads).execute(loop);
+  } else {
+    loop();
+  }
+}
+
+}  // namespace ltlpc::solver
