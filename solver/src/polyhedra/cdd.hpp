@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "polyhedra/rational.hpp"
+
+/// cddlib in exact arithmetic. It keeps global state, so calls take turns.
+namespace ltlpc::solver::cdd {
+
+struct ExactGenerators {
+  RationalRows vertices;
+  RationalRows rays;
+  RationalRows lines;
+};
+
+/// The generators of the set of x with h·x ≤ b for each row (h, b).
+[[nodiscard]] ExactGenerators generators(const RationalRows& inequalities, Index dimension);
+
+/// The indices of the points that are vertices of the hull; of equal points, the first.
+[[nodiscard]] std::vector<Index> extreme_points(const RationalRows& points, Index dimension);
+
+}  // namespace ltlpc::solver::cdd

@@ -1,0 +1,21 @@
+#include "ltlpc/solver/polyhedron.hpp"
+
+#include "polyhedra/cdd.hpp"
+
+namespace ltlpc::solver {
+
+Generators generators(const Polyhedron& set) {
+  const Index dimension = set.H.cols();
+  Rows rows(set.H.rows(), dimension + 1);
+  rows.leftCols(dimension) = set.H;
+  rows.col(dimension) = set.b;
+  const cdd::ExactGenerators exact = cdd::generators(rationals(rows), dimension);
+  return {nearest(exact.vertices, dimension), nearest(exact.rays, dimension),
+          nearest(exact.lines, dimension)};
+}
+
+Rows extreme_points(const Rows& points) {
+  return points(cdd::extreme_points(rationals(points), points.cols()), Eigen::all);
+}
+
+}  // namespace ltlpc::solver
