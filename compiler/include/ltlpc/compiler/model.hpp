@@ -37,8 +37,10 @@ struct Model {
   [[nodiscard]] solver::AffineMap response(const ResponseLayout& layout) const;
 };
 
-/// A number of samples after which, provably, what is left of Σ_j |A^j| is below `tolerance` of the
-/// whole, in each state; the delay is included. Absent if A is not stable.
-[[nodiscard]] std::optional<Index> settling_length(const Model& model, double tolerance);
+/// A lag from which, provably, what is left of Σ_j |A^j B| is below `tolerance` of the whole, in
+/// each state; the delay is included. With `from_any_state`, Σ_j |A^j| counts too. Absent if A is
+/// not stable.
+[[nodiscard]] std::optional<Index> settling_length(const Model& model, double tolerance,
+                                                   bool from_any_state = false);
 
 }  // namespace ltlpc::compiler

@@ -63,6 +63,8 @@ struct Specification {
   [[nodiscard]] Vector rest() const;
   /// The declared model. Without one, throws a SourceError that says `purpose` needs it.
   [[nodiscard]] const Model& declared_model(std::string_view purpose) const;
+  /// The same, after checking that theta is a value of its parameters (std::invalid_argument).
+  [[nodiscard]] const Model& declared_model(std::string_view purpose, const Vector& theta) const;
   /// Names for the declared model's parameters; none without a model.
   [[nodiscard]] std::vector<std::string> parameter_names() const;
   /// Drops every property but these. Throws std::invalid_argument on an unknown name.

@@ -38,6 +38,12 @@ class SourceError : public std::runtime_error {
 /// Two lines for a message: the part of `line` around `span`, and a caret under it.
 [[nodiscard]] std::string underline(std::string_view line, Span span);
 
+/// `text` with each byte that is not UTF-8 replaced by U+FFFD.
+[[nodiscard]] std::string as_utf8(std::string_view text);
+
+/// `text` for a message: in backticks, printable, and shortened if it is long.
+[[nodiscard]] std::string ticked(std::string_view text);
+
 /// `text` with control characters and bytes that are not UTF-8 replaced, safe for a terminal.
 [[nodiscard]] std::string printable(std::string_view text);
 

@@ -3,12 +3,33 @@
 #include <filesystem>
 #include <functional>
 #include <ostream>
+#include <span>
 #include <string>
 
 namespace ltlpc::runtime {
 
+/// A file open for reading, or standard input for "-". Throws std::system_error.
+class InputFile {
+ public:
+  explicit InputFile(const std::filesystem::path& file);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// Fills the buffer, unless the file ends first, and returns the number of bytes.
+  std::size_t read(std::span<char> buffer);
+
+ private:
+  std::string name_;
+  int descriptor_;
+};
+
 /// A file's bytes. Throws std::system_error, or LimitError past `limit` bytes.
 [[nodiscard]] std::string read_file(const std::filesystem::path& file, std::size_t limit);
+
+/// Throws the std::system_error that write_file would, where that can be foreseen.
+void check_writable(const std::filesystem::path& file);
 
 /// Writes a file whole or not at all, and onto the disk before it returns. Throws
 /// std::system_error.

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "ltlpc/compiler/property.hpp"
+
+namespace ltlpc::compiler {
+
+/// constant + Σ terms + Σ input_rests + Σ weight·|inner|: what arithmetic on signals gives.
+struct Form {
+  struct Absolute;
+
+  double constant = 0;
+  /// Both are sorted, distinct and not zero.
+  std::vector<Term> terms;
+  /// The rest values of inputs. They stay symbols until the end, so that u - rest(u) is exact, and
+  /// so that an input may be declared after its use.
+  std::vector<Term> input_rests;
+  std::vector<Absolute> absolutes;
+
+  [[nodiscard]] static Form input(Index signal);
+  [[nodiscard]] static Form output(Index signal);
+
+  [[nodiscard]] bool is_constant() const;
+  [[nodiscard]] bool is_finite() const;
+  /// Its terms, and its absolute values, at any depth.
+  [[nodiscard]] Index size() const;
+  [[nodiscard]] Index absolute_count() const;
+
+  /// Adds factor × other.
+  void add(const Form& other, double factor);
+  /// Multiplies by numerator / denominator.
+  void scale(double numerator, double denominator = 1);
+  /// Moves every signal one sample back.
+  void delay();
+  /// Puts every signal at rest.
+  void settle();
+};
+
+struct Form::Absolute {
+  double weight = 0;
+  Form inner;
+};
+
+}  // namespace ltlpc::compiler

@@ -1,0 +1,112 @@
+// The Evaluator's part for formulas.
+#include <ranges>
+
+#include "evaluator.hpp"
+#include "limits.hpp"
+
+namespace ltlpc::compiler {
+
+using grammar::Operator;
+using Op = Operator::Kind;
+
+Formula Evaluator::formula(const Expression& expression) {
+  const Value result = value(expression);
+  if (!std::holds_alternative<Formula>(result)) {
+    reporter_.fail(expression.span, "a formula is needed here; compare this value, as in y <= 1");
+  }
+  return std::get<Formula>(result);
+}
+
+Formula Evaluator::compare(const Form& left, Op kind, const Form& right, grammar::Span span) {
+  if (kind == Op::not_equal) return !compare(left, Op::equal, right, span);
+  if (kind == Op::equal) {
+    return pool_.join(
+        Node::Kind::all,
+        {compare(left, Op::less_equal, right, span), compare(right, Op::less_equal, left, span)},
+        span);
+  }
+  const bool less = kind == Op::less || kind == Op::less_equal;
+  Form difference = less ? left : right;
+  difference.add(less ? right : left, -1);
+  return pool_.negative(std::move(difference), kind == Op::less || kind == Op::greater, span);
+}
+
+Formula Evaluator::comparisons(const Expression& expression) {
+  std::vector<Formula> links;
+  Form left = form(expression.operands.front());
+  for (std::size_t i = 0; i < expression.operators.size(); ++i) {
+    const Operator& op = expression.operators[i];
+    const Expression& operand = expression.operands[i + 1];
+    const grammar::Span span{expression.operands[i].span.begin, operand.span.end};
+    if (op.kind == Op::in) {
+      if (expression.operators.size() > 1) {
+        reporter_.fail(op.span, "`in` cannot be part of a chain; join the comparisons with `&`");
+      }
+      const auto [low, high] = range(operand);
+      links = {compare(low, Op::less_equal, left, span), compare(left, Op::less_equal, high, span)};
+    } else {
+      Form right = form(operand);
+      links.push_back(compare(left, op.kind, right, span));
+      left = std::move(right);
+    }
+  }
+  return links.size() == 1 ? links.front() : pool_.join(Node::Kind::all, links, expression.span);
+}
+
+Interval Evaluator::window(const Operator& op) {
+  const auto bound = [&](std::size_t i) {
+    if (i == 1 && op.kind == Op::always && op.window[i].kind == Expression::Kind::name &&
+        op.window[i].text == "inf") {
+      return forever;
+    }
+    return whole(op.window[i], "a time bound", 0, max_horizon);
+  };
+  if (op.kind == Op::next) {
+    if (op.window.size() == 2) {
+      reporter_.fail(op.span,
+                     "`X` takes one number, as in X[3]; for a range of times use `G` or `F`");
+    }
+    const Index steps = op.window.empty() ? 1 : bound(0);
+    return {steps, steps};
+  }
+  if (op.window.empty() && op.kind == Op::always) return {0, forever};
+  if (op.window.size() != 2) {
+    reporter_.fail(op.span, "this operator needs two bounds in samples, as in {}[0,10]",
+                   op.kind == Op::always ? "G" : (op.kind == Op::until ? "U" : "F"));
+  }
+  const Interval times{bound(0), bound(1)};
+  if (times.first > times.last) {
+    reporter_.fail(op.span, "these bounds are reversed; put the earlier time first");
+  }
+  return times;
+}
+
+Formula Evaluator::prefixed(const Expression& expression) {
+  Formula body = formula(expression.operands.front());
+  for (const Operator& op : expression.operators | std::views::reverse) {
+    if (op.kind == Op::negation) {
+      body = !body;
+    } else if (op.kind == Op::next) {
+      body = pool_.next(body, window(op).first, op.span);
+    } else {
+      body = pool_.join(op.kind == Op::always ? Node::Kind::always : Node::Kind::eventually, {body},
+                        op.span, window(op));
+    }
+  }
+  return body;
+}
+
+Formula Evaluator::connective(const Expression& expression) {
+  const Operator& op = expression.operators.front();
+  if ((op.kind == Op::implication || op.kind == Op::until) && expression.operators.size() > 1) {
+    reporter_.fail(expression.operators[1].span,
+                   "a chain of this operator can be read in two ways; add parentheses");
+  }
+  std::vector<Formula> parts;
+  for (const Expression& operand : expression.operands) parts.push_back(formula(operand));
+  if (op.kind == Op::implication) return pool_.implication(parts[0], parts[1], op.span);
+  if (op.kind == Op::until) return pool_.join(Node::Kind::until, parts, op.span, window(op));
+  return pool_.join(op.kind == Op::conjunction ? Node::Kind::all : Node::Kind::any, parts, op.span);
+}
+
+}  // namespace ltlpc::compiler

@@ -1,0 +1,152 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "assumptions.hpp"
+#include "declarations.hpp"
+#include "obligations.hpp"
+
+namespace ltlpc::compiler {
+namespace {
+
+using grammar::Statement;
+using Kind = Statement::Kind;
+
+/// Turns statements into a Specification. Definitions are read in order; what depends on other
+/// statements, wherever they stand, is finished afterwards.
+class Reader {
+ public:
+  explicit Reader(const grammar::SyntaxTree& tree)
+      : tree_(tree),
+        reporter_(tree.source),
+        scope_(tree.statements, reporter_),
+        pool_(reporter_),
+        evaluate_(scope_, pool_, reporter_) {}
+
+  Specification read() && {
+    for (const Statement& statement : tree_.statements) read(statement);
+    require(!spec_.inputs.empty(), "input", "input u in [-1, 1]");
+    require(!spec_.outputs.empty(), "output", "output y");
+    require(!spec_.properties.empty(), "property", "property safe = G[0,100] abs(y) <= 1");
+    check_columns();
+    read_declarations();
+    apply_assumptions(assumptions_, pool_, reporter_, spec_);
+    for (std::size_t i = 0; i < formulas_.size(); ++i) finish(spec_.properties[i], formulas_[i]);
+    return std::move(spec_);
+  }
+
+ private:
+  void read(const Statement& statement) {
+    switch (statement.kind) {
+      case Kind::input:
+        return spec_.inputs.push_back(declared::input(statement, evaluate_));
+      case Kind::output:
+        return spec_.outputs.push_back(declared::output(statement, evaluate_));
+      case Kind::assume:
+        return assumptions_.push_back({evaluate_.formula(statement.value), statement.value.span});
+      case Kind::constant:
+        return scope_.define(statement.name, evaluate_.constant(statement.value));
+      case Kind::atom:
+      case Kind::property:
+        return define_formula(statement);
+      default:
+        if (!declarations_.emplace(statement.kind, &statement).second) {
+          reporter_.fail(statement.keyword, "there is already a `{}` statement; keep only one",
+                         tree_.source.excerpt(statement.keyword));
+        }
+    }
+  }
+
+  void define_formula(const Statement& statement) {
+    const Formula formula = evaluate_.formula(statement.value);
+    scope_.define(statement.name, formula);
+    if (statement.kind == Kind::property) {
+      spec_.properties.push_back({.name = statement.name, .span = statement.name_span});
+      formulas_.push_back(formula);
+    } else if (formula.temporal) {
+      reporter_.fail(statement.value.span,
+                     "an atom has no temporal operator; make this a `property`");
+    }
+  }
+
+  void require(bool present, std::string_view what, std::string_view example) const {
+    if (present) return;
+    const std::size_t end = tree_.source.text.find_last_not_of(" \t\r\n") + 1;
+    reporter_.fail({end, end}, "the specification has no {}; add one, such as `{}`", what, example);
+  }
+
+  void check_columns() const {
+    std::set<Column> taken;
+    const auto claim = [&](const Signal& signal) {
+      if (signal.column != Column{} && !taken.insert(signal.column).second) {
+        reporter_.fail(signal.span, "another signal has the same `from` column; give each its own");
+      }
+    };
+    std::ranges::for_each(spec_.inputs, claim);
+    std::ranges::for_each(spec_.outputs, claim);
+  }
+
+  void read_declarations() {
+    const Index outputs = std::ssize(spec_.outputs);
+    // In the order of Statement::Kind, so the model comes first.
+    for (const auto& [kind, statement] : declarations_) {
+      const grammar::Expression& call = statement->value;
+      if ((kind == Kind::initial || kind == Kind::prior) && !spec_.model) {
+        reporter_.fail(
+            statement->keyword,
+            "with no `model` there are no named parameters or states; declare a model, or "
+            "remove this statement");
+      }
+      if (kind == Kind::model) {
+        spec_.model = declared::model(call, std::ssize(spec_.inputs), outputs, evaluate_);
+      } else if (kind == Kind::initial) {
+        solver::Polytope set = declared::initial(call, spec_.model->states(), evaluate_);
+        const bool at_rest =
+            set.is_point() && set.farthest(Vector::Zero(set.dimension())).isZero(0);
+        if (!at_rest) spec_.initial_set = std::move(set);
+      } else if (kind == Kind::prior) {
+        spec_.prior = declared::prior(call, spec_.model->parameters(), evaluate_);
+      } else if (kind == Kind::noise) {
+        spec_.noise = declared::noise(call, outputs, evaluate_);
+      } else {
+        spec_.records = declared::records(call, evaluate_);
+      }
+    }
+  }
+
+  void finish(Property& property, Formula formula) {
+    for (auto& [node, input_rests] : pool_.extract(formula, property.span)) {
+      double at_rest = 0;
+      for (const Term& term : input_rests)
+        at_rest += term.coefficient * spec_.inputs[term.signal].rest;
+      node.comparison.limit -= at_rest;
+      if (!std::isfinite(node.comparison.limit)) {
+        reporter_.fail(node.span, "this comparison overflows; use smaller numbers");
+      }
+      property.nodes.push_back(std::move(node));
+    }
+    derive_obligations(property, reporter_);
+  }
+
+  const grammar::SyntaxTree& tree_;
+  Reporter reporter_;
+  Scope scope_;
+  FormulaPool pool_;
+  Evaluator evaluate_;
+  Specification spec_;
+  std::map<Kind, const Statement*> declarations_;
+  std::vector<Assumption> assumptions_;
+  /// One for each property.
+  std::vector<Formula> formulas_;
+};
+
+}  // namespace
+
+Specification parse_specification(std::string text, std::string name) {
+  grammar::SyntaxTree tree = grammar::parse({std::move(name), std::move(text)});
+  Specification spec = Reader(tree).read();
+  spec.source = std::move(tree.source);
+  return spec;
+}
+
+}  // namespace ltlpc::compiler

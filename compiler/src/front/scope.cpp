@@ -1,0 +1,52 @@
+#include "scope.hpp"
+
+#include "limits.hpp"
+#include "ltlpc/grammar/spelling.hpp"
+
+namespace ltlpc::compiler {
+
+using grammar::Statement;
+using grammar::ticked;
+
+Scope::Scope(const std::vector<Statement>& statements, Reporter& reporter) : reporter_(reporter) {
+  Index inputs = 0;
+  Index outputs = 0;
+  for (const Statement& statement : statements) {
+    if (statement.name.empty()) continue;
+    const auto [entry, fresh] = names_.try_emplace(statement.name);
+    if (!fresh) {
+      reporter.fail(statement.name_span, "{} is already defined; choose another name",
+                    ticked(statement.name));
+    }
+    if (statement.kind == Statement::Kind::input) entry->second = Form::input(inputs++);
+    if (statement.kind == Statement::Kind::output) entry->second = Form::output(outputs++);
+    if (std::max(inputs, outputs) > max_signals) {
+      reporter.fail(statement.name_span, "this passes the limit of {0} inputs and {0} outputs",
+                    max_signals);
+    }
+  }
+}
+
+void Scope::define(const std::string& name, Value value) { names_[name] = std::move(value); }
+
+Value Scope::look_up(const grammar::Expression& name) const {
+  const auto entry = names_.find(name.text);
+  if (entry == names_.end()) {
+    std::vector<std::string> known;
+    for (const auto& [other, value] : names_) known.push_back(other);
+    known.insert(known.end(), {"true", "false", "pi"});
+    reporter_.fail(
+        name.span, "unknown name {}; {}", ticked(name.text),
+        grammar::suggest(name.text, known, "declare it with `input`, `output`, `const` or `atom`"));
+  }
+  if (!entry->second) {
+    reporter_.fail(name.span, "{} is used before it is defined; move its definition above this",
+                   ticked(name.text));
+  }
+  if (const auto* array = std::get_if<Array>(&*entry->second)) {
+    reporter_.spend(name.span, array->entries.size());
+  }
+  return *entry->second;
+}
+
+}  // namespace ltlpc::compiler

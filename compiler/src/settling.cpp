@@ -1,0 +1,63 @@
+#include <fmt/format.h>
+
+#include "limits.hpp"
+#include "ltlpc/compiler/filter.hpp"
+#include "ltlpc/compiler/model.hpp"
+#include "ltlpc/solver/execution.hpp"
+
+namespace ltlpc::compiler {
+namespace {
+
+/// Some power of A has a norm below 1/2, which proves that its spectral radius is below 1.
+bool is_stable(Matrix power) {
+  for (int squarings = 0; squarings < 40 && power.allFinite(); ++squarings) {
+    if (power.cwiseAbs().rowwise().sum().maxCoeff() < 0.5) return true;
+    power = power * power;
+  }
+  return false;
+}
+
+}  // namespace
+
+// With s = Σ_{j<T} |A^j S|·1 for the sources S, the terms from kT to (k+1)T sum to at most
+// |A^T|^k s. So |A^T| s ≤ ε s bounds all that comes after T by ε/(1-ε)·s.
+std::optional<Index> settling_length(const Model& model, double tolerance, bool from_any_state) {
+  const Basis& basis = model.basis;
+  const Index states = model.states();
+  if (!is_stable(basis.A)) return std::nullopt;
+
+  std::vector<Filter> sources;
+  for (Index i = 0; i < model.inputs(); ++i) sources.emplace_back(basis, basis.B.col(i));
+  for (Index k = 0; k < states && from_any_state; ++k) {
+    sources.emplace_back(basis, Vector::Unit(states, k));
+  }
+  const Index longest =
+      std::min(2 * max_horizon, max_response_entries / states / std::ssize(sources));
+  Rows sizes(0, states);
+  Vector total;
+  Matrix power = basis.A;
+  for (Index length = 1;; length *= 2, power = power * power) {
+    if (length > longest) {
+      throw solver::LimitError(fmt::format(
+          "the model does not settle within the limit of {} samples; give `G` bounds", length / 2));
+    }
+    const Index added = length - sizes.rows();
+    sizes.conservativeResizeLike(Rows::Zero(length, states));
+    Rows piece(added, states);
+    for (Filter& source : sources) {
+      source.run(Rows::Zero(added, model.inputs()), piece);
+      sizes.bottomRows(added) += piece.cwiseAbs();
+    }
+    total = sizes.colwise().sum();
+    if (((power.cwiseAbs() * total).array() <= tolerance / 4 * total.array()).all()) break;
+  }
+  // The other half of the tolerance takes terms off the end.
+  Index length = sizes.rows();
+  for (Vector dropped = Vector::Zero(states); length > 0; --length) {
+    dropped += sizes.row(length - 1);
+    if ((dropped.array() > tolerance / 2 * total.array()).any()) break;
+  }
+  return model.delay + 1 + length;
+}
+
+}  // namespace ltlpc::compiler

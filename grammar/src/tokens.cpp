@@ -1,0 +1,100 @@
+#include "tokens.hpp"
+
+#include <fmt/format.h>
+
+#include "ltlpc/grammar/syntax_tree.hpp"
+
+namespace ltlpc::grammar {
+namespace {
+
+std::string stray_message(std::string_view character) {
+  if (character == "\"" || character == "'" || character == "\u201C") {
+    return "this quote is not closed; close it on the same line";
+  }
+  if (character == "%") return "unexpected `%`; a comment starts with `#`, and 5% is written 0.05";
+  if (character == "~") return "unexpected `~`; write `!` for not";
+  if (character == "\u00B1") return "unexpected `\u00B1`; write abs(y) <= 0.5, or y in [-0.5, 0.5]";
+  if (character == "\u2013") return "this is a dash, not a minus sign; type `-`";
+  if (character == "\uFFFD") return "this character is not UTF-8; save the file as UTF-8";
+  return fmt::format("unexpected character {}; remove it", ticked(character));
+}
+
+void retype(Token* token, std::size_t type) {
+  static_cast<antlr4::CommonToken*>(token)->setType(type);
+}
+
+}  // namespace
+
+Tokens::Tokens(const Source& source)
+    : source_(source), input_(source.text), lexer_(&input_), stream_(&lexer_) {
+  for (std::size_t i = 0; i <= source.text.size(); ++i) {
+    if ((source.text[i] & 0xC0) != 0x80) offsets_.push_back(i);
+  }
+  lexer_.removeErrorListeners();
+  scan();
+  stream_.seek(0);
+}
+
+void Tokens::scan() {
+  std::size_t depth = 0;
+  for (Token* previous = nullptr; stream_.LA(1) != Token::EOF; stream_.consume()) {
+    Token* token = stream_.LT(1);
+    const auto fail = [&](std::string_view why) { throw SourceError(source_, span(token), why); };
+    const std::size_t last = previous != nullptr ? previous->getType() : 0;
+    if (token->getTokenIndex() >= max_tokens) {
+      fail(fmt::format("the specification passes the limit of {} words and symbols", max_tokens));
+    }
+    switch (token->getType()) {
+      case Parser::STRAY:
+        fail(stray_message(text(token)));
+        break;
+      case Parser::OPEN_COMMENT:
+        fail("this comment is not closed; end it with `*/`");
+        break;
+      case Parser::LBRACKET:
+        if (last >= Parser::NEXT && last <= Parser::UNTIL) retype(token, Parser::WINDOW);
+        [[fallthrough]];
+      case Parser::LPAREN:
+        if (++depth > max_nesting) {
+          fail(
+              fmt::format("brackets nest deeper than the limit of {}; name inner parts with "
+                          "`atom` or `const`",
+                          max_nesting));
+        }
+        break;
+      case Parser::RBRACKET:
+      case Parser::RPAREN:
+        depth -= depth > 0 ? 1 : 0;
+        break;
+      case Parser::ASSIGN:
+        // Reserved words may name arguments.
+        if (depth > 0 && last >= Parser::INPUT && last < Parser::NAME) {
+          retype(previous, Parser::NAME);
+        }
+        break;
+      default:
+        break;
+    }
+    previous = token;
+  }
+}
+
+Span Tokens::span(const Token* token) const {
+  if (token->getType() == Token::EOF) return {offsets_.back(), offsets_.back()};
+  return {offsets_[token->getStartIndex()], offsets_[token->getStopIndex() + 1]};
+}
+
+Span Tokens::span(const antlr4::ParserRuleContext* rule) const {
+  return {span(rule->start).begin, span(rule->stop).end};
+}
+
+std::string_view Tokens::text(const Token* token) const {
+  const Span bytes = span(token);
+  return std::string_view(source_.text).substr(bytes.begin, bytes.end - bytes.begin);
+}
+
+const Token* Tokens::before(const Token* token) const {
+  return token->getTokenIndex() == 0 ? nullptr : stream_.get(token->getTokenIndex() - 1);
+}
+
+}  // namespace ltlpc::grammar

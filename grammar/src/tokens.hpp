@@ -1,0 +1,41 @@
+#pragma once
+
+#include <LtlLexer.h>
+#include <LtlParser.h>
+
+#include <string_view>
+#include <vector>
+
+#include "ltlpc/grammar/source.hpp"
+
+namespace ltlpc::grammar {
+
+using Parser = ltlpc_antlr::LtlParser;
+using antlr4::Token;
+
+/// A source cut into tokens, within the limits of size and nesting.
+class Tokens {
+ public:
+  /// Throws SourceError at a character that has no place in the language.
+  explicit Tokens(const Source& source);
+
+  [[nodiscard]] antlr4::CommonTokenStream& stream() { return stream_; }
+  [[nodiscard]] const Source& source() const { return source_; }
+  [[nodiscard]] Span span(const Token* token) const;
+  [[nodiscard]] Span span(const antlr4::ParserRuleContext* rule) const;
+  [[nodiscard]] std::string_view text(const Token* token) const;
+  /// The token before, or null.
+  [[nodiscard]] const Token* before(const Token* token) const;
+
+ private:
+  void scan();
+
+  const Source& source_;
+  /// ANTLR counts characters; this is the first byte of each, and the end.
+  std::vector<std::size_t> offsets_;
+  antlr4::ANTLRInputStream input_;
+  ltlpc_antlr::LtlLexer lexer_;
+  antlr4::CommonTokenStream stream_;
+};
+
+}  // namespace ltlpc::grammar

@@ -1,0 +1,197 @@
+#include "tree_builder.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <map>
+
+namespace ltlpc::grammar {
+namespace {
+
+using Kind = Expression::Kind;
+
+/// Each `build` fills a node in place, which keeps the frames of deep nesting small.
+class Builder {
+ public:
+  explicit Builder(const Tokens& tokens) : tokens_(tokens) {}
+
+  /// Any level of binary operators.
+  template <typename Rule>
+  void build(const Rule* rule, Expression& node) const {
+    if (rule->ops.empty()) return build(rule->operands.front(), node);
+    start(node, Kind::chain, tokens_.span(rule));
+    for (const auto* op : rule->ops) build(op, node.operators.emplace_back());
+    build_operands(rule->operands, node);
+  }
+
+  void build(const Parser::TemporalContext* rule, Expression& node) const {
+    if (rule->ops.empty()) return build(rule->operand, node);
+    start(node, Kind::prefix, tokens_.span(rule));
+    for (const auto* op : rule->ops) build(op, node.operators.emplace_back());
+    build(rule->operand, node.operands.emplace_back());
+  }
+
+  /// a^-b^c is a^(-(b^c)).
+  void build(const Parser::PowerContext* rule, Expression& node) const {
+    constexpr std::size_t tallest = 4;
+    if (rule->ops.size() > tallest) {
+      fail(rule->ops[tallest], fmt::format("a tower of powers passes the limit of {}", tallest));
+    }
+    Expression* rest = &node;
+    for (std::size_t i = 0; i < rule->operands.size(); ++i) {
+      const Span span{tokens_.span(rule->operands[i]).begin, tokens_.span(rule).end};
+      rest = &under_signs(rule->operands[i], span, *rest);
+      if (i == rule->ops.size()) return build_unsigned(rule->operands[i], *rest);
+      start(*rest, Kind::chain, span);
+      build(rule->ops[i], rest->operators.emplace_back());
+      rest->operands.resize(2);
+      build_unsigned(rule->operands[i], rest->operands[0]);
+      rest = &rest->operands[1];
+    }
+  }
+
+  void build(const Parser::PrimaryContext* rule, Expression& node) const {
+    build_unsigned(rule, under_signs(rule, tokens_.span(rule), node));
+  }
+
+  void build(const Parser::RowContext* rule, Expression& node) const {
+    // In [1 -2] a difference is written, but two entries are meant.
+    if (rule->items.size() == 1) {
+      for (const Token* op : rule->items.front()->ops) {
+        const Span sign = tokens_.span(op);
+        const std::string& text = tokens_.source().text;
+        if (tokens_.before(op)->getType() == Parser::NUMBER && text[sign.begin - 1] == ' ' &&
+            text[sign.end] != ' ') {
+          fail(op, "put a comma between entries, or spaces on both sides of this operator");
+        }
+      }
+    }
+    start(node, Kind::list, tokens_.span(rule));
+    build_operands(rule->items, node);
+  }
+
+  void build(const Parser::ArgumentContext* rule, Expression& node) const {
+    if (rule->name == nullptr) return build(rule->value, node);
+    start(node, Kind::argument, tokens_.span(rule->name));
+    node.text = tokens_.text(rule->name);
+    build(rule->value, node.operands.emplace_back());
+  }
+
+  void build_call(const Token* name, const Parser::ArgumentsContext* rule, Expression& node) const {
+    start(node, Kind::call, {tokens_.span(name).begin, tokens_.span(rule).end});
+    node.text = tokens_.text(name);
+    build_operands(rule->items, node);
+  }
+
+  [[noreturn]] void fail(const Token* token, std::string_view message) const {
+    throw SourceError(tokens_.source(), tokens_.span(token), message);
+  }
+
+ private:
+  static void start(Expression& node, Kind kind, Span span) {
+    node.kind = kind;
+    node.span = span;
+  }
+
+  template <typename Rule>
+  void build_operands(const std::vector<Rule*>& rules, Expression& node) const {
+    node.operands.reserve(rules.size());
+    for (const Rule* rule : rules) build(rule, node.operands.emplace_back());
+  }
+
+  /// Puts a primary's signs in `node`, and returns the place for what they apply to.
+  Expression& under_signs(const Parser::PrimaryContext* rule, Span span, Expression& node) const {
+    if (rule->signs.empty()) return node;
+    start(node, Kind::prefix, span);
+    for (const Token* sign : rule->signs) build(sign, node.operators.emplace_back());
+    return node.operands.emplace_back();
+  }
+
+  void build_unsigned(const Parser::PrimaryContext* rule, Expression& node) const {
+    if (rule->inner != nullptr) return build(rule->inner, node);
+    if (rule->call != nullptr) return build_call(rule->word, rule->call, node);
+    if (rule->word != nullptr) return build_word(rule->word, node);
+    if (rule->rows.size() == 1) {
+      build(rule->rows.front(), node);
+    } else {
+      build_operands(rule->rows, node);
+    }
+    start(node, Kind::list, tokens_.span(rule));
+  }
+
+  void build_word(const Token* token, Expression& node) const {
+    const std::string_view text = tokens_.text(token);
+    if (token->getType() == Parser::STRING) {
+      const std::size_t quote = text.starts_with("\u201C") ? 3 : 1;
+      start(node, Kind::string, tokens_.span(token));
+      node.text = text.substr(quote, text.size() - 2 * quote);
+    } else if (token->getType() == Parser::NUMBER || token->getType() == Parser::DIGITS_DOTS) {
+      start(node, Kind::number, tokens_.span(token));
+      if (std::from_chars(text.data(), text.data() + text.size(), node.number).ec != std::errc{}) {
+        fail(token, "this number is out of range; magnitudes go from 1e-308 to 1e308");
+      }
+    } else {
+      start(node, Kind::name, tokens_.span(token));
+      node.text = text;
+    }
+  }
+
+  void build(const Token* token, Operator& op) const {
+    using enum Operator::Kind;
+    static const std::map<std::size_t, Operator::Kind> kinds{
+        {Parser::PLUS, plus},      {Parser::MINUS, minus},        {Parser::TIMES, times},
+        {Parser::DIVIDE, divide},  {Parser::CARET, power},        {Parser::LE, less_equal},
+        {Parser::LT, less},        {Parser::GE, greater_equal},   {Parser::GT, greater},
+        {Parser::EQ, equal},       {Parser::NE, not_equal},       {Parser::IN, in},
+        {Parser::NOT, negation},   {Parser::NEXT, next},          {Parser::ALWAYS, always},
+        {Parser::UNTIL, until},    {Parser::AND, conjunction},    {Parser::EVENTUALLY, eventually},
+        {Parser::OR, disjunction}, {Parser::IMPLIES, implication}};
+    op.kind = kinds.at(token->getType());
+    op.span = tokens_.span(token);
+  }
+
+  /// A prefix or an until, with its window.
+  template <typename Rule>
+  void build(const Rule* rule, Operator& op) const {
+    build(rule->op, op);
+    op.span = tokens_.span(rule);
+    const Parser::WindowContext* window = rule->bounds;
+    if (window == nullptr) return;
+    if (window->digits != nullptr) build_word(window->digits, op.window.emplace_back());
+    if (window->first != nullptr) build(window->first, op.window.emplace_back());
+    if (window->last != nullptr) build(window->last, op.window.emplace_back());
+  }
+
+  const Tokens& tokens_;
+};
+
+}  // namespace
+
+Statement build_statement(const Tokens& tokens, const Parser::StatementContext& rule) {
+  const Builder builder(tokens);
+  Statement statement;
+  // The grammar lists the keywords in the order of Statement::Kind.
+  statement.kind = static_cast<Statement::Kind>(rule.keyword->getType() - Parser::INPUT);
+  statement.keyword = tokens.span(rule.keyword);
+  if (rule.call != nullptr) {
+    builder.build_call(rule.name != nullptr ? rule.name : rule.keyword, rule.call, statement.value);
+  } else if (rule.name != nullptr) {
+    statement.name = tokens.text(rule.name);
+    statement.name_span = tokens.span(rule.name);
+  }
+  if (rule.range != nullptr) builder.build(rule.range, statement.value);
+  if (rule.value != nullptr) builder.build(rule.value, statement.value);
+  for (const Parser::ClauseContext* clause : rule.clauses) {
+    const bool rest = clause->keyword->getType() == Parser::REST;
+    std::optional<Expression>& slot = rest ? statement.rest : statement.from;
+    if (slot) builder.fail(clause->keyword, "this is given twice; remove one");
+    if (rest && statement.kind == Statement::Kind::output) {
+      builder.fail(clause->keyword,
+                   "an output's value at rest is the model's `offset`; put it there");
+    }
+    builder.build(clause->value, slot.emplace());
+  }
+  return statement;
+}
+
+}  // namespace ltlpc::grammar
