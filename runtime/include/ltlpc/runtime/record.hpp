@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -23,6 +25,11 @@ struct Record {
 
   [[nodiscard]] Index rows() const { return inputs.rows(); }
 };
+
+/// Whether two periods are the same, as far as jitter lets a log tell.
+[[nodiscard]] inline bool same_period(double first, double second) {
+  return std::abs(first - second) <= 0.03 * std::max(first, second);
+}
 
 /// A record cannot be read, or cannot serve. what() is the whole message.
 class RecordError : public std::runtime_error {
