@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ltlpc::cli {
+
+/// The command line. A file that is not asked for has an empty name.
+struct Arguments {
+  std::string command;
+  std::string spec;
+  /// For `simulate`, the input file.
+  std::vector<std::string> records;
+  std::string format = "text";
+  std::vector<std::string> properties;
+  std::uint64_t seed = 1;
+  int threads = 0;
+
+  std::string output;
+  std::string plot;
+  std::string witness;
+  std::string report;
+
+  // compile
+  bool vertices = false;
+  bool raw = false;
+  std::int64_t max_facets = 1'000'000;
+  double tolerance = 1e-4;
+
+  // check and simulate
+  std::vector<double> theta;
+  std::vector<double> initial_state;
+  bool no_noise = false;
+
+  // verify, design and run
+  double confidence = 0.95;
+  std::optional<double> error;
+
+  // design and run
+  std::int64_t length = 0;
+  std::string evaluate;
+  std::string criterion = "decision";
+  std::string signal = "free";
+  double fundamental = 10;
+  std::int64_t harmonics = 5;
+  struct Limit {
+    std::string input;
+    double lower = 0;
+    double upper = 0;
+  };
+  std::vector<Limit> limits;
+  std::int64_t hold = 1;
+  std::string plant;
+  std::string dir;
+  std::int64_t max_experiments = 20;
+
+  /// As typed, without the program's name.
+  std::vector<std::string> words;
+
+  [[nodiscard]] bool json() const { return format == "json"; }
+};
+
+/// Nothing if help or the version was asked for, and printed. Throws std::invalid_argument.
+[[nodiscard]] std::optional<Arguments> parse_arguments(std::vector<std::string> words);
+
+}  // namespace ltlpc::cli

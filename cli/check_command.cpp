@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "job.hpp"
+#include "json.hpp"
+#include "ltlpc/runtime/record_io.hpp"
+#include "terminal.hpp"
+#include "witness_text.hpp"
+
+namespace ltlpc::cli {
+namespace {
+
+using compiler::Decision;
+using compiler::Verdict;
+
+std::string as_text(const compiler::Specification& spec, const std::vector<Decision>& decisions) {
+  std::string text;
+  for (std::size_t i = 0; i < decisions.size(); ++i) {
+    const Decision& decision = decisions[i];
+    text += fmt::format("{}: {}{}\n", spec.properties[i].name, styled(decision.verdict),
+                        decision.margin ? fmt::format(", margin {:.6g}", *decision.margin) : "");
+    if (decision.witness) {
+      text += indented(describe(spec, *decision.witness, decision.verdict == Verdict::violated));
+    }
+    text += indented(decision.notes);
+  }
+  return text;
+}
+
+std::string as_json(const compiler::Specification& spec, const std::vector<Decision>& decisions) {
+  Json properties = Json::array();
+  for (std::size_t i = 0; i < decisions.size(); ++i) {
+    const Decision& decision = decisions[i];
+    properties.push_back({{"name", spec.properties[i].name},
+                          {"verdict", to_string(decision.verdict)},
+                          {"margin", json_number(decision.margin)},
+                          {"witness", decision.witness ? json_witness(*decision.witness) : Json()},
+                          {"notes", decision.notes}});
+  }
+  return dump({{"properties", properties}});
+}
+
+/// The first violation; failing that, the first worst case.
+void write_witness(const Job& job, const std::vector<Decision>& decisions) {
+  const auto chosen = std::ranges::max_element(decisions, {}, [](const Decision& decision) {
+    return std::pair(decision.witness.has_value(), decision.verdict == Verdict::violated);
+  });
+  if (!chosen->witness)
+    return tell("No witness is written: no input was found that breaks a property.");
+  emit(job.arguments.witness, runtime::to_csv(job.spec, chosen->witness->inputs));
+  if (decisions.size() > 1 || chosen->verdict != Verdict::violated) {
+    tell(fmt::format("The witness file holds the input that {} `{}`.",
+                     chosen->verdict == Verdict::violated ? "breaks" : "comes closest to breaking",
+                     job.spec.properties[chosen - decisions.begin()].name));
+  }
+}
+
+}  // namespace
+
+int check_command(const Job& job) {
+  std::vector<Decision> decisions;
+  std::vector<Verdict> verdicts;
+  for (const compiler::Property& property : job.spec.properties) {
+    decisions.push_back(compiler::check(job.spec, property, to_vector(job.arguments.theta)));
+    verdicts.push_back(decisions.back().verdict);
+  }
+  print(job.arguments.json() ? as_json(job.spec, decisions) : as_text(job.spec, decisions));
+  if (!job.arguments.witness.empty()) write_witness(job, decisions);
+  return exit_code(verdicts);
+}
+
+}  // namespace ltlpc::cli

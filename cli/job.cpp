@@ -1,0 +1,109 @@
+#include "job.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <iostream>
+
+#include "ltlpc/grammar/syntax_tree.hpp"
+#include "ltlpc/runtime/files.hpp"
+#include "ltlpc/runtime/record_io.hpp"
+#include "terminal.hpp"
+
+namespace ltlpc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using compiler::Verdict;
+
+bool same_file(const fs::path& a, const fs::path& b) {
+  std::error_code absent;
+  if (fs::exists(a, absent)) return fs::is_regular_file(a) && fs::equivalent(a, b, absent);
+  return fs::weakly_canonical(fs::absolute(a), absent) ==
+         fs::weakly_canonical(fs::absolute(b), absent);
+}
+
+void check_files(const Arguments& arguments) {
+  std::vector<std::string> inputs = arguments.records;
+  inputs.push_back(arguments.spec);
+  if (!arguments.evaluate.empty()) inputs.push_back(arguments.evaluate);
+  if (std::ranges::count(inputs, "-") > 1) {
+    throw std::invalid_argument(
+        "standard input can be read only once; name a file for the other `-`");
+  }
+  std::ranges::replace(inputs, std::string("-"), std::string("/dev/stdin"));
+  std::vector<std::string> outputs;
+  for (const std::string& output :
+       {arguments.output, arguments.plot, arguments.witness, arguments.report}) {
+    if (output.empty() || output == "-") continue;
+    const auto is_output = [&](const std::string& other) { return same_file(output, other); };
+    if (std::ranges::any_of(inputs, is_output) || std::ranges::any_of(outputs, is_output)) {
+      throw std::invalid_argument(fmt::format(
+          "{} is also {}, and would be overwritten; choose another name", grammar::ticked(output),
+          std::ranges::any_of(inputs, is_output) ? "an input" : "another output"));
+    }
+    // A run makes its own folder.
+    if (arguments.dir.empty() ||
+        !same_file(fs::absolute(output).parent_path() / "", fs::path(arguments.dir) / "")) {
+      runtime::check_writable(output);
+    }
+    outputs.push_back(output);
+  }
+}
+
+}  // namespace
+
+Job::Job(Arguments given)
+    : arguments(std::move(given)), execution{arguments.seed, arguments.threads, show_progress} {
+  check_files(arguments);
+  spec =
+      compiler::parse_specification(runtime::read_file(arguments.spec, grammar::max_source_bytes),
+                                    arguments.spec == "-" ? "<stdin>" : arguments.spec);
+  if (!arguments.properties.empty()) spec.keep_properties(arguments.properties);
+}
+
+std::vector<runtime::Record> Job::read_records() const {
+  std::vector<runtime::Record> records;
+  for (const std::string& file : arguments.records) {
+    records.push_back(
+        runtime::read_record(spec, file, runtime::Content::inputs_and_outputs, execution));
+  }
+  return records;
+}
+
+runtime::VerifyOptions Job::verify_options() const {
+  runtime::VerifyOptions options;
+  options.confidence = arguments.confidence;
+  options.error = arguments.error;
+  options.counterexamples = !arguments.witness.empty();
+  options.execution = execution;
+  return options;
+}
+
+void emit(const std::string& file, const std::function<void(std::ostream&)>& write) {
+  clear_progress();
+  if (!file.empty() && file != "-") return runtime::write_file(file, write);
+  write(std::cout);
+  if (!std::cout.flush()) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
+void emit(const std::string& file, std::string_view text) {
+  emit(file, [&](std::ostream& stream) { stream << text; });
+}
+
+Vector to_vector(const std::vector<double>& values) {
+  return Vector::Map(values.data(), std::ssize(values));
+}
+
+int exit_code(std::span<const Verdict> verdicts) {
+  for (const auto& [verdict, code] :
+       {std::pair{Verdict::misfit, 4}, {Verdict::violated, 1}, {Verdict::undecided, 3}}) {
+    if (std::ranges::find(verdicts, verdict) != verdicts.end()) return code;
+  }
+  return 0;
+}
+
+}  // namespace ltlpc::cli

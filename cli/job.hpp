@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <ostream>
+#include <span>
+
+#include "arguments.hpp"
+#include "ltlpc/runtime/assessment.hpp"
+
+namespace ltlpc::cli {
+
+/// What every command starts from.
+struct Job {
+  /// Reads the specification, and refuses now any output that is an input or cannot be written.
+  explicit Job(Arguments given);
+
+  [[nodiscard]] std::vector<runtime::Record> read_records() const;
+  [[nodiscard]] runtime::VerifyOptions verify_options() const;
+
+  Arguments arguments;
+  compiler::Specification spec;
+  solver::Execution execution;
+};
+
+/// Writes to a file, whole or not at all; or to standard output, if the name is empty or "-".
+void emit(const std::string& file, const std::function<void(std::ostream&)>& write);
+void emit(const std::string& file, std::string_view text);
+inline void print(std::string_view text) { emit("", text); }
+
+[[nodiscard]] Vector to_vector(const std::vector<double>& values);
+
+/// The exit code for these verdicts.
+[[nodiscard]] int exit_code(std::span<const compiler::Verdict> verdicts);
+
+// Each command returns its exit code.
+int compile_command(const Job& job);
+int check_command(const Job& job);
+int verify_command(const Job& job);
+int simulate_command(const Job& job);
+
+}  // namespace ltlpc::cli
