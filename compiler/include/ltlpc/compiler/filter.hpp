@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "ltlpc/compiler/basis.hpp"
 
 namespace ltlpc::compiler {
@@ -8,16 +10,24 @@ namespace ltlpc::compiler {
 /// responses, regressors, simulation and design.
 class Filter {
  public:
-  /// Starts at x = 0. The basis must outlive the filter.
+  /// Starts at x = 0.
   explicit Filter(const Basis& basis);
-  Filter(const Basis& basis, Vector start);
+  Filter(const Basis& basis, const Vector& start);
+
+  /// Goes on from this state.
+  void restart(const Vector& state);
 
   /// Writes x(t) in row t of `states` for each row v(t) of `inputs`, and keeps the state after.
   void run(const Eigen::Ref<const Rows>& inputs, Eigen::Ref<Rows> states);
 
  private:
-  const Basis* basis_;
-  Vector state_;
+  /// Aᵀ above Bᵀ, with rows padded by zeros to whole vectors.
+  Rows weights_;
+  /// For each group of eight states, the first and the past-the-last state that feed it.
+  std::vector<Index> feeders_;
+  /// The state, and room for the next one.
+  Rows state_;
+  Index states_;
 };
 
 }  // namespace ltlpc::compiler

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ltlpc/runtime/assessment.hpp"
+#include "ltlpc/runtime/summary.hpp"
 
 namespace ltlpc::runtime {
 
@@ -19,6 +20,7 @@ struct Check {
 
 struct Verification {
   Posterior posterior;
+  Summary summary;
   std::vector<Check> checks;
   /// In the specification's order. Every verdict is `misfit` where a check is.
   std::vector<Assessment> properties;

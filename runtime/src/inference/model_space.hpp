@@ -1,0 +1,62 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <vector>
+
+#include "inference/structure.hpp"
+
+namespace ltlpc::runtime {
+
+/// The poles of a basis, on a lattice that gets finer towards the unit circle.
+struct Poles {
+  /// Higher is slower.
+  int level = 0;
+  /// The step round the circle for a Kautz basis; `real` for a Laguerre basis.
+  int angle = real;
+  static constexpr int real = -1;
+
+  friend auto operator<=>(const Poles&, const Poles&) = default;
+};
+
+/// How one input acts.
+struct Channel {
+  Poles poles;
+  /// -1 is no delay, with feed-through.
+  int delay = 0;
+  int order = 10;
+
+  friend auto operator<=>(const Channel&, const Channel&) = default;
+};
+
+/// A member of the model space: a channel for each input, or none for the declared model.
+using Candidate = std::vector<Channel>;
+
+/// The models that may explain one output, with their prior weights and their neighbourhoods.
+class ModelSpace {
+ public:
+  /// The dataset must outlive it.
+  ModelSpace(const Dataset& data, Index output);
+
+  [[nodiscard]] Candidate origin() const;
+  [[nodiscard]] Structure structure(const Candidate& candidate) const;
+  [[nodiscard]] double log_prior(const Candidate& candidate) const;
+
+  /// The ways to change a candidate: all channels together, then each alone if there are several.
+  [[nodiscard]] std::size_t ways() const;
+  /// A coarse cover of the real poles and the delays, or of the complex poles, put in that way.
+  [[nodiscard]] std::vector<Candidate> cover(const Candidate& base, std::size_t way,
+                                             bool complex) const;
+  /// The next points of the lattice; or with `strides`, farther delays and other orders.
+  [[nodiscard]] std::vector<Candidate> neighbours(const Candidate& candidate, bool strides) const;
+
+ private:
+  [[nodiscard]] bool contains(const Channel& channel) const;
+
+  const Dataset& data_;
+  std::optional<Structure> declared_;
+  int real_levels_ = 0;
+  int complex_levels_ = 0;
+};
+
+}  // namespace ltlpc::runtime
