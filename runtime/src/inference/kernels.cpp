@@ -88,17 +88,18 @@ Pivots elimination_kernel(Rows& matrix, Index first, Index last) {
   double product = 1;
   for (Index k = first; k < last; ++k) {
     double* const row = data + k * stride;
-    // What earlier steps took from this pivot bounds its rounding error.
     double taken = 0;
     for (Index i = 0; i < k; ++i) taken += data[i * stride + k] * data[i * stride + k];
     pivots.rank += row[k] > 1e-11 * taken ? 1 : 0;
-    const double root = std::sqrt(std::max({row[k], 1e-14 * taken, 1e-290}));
+    const double pivot = row[k] + rounding(size) * (row[k] + taken);
+    const bool lost = !(pivot > std::max(rounding(size) / 2 * taken, 1e-290));
+    const double root = std::sqrt(lost ? std::max(rounding(size) * taken, 1e-290) : pivot);
     product *= root;
     if (product > 1e100 || product < 1e-100) {
       pivots.log_product += 2 * std::log(product);
       product = 1;
     }
-    const Vec scale = hn::Set(d, 1 / root);
+    const Vec scale = hn::Set(d, lost ? 0 : 1 / root);
     for (Index j = k / lanes * lanes; j < size; j += lanes) {
       hn::Store(hn::Mul(hn::Load(d, row + j), scale), d, row + j);
     }

@@ -17,6 +17,10 @@ void add_gram(const Rows& rows, Index count, Index columns, Rows& gram);
 void subtract_prediction(const Vector& ar, const double* in, Index count, Index stride,
                          double* out);
 
+/// The share by which the diagonal of a Gram matrix of this size must grow for the matrix to stay
+/// positive definite through rounding.
+[[nodiscard]] constexpr double rounding(Index size) { return 1e-15 * static_cast<double>(size); }
+
 struct Pivots {
   double log_product = 0;
   /// How many stand clear of rounding error.
@@ -24,7 +28,7 @@ struct Pivots {
 };
 
 /// Cholesky steps first..last-1 on a symmetric matrix: those rows become the factor's, and the rows
-/// below become the Schur complement. A pivot lost in rounding is raised to that error's size.
+/// below become the Schur complement. The diagonal is raised by `rounding`, so it may be singular.
 Pivots eliminate(Rows& matrix, Index first, Index last);
 
 /// After those steps, the least-squares weights with which columns first..last-1 explain the last.

@@ -40,6 +40,8 @@ Regression::Regression(const Dataset& data, Structure structure, Index output, V
     log_determinant_ += part.log_determinant;
     std::ranges::move(part.starts, std::back_inserter(starts_));
   }
+  // Elimination allows for the rounding of one start only.
+  if (starts_.size() > 1) gram_.diagonal() *= 1 + rounding(structure_.columns());
   if (!gram_.allFinite()) {
     throw solver::LimitError(fmt::format("the model's response to the records of '{}' overflows",
                                          data.spec->outputs[output].name));

@@ -119,9 +119,14 @@ std::optional<Index> settled_length(const View& view) {
   Index length = 2;
   for (std::size_t m = 0; m < weights.size(); ++m) {
     if (weights[m] < 0.005) continue;
-    const std::optional<Index> own = compiler::settling_length(view.members()[m], 1e-3);
-    if (!own) return std::nullopt;
-    length = std::max(length, *own + 1);
+    try {
+      const std::optional<Index> own = compiler::settling_length(view.members()[m], 1e-3);
+      if (!own) return std::nullopt;
+      length = std::max(length, *own + 1);
+    } catch (const solver::LimitError&) {
+      // It is stable, so it has a gain, but it is too slow to follow to its end.
+      length = longest_steps + 1;
+    }
   }
   return length;
 }
