@@ -28,6 +28,7 @@ ltlpc_library(compiler PUBLIC ltlpc::grammar ltlpc::solver PRIVATE fmt::fmt)
 ltlpc_library(runtime PUBLIC ltlpc::compiler
   PRIVATE fmt::fmt hwy::hwy $<BUILD_INTERFACE:Boost::headers>)
 add_subdirectory(cli)
+include(cmake/install.cmake)
 
 if(LTLPC_TESTS)
   enable_testing()

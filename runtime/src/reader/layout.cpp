@@ -54,7 +54,7 @@ class Finder {
     const std::optional<std::size_t> time = time_position(positions);
     std::vector<std::size_t> read = positions;
     if (time) read.push_back(*time);
-    const std::size_t first = skip_units(read);
+    const std::size_t first = skip_units(read, time);
 
     const std::vector<NumberStyle> styles =
         number_styles(values_, layout.most_cells, layout.separator);
@@ -234,7 +234,8 @@ class Finder {
   }
 
   /// The first row of values, past rows of units.
-  [[nodiscard]] std::size_t skip_units(const std::vector<std::size_t>& read) const {
+  [[nodiscard]] std::size_t skip_units(const std::vector<std::size_t>& read,
+                                       std::optional<std::size_t> time) const {
     for (std::size_t index = preamble_.first_values; index < sample_.rows.size(); ++index) {
       const Sample::Row& row = sample_.rows[index];
       bool words = false;
@@ -247,9 +248,9 @@ class Finder {
         values = values || value;
         only_ones = only_ones && (!value || cell == "1");
       }
-      // 1 is the unit of a ratio.
-      const bool units =
-          words && (!values || (only_ones && header() != nullptr && index == header()->row + 1));
+      // 1 is the unit of a ratio; only a unit of time beside it tells that from a value.
+      const bool timed = time && *time < row.cells.size() && !holds_value(row.cells[*time]);
+      const bool units = words && (!values || (only_ones && timed));
       if (!row.comment && !units && (values || row.values > 0)) return index;
     }
     const Sample::Row& row = sample_.rows[preamble_.first_values];

@@ -1,0 +1,206 @@
+#include "ltlpc/compiler/specification.hpp"
+
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <random>
+#include <set>
+
+#include "support/text.hpp"
+
+namespace ltlpc::compiler {
+namespace {
+
+using testing::contains;
+using testing::repeated;
+
+const std::string signals = "input u in [-1, 3] rest 1\noutput y\n";
+
+Property property_of(const std::string& formula) {
+  return parse_specification(signals + "property p = " + formula).properties.at(0);
+}
+
+Specification declaring(const std::string& statements) {
+  return parse_specification(signals + "property p = true\n" + statements);
+}
+
+TEST_CASE("a comparison is brought to its terms and limit") {
+  using enum Term::Kind;
+  const Property property = property_of("X (2 * (y - rest(y)) - prev(u) / 4 > -2^2 + rest(y))");
+  const Comparison& comparison = property.nodes[property.convex.at(0).node].comparison;
+  CHECK(comparison.terms ==
+        std::vector<Term>{{input, 0, 1, 0.25}, {swing, 0, 0, -2}, {offset, 0, 0, 1}});
+  CHECK(comparison.limit == 3.75);
+  CHECK(comparison.strict);
+}
+
+TEST_CASE("convexity is judged after negations are pushed in") {
+  for (const std::string convex :
+       {"abs(y) <= 1", "!(abs(y) > 1)", "!F[1,4] (y > 1 | y < 0)", "!X y < 1", "y == 1",
+        "!(u > 0 -> y > 0)", "abs(y) + abs(u + 1) <= 2", "!!G y <= 1", "false"}) {
+    CHECK_MESSAGE(property_of(convex).is_convex(), convex);
+  }
+  for (const std::string other : {"abs(y) >= 1", "!(y == 1)", "y != 1", "-abs(y) <= 1",
+                                  "!G[0,2] y < 1", "!(y in [0, 1])", "y < 0 U[0,1] u > 0"}) {
+    CHECK_MESSAGE(!property_of(other).is_convex(), other);
+  }
+}
+
+/// A random formula of and, next and always over one atom, and by brute force the times it names.
+std::string random_times(std::mt19937& random, int depth, std::set<Index>& times) {
+  if (depth == 0) {
+    times = {0};
+    return "a";
+  }
+  std::set<Index> left;
+  const std::string body = random_times(random, depth - 1, left);
+  const auto first = static_cast<Index>(random() % 7);
+  const auto last = first + static_cast<Index>(random() % 3);
+  for (const Index time : left) {
+    for (Index shift = first; shift <= last; ++shift) times.insert(time + shift);
+  }
+  std::set<Index> right;
+  const std::string other = random_times(random, static_cast<int>(random() % depth), right);
+  times.merge(right);
+  return fmt::format("(G[{},{}] {} & {})", first, last, body, other);
+}
+
+TEST_CASE("a comparison's times are those that brute force finds") {
+  std::mt19937 random(5);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::set<Index> expected;
+    const std::string formula = random_times(random, 4, expected);
+    const Property property = declaring("atom a = y <= 1 property q = " + formula).properties[1];
+    std::set<Index> found;
+    for (const Interval& interval : property.convex.at(0).times) {
+      for (Index time = interval.first; time <= interval.last; ++time)
+        CHECK(found.insert(time).second);
+    }
+    CHECK(found == expected);
+    CHECK(property.horizon == *expected.rbegin());
+  }
+}
+
+TEST_CASE("names that double a formula at each line stay small") {
+  std::string text = "property p0 = y <= 1\n";
+  for (int i = 1; i <= 200; ++i)
+    text += fmt::format("property p{} = p{} & X p{}\n", i, i - 1, i - 1);
+  const Property last = declaring(text).properties.back();
+  CHECK(last.nodes.size() == 401);
+  CHECK(last.convex.at(0).times.at(0).last == 200);
+}
+
+TEST_CASE("formulas nest to the stated depth") {
+  CHECK(property_of(repeated("X (y <= 1 & ", 1000) + "true" + repeated(")", 1000)).horizon == 1000);
+}
+
+TEST_CASE("statements come in any order, with constants anywhere") {
+  const Specification spec = parse_specification(R"(
+      const n = 0.3 / 0.1
+      const limits = [-1, 1] * 2
+      property p = G[0,n] u <= 2
+      prior normal(covariance = [4, 0, 1], mean = sqrt(4))
+      noise white()
+      records(time = "t", start = rest, period = 1 / 4);
+      output y from 2
+      model state_space([0.5, 0; 1, cos(0)], [1, 0], 2, offset = true, feedthrough = 3)
+      input u in limits from "Volts" rest -0.5)");
+  CHECK(spec.parameter_names() == std::vector<std::string>{"theta1", "theta2", "offset"});
+  CHECK(spec.properties[0].horizon == 3);
+  CHECK(spec.properties[0].nodes[0].comparison.limit == 2.5);
+  CHECK(spec.model->basis.A == Matrix{{0.5, 0}, {1, 1}});
+  CHECK(spec.model->delay == 2);
+  CHECK(spec.model->feedthrough.value()(0, 0) == 3);
+  CHECK(spec.prior->covariance() == Matrix{{4, 0, 0}, {0, 0, 0}, {0, 0, 1}});
+  CHECK(spec.records.period == 0.25);
+  CHECK(spec.input_set.factors[0].vertices == Rows{{-1.5}, {2.5}});
+}
+
+TEST_CASE("assumptions tie only the inputs that they name") {
+  const Specification spec =
+      declaring("input v in [0, 1] input w in [0, 1] assume u + w <= 2 & v <= 0.5");
+  REQUIRE(spec.input_set.factors.size() == 2);
+  CHECK(spec.input_set.support(Vector{{1, 0, 1}}) == 1);
+  CHECK(spec.input_set.support(Vector{{-1, 2, 0}}) == 3);
+  CHECK(spec.assumptions.b == Vector{{2, 0.5}});
+}
+
+TEST_CASE("a covariance is factored whatever its units and rank") {
+  const Matrix covariance{{1e-20, 2e-5, 0}, {2e-5, 4e10, 0}, {0, 0, 0}};
+  const Specification spec =
+      declaring("model fir(3) prior normal(0, [1e-20, 2e-5, 0; 2e-5, 4e10, 0; 0, 0, 0])");
+  CHECK(spec.prior->factor.cols() == 1);
+  CHECK(
+      ((spec.prior->covariance() - covariance).array().abs() <= 1e-14 * covariance.array()).all());
+}
+
+TEST_CASE("each fault is located and names its cause") {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"atom safe = y < 1 atom b = saef",
+       ":4:28: error: unknown name `saef`; did you mean `safe`?"},
+      {"atom a = b atom b = true", "before it is defined"},
+      {"atom a = a", "before it is defined"},
+      {"const y = 1", "already defined"},
+      {"atom a = y * u < 1", "not linear"},
+      {"atom a = 1 / y < 1", "not linear"},
+      {"atom a = sin(y) < 1", "not linear"},
+      {"atom a = y^2 < 1", "not linear"},
+      {"atom a = ab(y) < 1", "did you mean `abs`?"},
+      {"atom a = y", "a formula is needed"},
+      {"atom a = (y < 1) + 1 < 2", "this is a formula"},
+      {"atom a = X y < 1", "no temporal operator"},
+      {"atom a = y in [1, 0]", "reversed"},
+      {"atom a = y < inf", "finite"},
+      {"atom a = y < exp(1000)", "finite"},
+      {"atom a = y < sqrt(-1)", "finite"},
+      {"atom a = y < 1 / 0", "zero"},
+      {"atom a = " + repeated("abs(y) + ", 9) + "1 < 2", "limit"},
+      {"const c = y", "constant"},
+      {"const c = [1, 2; 3]", "this row has 1 number"},
+      {"property q = G[0,3] y < prev(y)", "before t = 0"},
+      {"property q = prev(y) < 0 U[1,2] true", "before t = 0"},
+      {"property q = F y > 1", "bounds"},
+      {"property q = G[3,1] y > 1", "reversed"},
+      {"property q = G[0,1.5] y > 1", "whole number"},
+      {"property q = G[0,1e18] y > 1", "limit"},
+      {"property q = X[900000] X[900000] y > 1", "horizon limit"},
+      {"property q = !G y > 1", "no end"},
+      {"property q = u > 0 -> G y > 1", "no end"},
+      {"property q = G abs(y) > 1", "convex body"},
+      {"property q = true -> true -> true", "parentheses"},
+      {"input v in [1, 2]", "rest"},
+      {"input v in [0, 1] from 1 output z from 1", "same `from`"},
+      {"assume u >= 4", "empty"},
+      {"assume u >= 2", "rest"},
+      {"assume u > 1", "rest"},
+      {"assume y <= 2", "inputs"},
+      {"assume abs(u) >= 1", "convex"},
+      {"model lagerre(2, 0.4)", "did you mean `laguerre`?"},
+      {"model laguerre(oder = 2, pole = 0.4)", "did you mean `order`?"},
+      {"model laguerre(2)", "`pole` is missing"},
+      {"model laguerre(2, 1)", "between -1 and 1"},
+      {"model kautz(3, 0.5, 1)", "even"},
+      {"model fir(1e9)", "limit"},
+      {"model fir(2, order = 2)", "twice"},
+      {"model fir(1) model fir(2)", "keep only one"},
+      {"model state_space([1, 0; 0, 1], [1, 2, 3])", "B needs 2 rows"},
+      {"prior normal(0, 1)", "no `model`"},
+      {"model fir(2) prior normal([0, 0, 0], 1)", "2 numbers"},
+      {"model fir(2) prior normal(0, [1, 2; 2, 1])", "semidefinite"},
+      {"model fir(2) prior normal(0, [0, 1e-9; 1e-9, 1])", "semidefinite"},
+      {"model fir(2) prior normal(0, [1, 0.1; 0.2, 1])", "symmetric"},
+      {"model fir(2) initial halfspaces([1, 0], 1)", "unbounded"},
+      {"model fir(2) initial box([0, 1], [1, 0])", "empty"},
+      {"noise white(0)", "above 0"},
+      {"records(start = 0)", "start = rest"},
+  };
+  for (const auto& [text, wanted] : cases) {
+    const std::string message = testing::message_of([&, &text = text] { declaring(text); });
+    CHECK_MESSAGE((message.starts_with("<spec>:4:") && contains(message, wanted)), text, ": ",
+                  message);
+  }
+  CHECK_THROWS_AS(std::ignore = parse_specification(""), grammar::SourceError);
+}
+
+}  // namespace
+}  // namespace ltlpc::compiler
