@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,8 +15,18 @@ enum class Verdict { holds, violated, undecided, misfit };
 
 [[nodiscard]] std::string_view to_string(Verdict verdict);
 
+/// The steps that the search may take on one plant, where a property is not convex. A step is about
+/// a nanosecond's work, but is counted and not timed, so the outcome is the same on every run.
+inline constexpr std::uint64_t default_budget = 10'000'000'000;
+
 /// An input and initial state under which a comparison fails, or comes closest to failing.
 struct Witness {
+  /// A comparison, by its index in the property's nodes, and a time at which it fails.
+  struct Failure {
+    std::size_t node = 0;
+    Index time = 0;
+  };
+
   /// u(t) in row t, from 0 to the last time that matters.
   Rows inputs;
   /// Empty when the plant starts at rest.
@@ -22,6 +34,8 @@ struct Witness {
   Index time = 0;
   /// The comparison, as the specification writes it.
   std::string comparison;
+  /// That comparison and time, among all that it takes to break the property.
+  std::vector<Failure> failures;
 };
 
 /// What one known plant does with one property.
@@ -37,11 +51,13 @@ struct Decision {
 };
 
 /// Decides a property for the plant with this response, over all inputs and initial states.
+/// For many responses, use a Decider.
 [[nodiscard]] Decision decide(const Specification& spec, const Property& property,
-                              const ResponseLayout& layout, const Vector& response);
+                              const ResponseLayout& layout, const Vector& response,
+                              std::uint64_t budget = default_budget);
 
 /// The same for the declared model with parameters theta.
 [[nodiscard]] Decision check(const Specification& spec, const Property& property,
-                             const Vector& theta);
+                             const Vector& theta, std::uint64_t budget = default_budget);
 
 }  // namespace ltlpc::compiler

@@ -1,0 +1,196 @@
+#include "logic/exact.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+namespace ltlpc::compiler::logic {
+namespace {
+
+using Kind = ExactAnswer::Kind;
+
+/// The leaves with each output at each time as an unknown of its own, so that no coefficient is a
+/// rounded sum. Until the outputs are tied to the inputs, it speaks of every plant at once.
+class ExactProgram {
+ public:
+  ExactProgram(const Problem& problem, const Vector& response, std::span<const Gate> leaves)
+      : problem_(problem),
+        response_(response),
+        leaves_(leaves),
+        program_(problem.start_program(problem.box_of(leaves))),
+        first_row_(program_.rows.size()) {
+    for (const Gate leaf : leaves) {
+      const Threshold& threshold = problem.thresholds[leaf];
+      if (threshold.is_bound() && !threshold.strict) continue;
+      for (const Term& term : problem.quantities[threshold.quantity].terms) {
+        program_.entries.push_back(
+            {column_of(term, threshold.time - term.lag), threshold.sign * term.coefficient});
+      }
+      program_.end_row(threshold.limit, 1);
+      rows_.push_back(leaf);
+    }
+  }
+
+  [[nodiscard]] bool has_outputs() const { return !outputs_.empty(); }
+  [[nodiscard]] bool is_truncated() const { return truncated_; }
+
+  /// False if that makes the program too large.
+  bool tie_outputs() {
+    for (const auto& [output, column] : outputs_) {
+      const auto& [kind, signal, time] = output;
+      program_.entries.push_back({column, -1});
+      if (kind == Term::Kind::offset) {
+        program_.end_equality(-response_[problem_.layout.offset(signal)]);
+        continue;
+      }
+      const double tiny = std::ldexp(program_.upper[column], -400);
+      for_each_cause(signal, time, [&](Index unknown, double weight) {
+        const bool dropped = std::abs(weight) * reach(unknown) < tiny;
+        truncated_ = truncated_ || (dropped && reach(unknown) > 0);
+        if (!dropped) program_.entries.push_back({unknown, weight});
+      });
+      program_.end_equality(0);
+      if (std::ssize(program_.entries) > max_program_entries) return false;
+    }
+    tied_ = true;
+    return true;
+  }
+
+  /// With a margin of exactly 0, every row with a multiplier is tight at every solution. If one is
+  /// strict there is no solution; otherwise those rows give up their margin, and it is tried again.
+  ExactAnswer solve(std::uint64_t budget) {
+    constexpr int careful_rounds = 4;
+    ExactAnswer answer{.work = std::exchange(work_, 0)};
+    for (std::size_t i = 0; i < rows_.size(); ++i) row(i).give = 1;
+    for (int round = 0; answer.work < budget; ++round) {
+      const solver::Margin margin =
+          solver::widest_margin_exactly(program_, std::ssize(outputs_), budget - answer.work);
+      answer.work += margin.work;
+      if (!margin.solved) break;
+      if (margin.margin > 0)
+        return {Kind::feasible, problem_.unknowns_in(margin.point), {}, answer.work};
+      bool refuted = margin.margin < 0;
+      for (std::size_t i = 0; i < rows_.size(); ++i) {
+        const bool tight = margin.multipliers[static_cast<Index>(first_row_ + i)] != 0;
+        refuted = refuted || (tight && threshold(i).strict);
+        if (tight || (round >= careful_rounds && !threshold(i).strict)) row(i).give = 0;
+      }
+      if (refuted) return {Kind::infeasible, {}, core(margin.binding), answer.work};
+      if (round == 0) stiffen_equalities();
+    }
+    return answer;
+  }
+
+ private:
+  solver::MarginProgram::Row& row(std::size_t i) { return program_.rows[first_row_ + i]; }
+  [[nodiscard]] const Threshold& threshold(std::size_t i) const {
+    return problem_.thresholds[rows_[i]];
+  }
+  [[nodiscard]] double reach(Index unknown) const {
+    return std::max(std::abs(program_.lower[unknown]), std::abs(program_.upper[unknown]));
+  }
+
+  /// Calls visit(unknown, weight) for each term of an output's swing that is not zero.
+  template <class Visit>
+  void for_each_cause(Index output, Index time, const Visit& visit) {
+    const ResponseLayout& layout = problem_.layout;
+    for (Index lag = 0; lag <= time; ++lag) {
+      for (Index input = 0; input < layout.inputs; ++input) {
+        const double weight = response_[layout.impulse(output, lag, input)];
+        if (weight != 0) visit((time - lag) * layout.inputs + input, weight);
+      }
+    }
+    for (Index k = 0; k < layout.states; ++k) {
+      const double weight = response_[layout.free(output, time, k)];
+      if (weight != 0) visit(problem_.first_state() + k, weight);
+    }
+    work_ += 3 * ((time + 1) * layout.inputs + layout.states);
+  }
+
+  Index column_of(const Term& term, Index time) {
+    if (term.kind == Term::Kind::input) return time * problem_.layout.inputs + term.signal;
+    const bool is_offset = term.kind == Term::Kind::offset;
+    const auto [entry, is_new] =
+        outputs_.try_emplace({term.kind, term.signal, is_offset ? 0 : time});
+    if (is_new) {
+      double size = is_offset ? std::abs(response_[problem_.layout.offset(term.signal)]) : 0;
+      if (!is_offset) {
+        for_each_cause(term.signal, time, [&](Index unknown, double weight) {
+          size += std::abs(weight) * reach(unknown);
+        });
+      }
+      entry->second = program_.add_column(-size, size);
+    }
+    return entry->second;
+  }
+
+  /// The two halves of an equality have no margin.
+  void stiffen_equalities() {
+    const auto key = [&](std::size_t i, double side) {
+      const Threshold& half = threshold(i);
+      return std::tuple(half.quantity, half.time, side * half.sign, side * half.limit);
+    };
+    std::set<std::tuple<std::size_t, Index, double, double>> halves;
+    for (std::size_t i = 0; i < rows_.size(); ++i) halves.insert(key(i, 1));
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      if (!threshold(i).strict && halves.contains(key(i, -1))) row(i).give = 0;
+    }
+  }
+
+  /// The binding leaves, and the bounds on any unknown that they may read.
+  [[nodiscard]] std::vector<Gate> core(const std::vector<bool>& binding) const {
+    std::vector<Gate> leaves;
+    std::vector<bool> read(program_.lower.size(), false);
+    for (std::size_t i = first_row_; i < program_.rows.size(); ++i) {
+      if (!binding[i]) continue;
+      if (i < first_row_ + rows_.size()) leaves.push_back(rows_[i - first_row_]);
+      for (std::size_t k = i == 0 ? 0 : program_.rows[i - 1].end; k < program_.rows[i].end; ++k) {
+        read[program_.entries[k].column] = true;
+      }
+    }
+    for (const Gate leaf : leaves_) {
+      const Threshold& bound = problem_.thresholds[leaf];
+      // A weight may also have been left out because a bound pins its unknown at 0.
+      if (bound.is_bound() && (read[bound.unknown] || (tied_ && reach(bound.unknown) == 0))) {
+        leaves.push_back(leaf);
+      }
+    }
+    return leaves;
+  }
+
+  const Problem& problem_;
+  const Vector& response_;
+  std::span<const Gate> leaves_;
+  solver::MarginProgram program_;
+  /// The leaves `rows_` are the program's rows from here on.
+  std::size_t first_row_;
+  std::vector<Gate> rows_;
+  /// The column of each swing and offset, by kind, output and time.
+  std::map<std::tuple<Term::Kind, Index, Index>, Index> outputs_;
+  bool tied_ = false;
+  bool truncated_ = false;
+  std::uint64_t work_ = 0;
+};
+
+}  // namespace
+
+ExactAnswer solve_exactly(const Problem& problem, const Vector& response,
+                          std::span<const Gate> leaves, std::uint64_t budget) {
+  ExactProgram program(problem, response, leaves);
+  ExactAnswer general = program.solve(budget);
+  if (general.kind == Kind::infeasible) general.kind = Kind::contradictory;
+  if (general.kind != Kind::feasible || !program.has_outputs()) return general;
+  if (!program.tie_outputs()) return {.work = budget};
+
+  ExactAnswer answer = program.solve(budget - std::min(budget, general.work));
+  answer.work += general.work;
+  if (program.is_truncated()) {
+    answer.kind = answer.kind == Kind::feasible ? Kind::nearly_feasible : Kind::unknown;
+  }
+  return answer;
+}
+
+}  // namespace ltlpc::compiler::logic

@@ -1,0 +1,291 @@
+#include "logic/search.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "logic/exact.hpp"
+
+namespace ltlpc::compiler::logic {
+namespace {
+
+/// Trying a cached item is 100 to 1,000 times cheaper than the linear program that it may save.
+constexpr std::size_t most_examples = 256;
+constexpr std::size_t most_certificates = 64;
+/// The most numbers in each of the caches.
+constexpr std::size_t cache_entries = 500'000;
+
+template <class Item>
+void push_front(std::vector<Item>& cache, Item item, std::size_t most, Index item_size) {
+  const std::size_t room = std::clamp<std::size_t>(cache_entries / (item_size + 1), 1, most);
+  if (cache.size() >= room) cache.resize(room - 1);
+  cache.insert(cache.begin(), std::move(item));
+}
+
+/// Moves the first item that passes a test to the front.
+template <class Item, class Test>
+bool promote(std::vector<Item>& cache, const Test& test) {
+  const auto item = std::ranges::find_if(cache, test);
+  if (item == cache.end()) return false;
+  std::rotate(cache.begin(), item, item + 1);
+  return true;
+}
+
+}  // namespace
+
+Search::Search(std::shared_ptr<const Problem> problem)
+    : problem_(std::move(problem)),
+      arithmetic_(*problem_),
+      common_(problem_->branches),
+      branches_(common_),
+      chosen_(problem_->circuit.leaf_count(), false) {
+  budget_ = std::numeric_limits<std::uint64_t>::max();
+  prune(true, common_);
+  common_.take_work();
+  arithmetic_.take_work();
+}
+
+std::uint64_t Search::work_left() {
+  work_ += arithmetic_.take_work() + branches_.take_work();
+  return budget_ - std::min(budget_, work_);
+}
+
+/// Rules out each leaf that no point of the box meets, which is a support function's job.
+void Search::prune(bool of_inputs, Branches& branches) {
+  for (Gate leaf = 0; leaf < problem_->circuit.leaf_count() && !branches.exhausted(); ++leaf) {
+    const Threshold& threshold = problem_->thresholds[leaf];
+    if (threshold.of_inputs != of_inputs || threshold.is_bound()) continue;
+    if (branches.is_ruled_out(leaf)) continue;
+    if (work_left() == 0) return;
+    if (arithmetic_.refutes(std::array{Weight{leaf, 1}}, problem_->box)) {
+      branches.forbid(std::array{leaf});
+    }
+  }
+}
+
+void Search::replay_proof() {
+  disproved_.assign(proof_.size(), false);
+  for (std::size_t i = 0; i < proof_.size() && !branches_.exhausted() && work_left() > 0; ++i) {
+    const Lemma& lemma = proof_[i];
+    if (std::ranges::any_of(lemma.core, [&](Gate leaf) { return branches_.is_ruled_out(leaf); })) {
+      continue;
+    }
+    if (!lemma.bounds.empty()) {
+      box_ = problem_->box_of(lemma.bounds);
+      work_ += problem_->unknowns();
+    }
+    disproved_[i] =
+        !arithmetic_.refutes(lemma.weights, lemma.bounds.empty() ? problem_->box : box_);
+    if (!disproved_[i]) branches_.forbid(lemma.core);
+  }
+}
+
+bool Search::recall_example() {
+  return promote(examples_, [&](const KeptExample& kept) {
+    return std::ranges::all_of(
+        kept.on_outputs, [&](Gate leaf) { return arithmetic_.meets(leaf, kept.example.point); });
+  });
+}
+
+void Search::keep_example(const Vector& point) {
+  push_front(examples_, {{point, leaves_}, on_outputs_}, most_examples,
+             point.size() + std::ssize(leaves_));
+}
+
+/// Scores each gate by how nearly a point makes it true.
+void Search::steer_by(Vector point) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const Circuit& circuit = problem_->circuit;
+  guide_ = std::move(point);
+  scores_.resize(circuit.size());
+  for (Gate leaf = 0; leaf < circuit.leaf_count(); ++leaf) {
+    if (branches_.is_forced(leaf) || branches_.is_ruled_out(leaf)) {
+      scores_[leaf] = branches_.is_forced(leaf) ? infinity : -infinity;
+    } else {
+      scores_[leaf] = arithmetic_.slack(leaf, guide_) / arithmetic_.scale(leaf);
+    }
+  }
+  circuit.evaluate(scores_);
+  work_ += 2 * (circuit.wires.size() + circuit.kinds.size());
+}
+
+bool Search::meets_all(const Vector& point, bool outputs_only) {
+  const auto meets = [&](Gate leaf) { return arithmetic_.meets(leaf, point); };
+  return std::ranges::all_of(on_outputs_, meets) &&
+         (outputs_only || std::ranges::all_of(leaves_, meets));
+}
+
+/// If these weights refute the leaves at hand, learns a lemma from them.
+bool Search::try_certificate(std::span<const Weight> weights) {
+  if (weights.empty() || !arithmetic_.refutes(weights, box_)) return false;
+  Lemma lemma{{weights.begin(), weights.end()}};
+  for (const Gate leaf : bounds_) {
+    if (arithmetic_.leaned_on(problem_->thresholds[leaf])) lemma.bounds.push_back(leaf);
+  }
+  lemma.core = lemma.bounds;
+  for (const Weight& weight : weights) {
+    if (!problem_->branches.is_forced(weight.leaf)) lemma.core.push_back(weight.leaf);
+  }
+  branches_.forbid(lemma.core);
+  work_ += 200 + 100 * lemma.core.size();
+  if (new_lemmas_.size() * (weights.size() + 8) < cache_entries)
+    new_lemmas_.push_back(std::move(lemma));
+  return true;
+}
+
+/// Tries a certificate at the times of the leaves at hand: the plant does not change with time, so
+/// what refutes a violation now is likely to refute the same one a sample earlier or later. Its
+/// first weight is its latest on an output.
+bool Search::move_certificate(const std::vector<Weight>& certificate) {
+  const Circuit& circuit = problem_->circuit;
+  const Circuit::Leaf& anchor = circuit.leaves[certificate.front().leaf];
+  Index latest = -1;
+  for (const Gate leaf : on_outputs_) {
+    if (circuit.leaves[leaf].condition == anchor.condition) {
+      latest = std::max(latest, circuit.leaves[leaf].time);
+    }
+  }
+  work_ += 10 + 2 * on_outputs_.size();
+  if (latest < 0) return false;
+  const Index shift = chosen_[certificate.front().leaf] ? 0 : latest - anchor.time;
+  moved_.clear();
+  for (const auto& [leaf, weight] : certificate) {
+    const auto& [condition, time] = circuit.leaves[leaf];
+    const Gate moved = shift == 0 ? leaf : circuit.conditions[condition].leaves.at(time + shift);
+    work_ += 8;
+    if (moved != no_gate && chosen_[moved]) {
+      moved_.push_back({moved, weight});
+    } else if (!problem_->thresholds[leaf].of_inputs) {
+      return false;
+    }
+  }
+  return try_certificate(moved_);
+}
+
+bool Search::recall_certificate() {
+  if (!bounds_.empty()) {
+    for (const Gate leaf : on_outputs_) {
+      if (try_certificate(std::array{Weight{leaf, 1}})) return true;
+    }
+  }
+  for (const Gate leaf : leaves_) chosen_[leaf] = true;
+  const bool refuted = promote(
+      certificates_, [&](const std::vector<Weight>& weights) { return move_certificate(weights); });
+  for (const Gate leaf : leaves_) chosen_[leaf] = false;
+  return refuted;
+}
+
+Search::Step Search::examine(const Vector& response) {
+  bounds_.clear();
+  on_outputs_.clear();
+  for (const Gate leaf : leaves_) {
+    const Threshold& threshold = problem_->thresholds[leaf];
+    if (threshold.is_bound() && !problem_->branches.is_forced(leaf)) bounds_.push_back(leaf);
+    if (!threshold.of_inputs) on_outputs_.push_back(leaf);
+  }
+  box_ = problem_->box_of(bounds_);
+  work_ += 100 + 4 * leaves_.size() + problem_->unknowns();
+  if (meets_all(guide_, false)) {
+    keep_example(guide_);
+    return Step::met;
+  }
+  if (recall_certificate()) return Step::refuted;
+
+  Guess guess = arithmetic_.guess(leaves_, box_, work_left());
+  if (guess.point.size() == 0) return examine_exactly(response);
+  if (meets_all(guess.point, false)) {
+    keep_example(guess.point);
+    return Step::met;
+  }
+  if (!try_certificate(guess.certificate)) return examine_exactly(response);
+  std::ranges::stable_sort(guess.certificate, {}, [&](const Weight& weight) {
+    return std::pair(problem_->thresholds[weight.leaf].of_inputs,
+                     -problem_->circuit.leaves[weight.leaf].time);
+  });
+  const Index size = std::ssize(guess.certificate);
+  push_front(certificates_, std::move(guess.certificate), most_certificates, size);
+  if (!branches_.exhausted()) steer_by(std::move(guess.point));
+  return Step::refuted;
+}
+
+Search::Step Search::examine_exactly(const Vector& response) {
+  using enum ExactAnswer::Kind;
+  if (work_left() == 0) return Step::stuck;
+  const ExactAnswer answer = solve_exactly(*problem_, response, leaves_, work_left());
+  work_ += answer.work;
+  if (answer.kind == feasible ||
+      (answer.kind == nearly_feasible && meets_all(answer.point, true))) {
+    keep_example(answer.point);
+    return Step::met;
+  }
+  if (answer.kind != infeasible && answer.kind != contradictory) return Step::stuck;
+  branches_.forbid(answer.core);
+  if (answer.kind == contradictory) {
+    common_.forbid(answer.core);
+    work_ += common_.take_work();
+  }
+  return Step::refuted;
+}
+
+Search::Outcome Search::explore(const Vector& response) {
+  Vector start = problem_->box.centre();
+  const Index states = problem_->layout.states;
+  if (states > 0) start.tail(states) = problem_->spec.initial_set.farthest(Vector::Zero(states));
+  steer_by(std::move(start));
+  // A set that cannot be settled is put aside, since another may still give a counterexample.
+  bool put_aside = false;
+  while (true) {
+    const Branches::Result result = branches_.choose(scores_, work_left(), leaves_);
+    if (result == Branches::Result::none) return put_aside ? Outcome::too_fine : Outcome::none;
+    if (result == Branches::Result::out_of_work) return Outcome::out_of_work;
+    const Step step = examine(response);
+    if (step == Step::met) return Outcome::found;
+    if (step == Step::refuted) continue;
+    if (work_left() == 0) return Outcome::out_of_work;
+    put_aside = true;
+    branches_.forbid(leaves_);
+  }
+}
+
+Search::Outcome Search::run(const Vector& response, std::uint64_t budget) {
+  budget_ = budget;
+  work_ = 200 + 4 * problem_->circuit.kinds.size();
+  if (common_.exhausted()) return Outcome::none;
+  arithmetic_.load(response);
+  Outcome outcome = Outcome::found;
+  if (!recall_example()) {
+    branches_ = common_;
+    new_lemmas_.clear();
+    prune(false, branches_);
+    replay_proof();
+    outcome = branches_.exhausted() ? Outcome::none : explore(response);
+  }
+  if (outcome == Outcome::none) {
+    std::size_t entries = 0;
+    for (std::size_t i = 0; i < proof_.size(); ++i) {
+      entries += proof_[i].weights.size() + proof_[i].core.size();
+      if (!disproved_[i] && entries < cache_entries) new_lemmas_.push_back(std::move(proof_[i]));
+    }
+    proof_.swap(new_lemmas_);
+  }
+  static_cast<void>(work_left());
+  return outcome;
+}
+
+std::vector<Obligation> decisive(std::span<const Obligation> obligations,
+                                 const ResponseLayout& layout, Index cap) {
+  std::vector<Obligation> kept;
+  for (const Obligation& obligation : obligations) {
+    std::vector<Interval> times;
+    for (const auto& [first, last] : obligation.times) {
+      if (first <= cap) times.push_back({first, std::min(last, cap)});
+    }
+    if (times.empty()) continue;
+    if (layout.states == 0) times = {{times.back().last, times.back().last}};
+    kept.push_back({obligation.node, std::move(times)});
+  }
+  return kept;
+}
+
+}  // namespace ltlpc::compiler::logic

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "logic/arithmetic.hpp"
+
+namespace ltlpc::compiler::logic {
+
+/// Looks for inputs and an initial state under which an obligation fails, for one plant after
+/// another. Branches proposes a set of leaves, and arithmetic either meets them or finds a few that
+/// contradict each other. Examples and certificates are kept, and verified afresh for each later
+/// plant, so they change the work and never the answer.
+class Search {
+ public:
+  enum class Outcome { found, none, out_of_work, too_fine };
+
+  explicit Search(std::shared_ptr<const Problem> problem);
+
+  Outcome run(const Vector& response, std::uint64_t budget);
+
+  /// What the last run found.
+  [[nodiscard]] const Example& example() const { return examples_.front().example; }
+  /// The work of the last run.
+  [[nodiscard]] std::uint64_t work() const { return work_; }
+  [[nodiscard]] const Problem& problem() const { return *problem_; }
+
+ private:
+  /// The weighted sum of some leaves cannot be met within some bounds.
+  struct Lemma {
+    std::vector<Weight> weights;
+    std::vector<Gate> bounds;
+    /// Those of all these leaves that are not true anyway.
+    std::vector<Gate> core;
+  };
+  struct KeptExample {
+    Example example;
+    /// Its leaves that depend on the plant.
+    std::vector<Gate> on_outputs;
+  };
+  enum class Step { met, refuted, stuck };
+
+  [[nodiscard]] std::uint64_t work_left();
+  void prune(bool of_inputs, Branches& branches);
+  void replay_proof();
+  bool recall_example();
+  void keep_example(const Vector& point);
+  void steer_by(Vector point);
+  Step examine(const Vector& response);
+  Step examine_exactly(const Vector& response);
+  [[nodiscard]] bool meets_all(const Vector& point, bool outputs_only);
+  bool try_certificate(std::span<const Weight> weights);
+  bool recall_certificate();
+  bool move_certificate(const std::vector<Weight>& certificate);
+  Outcome explore(const Vector& response);
+
+  std::shared_ptr<const Problem> problem_;
+  Arithmetic arithmetic_;
+  /// What is known of every plant.
+  Branches common_;
+
+  /// Each most recently useful first.
+  std::vector<KeptExample> examples_;
+  std::vector<std::vector<Weight>> certificates_;
+  /// The lemmas for the last plant with no counterexample.
+  std::vector<Lemma> proof_;
+
+  // For the plant at hand.
+  Branches branches_;
+  std::vector<Lemma> new_lemmas_;
+  std::vector<bool> disproved_;
+  Vector guide_;
+  std::vector<double> scores_;
+  std::uint64_t budget_ = 0;
+  std::uint64_t work_ = 0;
+
+  // For the set of leaves at hand.
+  std::vector<Gate> leaves_;
+  std::vector<Gate> bounds_;
+  std::vector<Gate> on_outputs_;
+  std::vector<bool> chosen_;
+  Box box_;
+  std::vector<Weight> moved_;
+};
+
+/// The obligations cut off after time `cap`, less the times that others imply: from rest, a
+/// counterexample can be put off by a sample at rest, so only the last time counts.
+[[nodiscard]] std::vector<Obligation> decisive(std::span<const Obligation> obligations,
+                                               const ResponseLayout& layout, Index cap = forever);
+
+}  // namespace ltlpc::compiler::logic

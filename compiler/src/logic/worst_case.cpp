@@ -1,0 +1,73 @@
+#include "logic/worst_case.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "logic/plant_units.hpp"
+
+namespace ltlpc::compiler::logic {
+namespace {
+
+/// From rest, the bound stands for every earlier time of its comparison too. This finds the first
+/// of them at which the older inputs, left out, would change neither the margin's first 9 digits
+/// nor its sign.
+Index earliest_time(const Property& property, const solver::Tightest& worst, const Vector& gains) {
+  const double spare = 1e-9 * std::min(std::abs(worst.slack), gains.sum());
+  Index time = gains.size() - 1;
+  double lost = 0;
+  while (time > 0 && (lost += gains[time]) <= spare) --time;
+  const auto& times =
+      std::ranges::find(property.convex, worst.bound->label, &Obligation::node)->times;
+  return std::max(time, std::ranges::lower_bound(times, time, {}, &Interval::last)->first);
+}
+
+/// A vertex of the input set in plant units. Where rounding puts it outside an assumption, it is
+/// moved towards rest by a few units in the last place.
+Vector admissible(const Specification& spec, const Vector& swing) {
+  const auto values = [&](double factor) {
+    Vector input(swing.size());
+    for (Index i = 0; i < input.size(); ++i)
+      input[i] = input_value(spec.inputs[i], factor * swing[i]);
+    return input;
+  };
+  if (spec.assumptions.H.rows() == 0) return values(1);
+  for (const double pull : {0.0, 2e-16, 1e-15, 1e-14}) {
+    Vector input = values(1 - pull);
+    if ((spec.assumptions.H.lazyProduct(input).array() <= spec.assumptions.b.array()).all())
+      return input;
+  }
+  return values(1);
+}
+
+}  // namespace
+
+Witness worst_case(const Specification& spec, const Property& property,
+                   const solver::SupportSet& set, const solver::Tightest& worst,
+                   const Vector& response) {
+  const Vector values = set.rows * response + set.constants;
+  const solver::SupportSet::Bound& bound = *worst.bound;
+  const Index inputs = set.step_set.dimension();
+  const Index states = spec.initial_set.dimension();
+  const Rows weights =
+      bound.sign * Rows::Map(values.data() + worst.chain->first_row, bound.length, inputs);
+  Vector gains(bound.length);
+  for (Index step = 0; step < bound.length; ++step)
+    gains[step] = set.step_set.support(weights.row(step));
+
+  Witness witness;
+  witness.time = states == 0 ? earliest_time(property, worst, gains) : bound.length - 1;
+  witness.comparison = comparison_text(spec, property.nodes[bound.label]);
+  witness.failures = {{bound.label, witness.time}};
+  witness.inputs = spec.rest().transpose().replicate(witness.time + 1, 1);
+  for (Index step = 0; step <= witness.time; ++step) {
+    if (gains[step] <= 0) continue;
+    witness.inputs.row(witness.time - step) =
+        admissible(spec, set.step_set.farthest(weights.row(step)));
+  }
+  Vector start_weights = Vector::Zero(states);
+  if (!spec.initial_set.is_point()) start_weights = values.segment(bound.fixed + 1, states);
+  witness.initial_state = spec.initial_set.farthest(start_weights);
+  return witness;
+}
+
+}  // namespace ltlpc::compiler::logic
