@@ -1,0 +1,76 @@
+#include "mass/kernel.hpp"
+
+#include <hwy/aligned_allocator.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "ltlpc/solver/sampling.hpp"
+#include "mass/sobol_table.hpp"
+
+// The kernels need vectors of a size known when compiling. Older x86 levels take the portable code.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "mass/kernel.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "mass/lines-inl.hpp"
+#include "mass/points-inl.hpp"
+
+#if HWY_ONCE
+namespace ltlpc::solver {
+
+template <class T>
+Packed<T>::Packed(const Eigen::Ref<const Rows>& rows, std::vector<Piece> program)
+    : dimension(rows.cols() - 1),
+      constants((rows.rows() + panel - 1) / panel * panel),
+      slopes(constants.size() * dimension),
+      pieces(std::move(program)) {
+  for (Index row = 0; row < rows.rows(); ++row) {
+    constants[row] = static_cast<T>(rows(row, 0));
+    T* target = slopes.data() + row / panel * panel * dimension + row % panel;
+    for (Index k = 0; k < dimension; ++k) target[k * panel] = static_cast<T>(rows(row, k + 1));
+  }
+}
+template struct Packed<float>;
+template struct Packed<double>;
+
+HWY_EXPORT(single_lines);
+HWY_EXPORT(double_lines);
+HWY_EXPORT(normal_slacks);
+HWY_EXPORT(given_slacks);
+HWY_EXPORT(fill_points);
+
+Tally integrate_lines(const LineJob<float>& job, const Stretch& lines, LineLog log) {
+  return HWY_DYNAMIC_DISPATCH(single_lines)(job, lines, log);
+}
+
+Tally integrate_lines(const LineJob<double>& job, const Stretch& lines, LineLog log) {
+  return HWY_DYNAMIC_DISPATCH(double_lines)(job, lines, log);
+}
+
+void sample_slacks(const Packed<double>& body, const Stretch& points, double* slacks,
+                   double* scales) {
+  HWY_DYNAMIC_DISPATCH(normal_slacks)(body, points, slacks, scales);
+}
+
+Vector slacks_at(const Packed<double>& body, const Matrix& points) {
+  Vector result(points.cols());
+  HWY_DYNAMIC_DISPATCH(given_slacks)(body, points.data(), points.cols(), result.data());
+  return result;
+}
+
+Matrix sobol_points(const Stretch& points, Index dimension, bool normal) {
+  Matrix result(dimension, points.count);
+  HWY_DYNAMIC_DISPATCH(fill_points)(points, dimension, normal, result.data());
+  return result;
+}
+
+}  // namespace ltlpc::solver
+#endif

@@ -1,0 +1,157 @@
+#include "mass/landmarks.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+
+#include "ltlpc/solver/sampling.hpp"
+#include "mass/localise.hpp"
+
+namespace ltlpc::solver {
+namespace {
+
+/// The nearest point of a growing list of half-spaces, by Goldfarb and Idnani's dual method.
+class Projection {
+ public:
+  explicit Projection(Index n) : point_(Vector::Zero(n)), q_(n, n), r_(n, n) {}
+
+  [[nodiscard]] const Vector& point() const { return point_; }
+
+  /// Adds a half-space with this unit normal, which the point is `excess` beyond. False if nothing
+  /// is left.
+  bool add(const Vector& normal, double excess) {
+    double multiplier = 0;
+    for (;;) {
+      const auto m = static_cast<Index>(active_.size());
+      Vector shares;
+      const Vector free = split(normal, m, shares);
+      r_.topLeftCorner(m, m).triangularView<Eigen::Upper>().solveInPlace(shares);
+      const bool independent = m < point_.size() && free.norm() > 1e-11;
+      double step =
+          independent ? excess / free.squaredNorm() : std::numeric_limits<double>::infinity();
+      Index leaving = -1;
+      for (Index i = 0; i < m; ++i) {
+        if (shares[i] > 1e-13 && active_[i].multiplier < step * shares[i]) {
+          step = active_[i].multiplier / shares[i];
+          leaving = i;
+        }
+      }
+      if (!std::isfinite(step)) return false;
+      if (independent) {
+        point_ -= step * free;
+        excess -= step * free.squaredNorm();
+      }
+      multiplier += step;
+      for (Index i = 0; i < m; ++i) active_[i].multiplier -= step * shares[i];
+      if (leaving < 0) break;
+      active_.erase(active_.begin() + leaving);
+      factorise(leaving);
+    }
+    active_.push_back({normal, multiplier});
+    factorise(static_cast<Index>(active_.size()) - 1);
+    return true;
+  }
+
+ private:
+  /// What is left of v beside the first m columns of Q, and its coordinates in them.
+  Vector split(Vector v, Index m, Vector& coordinates) const {
+    coordinates.setZero(m);
+    for (int pass = 0; pass < 2; ++pass) {
+      const Vector part = q_.leftCols(m).transpose() * v;
+      v.noalias() -= q_.leftCols(m) * part;
+      coordinates += part;
+    }
+    return v;
+  }
+
+  /// Renews the QR factors of the active normals, from one column on.
+  void factorise(Index from) {
+    Vector coordinates;
+    for (Index i = from; i < static_cast<Index>(active_.size()); ++i) {
+      const Vector rest = split(active_[i].normal, i, coordinates);
+      r_.col(i).head(i) = coordinates;
+      r_(i, i) = rest.norm();
+      q_.col(i) = rest / r_(i, i);
+    }
+  }
+
+  struct Active {
+    Vector normal;
+    double multiplier;
+  };
+  Vector point_;
+  std::vector<Active> active_;
+  Matrix q_, r_;
+};
+
+/// Follows a ray to a face, turns towards that face's foot, and repeats.
+std::optional<Vector> descend(Cutter& cutter, Vector point, std::optional<std::size_t> piece) {
+  std::optional<Vector> best;
+  for (int step = 0; step < 6; ++step) {
+    cutter.touch(point, piece);
+    const double length = deviation(cutter.cut());
+    if (!(length > 0 && cutter.cut()[0] < 0)) break;
+    point = cutter.cut().tail(point.size()) / length * (-cutter.cut()[0] / length);
+    const bool settled = best && point.norm() > 0.995 * best->norm();
+    if (!best || point.norm() < best->norm()) best = point;
+    if (settled) break;
+  }
+  return best;
+}
+
+}  // namespace
+
+Approach approach(const Body& body, double depth, Index steps) {
+  Cutter cutter(body);
+  Projection projection(body.dimension());
+  const Vector& point = projection.point();
+  for (Index step = 0; step < steps; ++step) {
+    cutter.touch_tightest(point);
+    const Vector slope = cutter.cut().tail(point.size());
+    const double excess = cutter.cut()[0] + slope.dot(point);
+    const double length = slope.norm();
+    const double wanted = std::max(depth, 1e-14 * point.norm());
+    if (excess <= -wanted / 2 * length) return {Approach::Outcome::reached, point};
+    if (length == 0 || !projection.add(slope / length, excess / length + wanted)) {
+      return {Approach::Outcome::nothing, point};
+    }
+  }
+  return {Approach::Outcome::stopped, point};
+}
+
+std::vector<Vector> nearest_faces(const Body& body, std::uint64_t seed) {
+  constexpr std::size_t most = 256;
+  constexpr double least_share = 1e-4;
+  const Index n = body.dimension();
+  Cutter cutter(body);
+  std::vector<Vector> feet;
+  double likeliest = 0;
+  const auto search = [&](const Vector& start, std::optional<std::size_t> piece) {
+    if (const auto foot = descend(cutter, start, piece)) {
+      feet.push_back(*foot);
+      likeliest = std::max(likeliest, normal_tail(foot->norm()));
+    }
+  };
+  // From random directions, for the several ways in which one bound can fail; then bound by bound.
+  const Matrix starts = 8 * Sobol(n, seed).normals(0, 16);
+  for (const auto& start : starts.colwise()) search(start, std::nullopt);
+  std::vector<FailureBound> bounds = failure_bounds(body);
+  std::ranges::stable_sort(bounds, std::greater{}, &FailureBound::chance);
+  for (std::size_t i = 0; i < std::min(bounds.size(), 2 * most); ++i) {
+    if (bounds[i].chance < least_share * likeliest) break;
+    search(Vector::Zero(n), bounds[i].piece);
+  }
+  std::ranges::stable_sort(feet, {}, [](const Vector& foot) { return foot.squaredNorm(); });
+  std::vector<Vector> result;
+  for (const Vector& foot : feet) {
+    if (result.size() == most || normal_tail(foot.norm()) < least_share * likeliest) break;
+    const auto covers = [&](const Vector& kept) {
+      return std::abs(kept.dot(foot)) > 0.98 * kept.norm() * foot.norm();
+    };
+    if (std::ranges::none_of(result, covers)) result.push_back(foot);
+  }
+  return result;
+}
+
+}  // namespace ltlpc::solver

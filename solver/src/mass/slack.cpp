@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+#include "ltlpc/solver/mass.hpp"
+#include "ltlpc/solver/sampling.hpp"
+#include "mass/scale_search.hpp"
+#include "mass/slack_sample.hpp"
+
+namespace ltlpc::solver {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+/// Standard errors to reach: of the quantiles, as a share of the distance from the first to the
+/// last, which is 3.3 deviations of a Gaussian; and of the scale, as a share of itself.
+constexpr double quantile_error = 0.0012;
+constexpr double scale_error = 0.0009;
+/// A level nearer than this to 0 or 1 is beyond a plain sample.
+constexpr double sampled_tail = 2e-3;
+constexpr Index first_points = 1 << 13;
+constexpr Index most_points = 1 << 21;
+
+/// Doubles in their order, so that halving an interval ends within 64 steps, on an exact value.
+std::int64_t rank_of(double x) {
+  const auto size = std::bit_cast<std::int64_t>(std::abs(x));
+  return x < 0 ? -size : size;
+}
+double value_of(std::int64_t rank) {
+  return std::copysign(std::bit_cast<double>(std::abs(rank)), static_cast<double>(rank));
+}
+
+/// The law of the least of one quantity over independent parts.
+struct Least {
+  const std::vector<SlackSample>& parts;
+  Quantity quantity;
+
+  /// The chance that it is at least x.
+  [[nodiscard]] Chance reaches(double x) const {
+    Chance all{1, 0};
+    for (const SlackSample& part : parts) {
+      const Chance one = part.reaches(quantity, x);
+      all = {all.value * one.value, std::hypot(all.error * one.value, one.error * all.value)};
+    }
+    return all;
+  }
+
+  /// The largest value that it reaches with this chance.
+  [[nodiscard]] double reached_with(double chance) const {
+    double above = reaches(infinity).value;
+    if (above >= chance) return infinity;
+    double below = 1;
+    std::int64_t low = rank_of(-infinity);
+    std::int64_t high = rank_of(infinity);
+    while (low + 1 < high && below - above > 2e-3 * std::min(chance, 1 - chance)) {
+      const std::int64_t middle = std::midpoint(low, high);
+      const double found = reaches(value_of(middle)).value;
+      (found >= chance ? low : high) = middle;
+      (found >= chance ? below : above) = found;
+    }
+    const double from = value_of(low);
+    const double to = value_of(high);
+    if (low + 1 >= high || !std::isfinite(to - from)) return from;
+    return from + (to - from) * (below - chance) / (below - above);
+  }
+
+  /// Whether a change of the chance by its standard error moves x by less than the tolerance.
+  [[nodiscard]] bool settled(double x, double chance, double tolerance) const {
+    if (!(tolerance > 0 && std::isfinite(tolerance))) return true;
+    // The density comes from a wider interval, which holds enough points.
+    constexpr double wider = 8;
+    const Chance left = reaches(x - wider * tolerance);
+    const Chance right = reaches(x + wider * tolerance);
+    const double error = std::max(left.error, right.error);
+    return std::min(left.value - chance, chance - right.value) >= wider * error ||
+           left.value - right.value >= 3 * wider * error;
+  }
+};
+
+/// Sets the quantiles, and says whether they are accurate.
+bool find_quantiles(const Least& slack, std::array<double, 3>& quantiles) {
+  constexpr std::array chances{0.95, 0.5, 0.05};
+  for (std::size_t i = 0; i < 3; ++i) quantiles[i] = slack.reached_with(chances[i]);
+  const double tolerance = quantile_error * (quantiles[2] - quantiles[0]);
+  for (std::size_t i = 0; i < 3; ++i) {
+    if (!slack.settled(quantiles[i], chances[i], tolerance)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Slack slack(const SupportSet& set, const Distribution& distribution, double level,
+            const Execution& execution) {
+  if (!(level > 0 && level < 1)) throw std::invalid_argument("the level must be between 0 and 1");
+  const std::vector<Part> parts = independent_parts(set, distribution);
+  std::vector<SlackSample> samples;
+  for (const Part& part : parts) {
+    samples.emplace_back(part, subseed(~execution.seed, samples.size()));
+  }
+  const double sampled_level = std::clamp(level, sampled_tail, 1 - sampled_tail);
+  const Least scales{samples, Quantity::scale};
+  Slack result;
+  double scale = 0;
+  bool scale_known = false;
+  bool quantiles_known = false;
+  for (Index points = first_points; points <= most_points; points *= 2) {
+    execution.report("margin", static_cast<double>(points) / most_points);
+    double work = 0;
+    for (SlackSample& sample : samples) work += sample.grow(points, execution);
+    quantiles_known =
+        quantiles_known || find_quantiles({samples, Quantity::slack}, result.quantiles);
+    scale = std::max(scales.reached_with(sampled_level), 0.0);
+    scale_known = level == sampled_level && scales.settled(scale, level, scale_error * scale);
+    const bool scale_done = scale_known || level != sampled_level || points >= most_points / 4;
+    if ((quantiles_known && scale_done) || work > 1e11) break;
+  }
+  if (!scale_known) scale = search_scale(set, distribution, level, scale, execution);
+  if (std::isfinite(scale)) result.scale = scale;
+  return result;
+}
+
+}  // namespace ltlpc::solver

@@ -1,0 +1,93 @@
+#include "mass/slack_sample.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "ltlpc/solver/sampling.hpp"
+#include "mass/localise.hpp"
+#include "mass/proposal.hpp"
+
+namespace ltlpc::solver {
+namespace {
+
+/// Choices with this much weight together are left out.
+constexpr double ignored_weight = 3e-5;
+constexpr Locality locality{5.5, 3e-3, Keep::slacks};
+constexpr std::size_t choice_budget = 1024;
+/// Packed bodies of up to this many numbers in all stay in memory.
+constexpr std::size_t resident_numbers = 1 << 24;
+/// Each layer's points fall into this many runs, themselves even, whose scatter overstates the
+/// error.
+constexpr Index runs = 16;
+constexpr Index chunk = 2048;
+
+}  // namespace
+
+SlackSample::SlackSample(const Part& part, std::uint64_t seed) : part_(&part), seed_(seed) {
+  std::vector<Choice> choices = part.choices(choice_budget, seed);
+  double total = 0;
+  for (const Choice& choice : choices) total += choice.weight;
+  const double least = total * (1 - ignored_weight);
+  while (total - choices.back().weight > least) {
+    total -= choices.back().weight;
+    choices.pop_back();
+  }
+  for (Choice& choice : choices) {
+    choice.weight /= total;
+    layers_.push_back({std::move(choice)});
+  }
+}
+
+void SlackSample::grow(std::size_t index, Index points, const Execution& execution) {
+  Layer& layer = layers_[index];
+  const auto have = static_cast<Index>(layer.values[0].size());
+  const auto share =
+      static_cast<std::size_t>(0.7 * layer.choice.weight * static_cast<double>(points));
+  const Index wanted = std::max(tile, static_cast<Index>(std::bit_ceil(share)));
+  if (wanted <= have) return;
+  if (!layer.body) {
+    Body body = localise(part_->body(layer.choice, Keep::slacks), locality);
+    // Turning the axes costs as much as some hundred points, and pays only for more.
+    if (layer.choice.weight > 2e-3) body = body.in_basis(main_axes(body));
+    layer.body.emplace(body.rows(), body.pieces());
+    layer.work_of_point = 2 * static_cast<double>((body.size() + 50) * (body.dimension() + 4));
+  }
+  for (auto& values : layer.values) values.resize(wanted);
+  execution.for_each((wanted - have + chunk - 1) / chunk, [&](std::size_t i) {
+    const Index first = have + static_cast<Index>(i) * chunk;
+    sample_slacks(*layer.body, {subseed(seed_, index), first, std::min(chunk, wanted - first)},
+                  &layer.values[0][first], &layer.values[1][first]);
+  });
+  if (layer.body->slopes.size() * (index + 1) * 8 > resident_numbers) layer.body.reset();
+}
+
+double SlackSample::grow(Index points, const Execution& execution) {
+  execution.for_each(layers_.size(), [&](std::size_t i) { grow(i, points, execution); });
+  double work = 0;
+  for (const Layer& layer : layers_) {
+    work += layer.work_of_point * static_cast<double>(layer.values[0].size());
+  }
+  return work;
+}
+
+Chance SlackSample::reaches(Quantity quantity, double x) const {
+  double chance = 0;
+  double variance = 0;
+  for (const Layer& layer : layers_) {
+    const std::vector<double>& values = layer.values[static_cast<std::size_t>(quantity)];
+    const Index length = static_cast<Index>(values.size()) / runs;
+    Eigen::Array<double, runs, 1> shares;
+    for (Index run = 0; run < runs; ++run) {
+      const double* first = &values[run * length];
+      Index count = 0;
+      for (Index i = 0; i < length; ++i) count += first[i] >= x ? 1 : 0;
+      shares[run] = layer.choice.weight * static_cast<double>(count) / static_cast<double>(length);
+    }
+    chance += shares.mean();
+    variance += (shares - shares.mean()).square().mean() / (runs - 1);
+  }
+  return {chance, std::sqrt(variance)};
+}
+
+}  // namespace ltlpc::solver
