@@ -57,6 +57,7 @@ void check_files(const Arguments& arguments) {
 Job::Job(Arguments given)
     : arguments(std::move(given)), execution{arguments.seed, arguments.threads, show_progress} {
   check_files(arguments);
+  verify_options().validate();
   spec =
       compiler::parse_specification(runtime::read_file(arguments.spec, grammar::max_source_bytes),
                                     arguments.spec == "-" ? "<stdin>" : arguments.spec);
@@ -76,7 +77,7 @@ runtime::VerifyOptions Job::verify_options() const {
   runtime::VerifyOptions options;
   options.confidence = arguments.confidence;
   options.error = arguments.error;
-  options.counterexamples = !arguments.witness.empty();
+  options.counterexamples = !arguments.witness.empty() || !arguments.report.empty();
   options.execution = execution;
   return options;
 }

@@ -17,6 +17,7 @@ int dispatch(std::vector<std::string> words) {
   const std::map<std::string, int (*)(const Job&)> commands{
       {"check", check_command},
       {"simulate", simulate_command},
+      {"verify", verify_command},
   };
   const Job job(std::move(*arguments));
   return commands.at(job.arguments.command)(job);

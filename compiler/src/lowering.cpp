@@ -206,4 +206,10 @@ SupportSet lower(const Specification& spec, const Property& property,
   return set;
 }
 
+SupportSet parameter_set(const Specification& spec, const Property& property) {
+  const Model* const model = &spec.declared_model("a set of parameters");
+  const ResponseLayout layout = response_layout(spec, property, {&model, 1});
+  return solver::preimage(lower(spec, property, layout), model->response(layout));
+}
+
 }  // namespace ltlpc::compiler

@@ -12,8 +12,20 @@
 namespace ltlpc::runtime {
 namespace {
 
+/// Boost's normal draws, unlike the standard library's, are the same on every platform.
+void add_noise(Rows& outputs, const Vector& variance, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  boost::random::normal_distribution<double> normal;
+  const Vector deviation = variance.cwiseSqrt();
+  for (Index t = 0; t < outputs.rows(); ++t) {
+    for (Index o = 0; o < outputs.cols(); ++o) outputs(t, o) += deviation[o] * normal(random);
+  }
+}
+
+}  // namespace
+
 Rows noise_free(const compiler::Model& model, const Vector& theta, const Rows& inputs,
-                const Vector& rest, Vector start) {
+                const Vector& rest, const Vector& start) {
   const auto parameters = Rows::Map(theta.data(), model.outputs, model.parameters_per_output());
   const Matrix C = parameters.leftCols(model.states());
   const Matrix D = model.feedthrough
@@ -22,7 +34,7 @@ Rows noise_free(const compiler::Model& model, const Vector& theta, const Rows& i
   const Vector offset = model.offset ? *model.offset : Vector(parameters.rightCols(1));
 
   constexpr Index block = 1024;
-  compiler::Filter filter(model.basis, std::move(start));
+  compiler::Filter filter(model.basis, start.size() > 0 ? start : Vector::Zero(model.states()));
   Rows outputs(inputs.rows(), model.outputs);
   for (Index first = 0; first < inputs.rows(); first += block) {
     const Index count = std::min(block, inputs.rows() - first);
@@ -39,18 +51,6 @@ Rows noise_free(const compiler::Model& model, const Vector& theta, const Rows& i
   return outputs;
 }
 
-/// Boost's normal draws, unlike the standard library's, are the same on every platform.
-void add_noise(Rows& outputs, const Vector& variance, std::uint64_t seed) {
-  std::mt19937_64 random(seed);
-  boost::random::normal_distribution<double> normal;
-  const Vector deviation = variance.cwiseSqrt();
-  for (Index t = 0; t < outputs.rows(); ++t) {
-    for (Index o = 0; o < outputs.cols(); ++o) outputs(t, o) += deviation[o] * normal(random);
-  }
-}
-
-}  // namespace
-
 Record simulate(const compiler::Specification& spec, const Vector& theta, Rows inputs,
                 const SimulateOptions& options) {
   const compiler::Model& model = spec.declared_model("`simulate`", theta);
@@ -58,9 +58,8 @@ Record simulate(const compiler::Specification& spec, const Vector& theta, Rows i
     throw std::invalid_argument(fmt::format("the inputs must be {} of finite numbers",
                                             grammar::counted(model.inputs(), "column")));
   }
-  const Vector start =
-      options.initial_state.size() == 0 ? Vector::Zero(model.states()) : options.initial_state;
-  if (start.size() != model.states() || !start.allFinite()) {
+  const Vector& start = options.initial_state;
+  if ((start.size() != 0 && start.size() != model.states()) || !start.allFinite()) {
     throw std::invalid_argument(fmt::format("the initial state must be {}",
                                             grammar::counted(model.states(), "finite number")));
   }

@@ -34,6 +34,22 @@ Tightest tightest(const SupportSet& set, const Vector& point) {
   return best;
 }
 
+Vector tangent(const SupportSet& set, const Tightest& worst, const Vector& point) {
+  const Vector values = set.rows * point + set.constants;
+  const SupportSet::Bound& bound = *worst.bound;
+  const Index width = set.step_set.dimension();
+  const Index starts = set.start_set.dimension();
+  Vector weights = Vector::Zero(values.size());
+  for (Index step = 0, row = worst.chain->first_row; step < bound.length; ++step, row += width) {
+    weights.segment(row, width) =
+        bound.sign * set.step_set.farthest(bound.sign * values.segment(row, width));
+  }
+  weights[bound.fixed] = 1;
+  weights.segment(bound.fixed + 1, starts) =
+      set.start_set.farthest(values.segment(bound.fixed + 1, starts));
+  return weights;
+}
+
 SupportSet preimage(const SupportSet& set, const AffineMap& map) {
   const Rows slopes = set.rows * map.linear;
   return {set.step_set, set.start_set, set.chains, slopes.sparseView(0, 0),

@@ -61,7 +61,9 @@ class Reader {
     const Formula formula = evaluate_.formula(statement.value);
     scope_.define(statement.name, formula);
     if (statement.kind == Kind::property) {
-      spec_.properties.push_back({.name = statement.name, .span = statement.name_span});
+      spec_.properties.push_back({.name = statement.name,
+                                  .span = statement.name_span,
+                                  .definition = statement.value.span});
       formulas_.push_back(formula);
     } else if (formula.temporal) {
       reporter_.fail(statement.value.span,

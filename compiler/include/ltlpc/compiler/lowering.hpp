@@ -20,4 +20,7 @@ namespace ltlpc::compiler {
 [[nodiscard]] solver::SupportSet lower(const Specification& spec, const Property& property,
                                        const ResponseLayout& layout);
 
+/// The same set over the declared model's parameters.
+[[nodiscard]] solver::SupportSet parameter_set(const Specification& spec, const Property& property);
+
 }  // namespace ltlpc::compiler

@@ -40,6 +40,8 @@ struct Comparison {
 struct Interval {
   Index first = 0;
   Index last = 0;
+
+  friend bool operator==(const Interval&, const Interval&) = default;
 };
 
 /// A node of a formula whose negations are pushed onto the comparisons. `true` is an `all` of
@@ -77,7 +79,9 @@ struct Obligation {
 /// A named formula over the signals. It knows no model.
 struct Property {
   std::string name;
+  /// Its name, and its formula, in the source.
   grammar::Span span;
+  grammar::Span definition;
   /// Children before parents; the last is the whole formula.
   std::vector<Node> nodes;
   /// The formula is the conjunction of these comparisons ...

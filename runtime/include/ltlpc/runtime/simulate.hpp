@@ -15,6 +15,10 @@ struct SimulateOptions {
   Vector initial_state;
 };
 
+/// The outputs of any model, from the state `start` (empty for rest). The sizes must fit.
+[[nodiscard]] Rows noise_free(const compiler::Model& model, const Vector& theta, const Rows& inputs,
+                              const Vector& rest, const Vector& start);
+
 /// What the declared model with parameters theta does under these inputs.
 [[nodiscard]] Record simulate(const compiler::Specification& spec, const Vector& theta, Rows inputs,
                               const SimulateOptions& options = {});

@@ -62,6 +62,10 @@ struct Tightest {
 
 [[nodiscard]] Tightest tightest(const SupportSet& set, const Vector& point);
 
+/// Weights w for which the tightest bound's left side is at least w·v everywhere, and equal to it
+/// at the point: a vertex of the step set for each step, and one of the start set.
+[[nodiscard]] Vector tangent(const SupportSet& set, const Tightest& worst, const Vector& point);
+
 /// {x : map(x) is in the set}.
 [[nodiscard]] SupportSet preimage(const SupportSet& set, const AffineMap& map);
 

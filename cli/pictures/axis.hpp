@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ltlpc::cli {
+
+struct Axis {
+  std::string name;
+  double lower = 0;
+  double upper = 1;
+  /// Ticks fall only on whole numbers.
+  bool whole = false;
+  bool has_ticks = true;
+
+  /// An axis a little longer than this range, and never of length zero.
+  [[nodiscard]] static Axis around(std::string name, double lower, double upper);
+
+  struct Tick {
+    double value = 0;
+    std::string label;
+  };
+  /// At most about `most` ticks, 1, 2 or 5 times a power of ten apart.
+  [[nodiscard]] std::vector<Tick> ticks(double most) const;
+
+  /// 0 at the lower end, and 1 at the upper.
+  [[nodiscard]] double fraction(double value) const { return (value - lower) / (upper - lower); }
+};
+
+}  // namespace ltlpc::cli

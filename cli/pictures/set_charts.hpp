@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ltlpc/compiler/specification.hpp"
+#include "pictures/chart.hpp"
+
+namespace ltlpc::cli {
+
+/// Slices of a convex property's feasible set through a point of it; with none, it is empty.
+[[nodiscard]] std::vector<Chart> set_charts(const compiler::Specification& spec,
+                                            const compiler::Property& property,
+                                            const std::optional<Vector>& inside);
+
+/// Slices through a posterior's mean, with its contours.
+[[nodiscard]] std::vector<Chart> posterior_charts(const compiler::Specification& spec,
+                                                  const compiler::Property& property,
+                                                  const solver::Gaussian& posterior);
+
+}  // namespace ltlpc::cli

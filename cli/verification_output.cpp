@@ -1,0 +1,150 @@
+#include "verification_output.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "json.hpp"
+#include "ltlpc/grammar/spelling.hpp"
+#include "ltlpc/runtime/record_io.hpp"
+#include "phrases.hpp"
+#include "pictures/report.hpp"
+#include "terminal.hpp"
+#include "witness_text.hpp"
+
+namespace ltlpc::cli {
+namespace {
+
+using grammar::counted;
+using runtime::Assessment;
+using runtime::Check;
+
+std::string as_text(const Job& job, const Outcome& outcome) {
+  const runtime::Verification& result = outcome.verification;
+  std::string text;
+  for (std::size_t i = 0; i < result.properties.size(); ++i) {
+    const Assessment& assessment = result.properties[i];
+    text += fmt::format("{}: {}\n{}\n", assessment.name, styled(assessment.verdict),
+                        indented(findings(job.spec, job.spec.properties[i], assessment,
+                                          result.summary, job.arguments.confidence)));
+  }
+  if (!outcome.records.empty()) {
+    std::vector<std::string> concerns;
+    for (const Check::Status status : {Check::Status::misfit, Check::Status::warning}) {
+      for (const Check& check : result.checks) {
+        if (check.status == status)
+          concerns.push_back(
+              fmt::format("{}: {}", to_string(status), grammar::printable(check.detail)));
+      }
+    }
+    text += fmt::format("Checks of the records: {} of {} pass\n{}",
+                        result.checks.size() - concerns.size(), result.checks.size(),
+                        indented(concerns));
+    Index rows = 0;
+    for (const runtime::Record& record : outcome.records) rows += record.rows();
+    text += fmt::format("Learned from {} in {}\n{}", counted(rows, "row"),
+                        counted(std::ssize(outcome.records), "record"),
+                        indented(lessons(job.spec, result.summary)));
+  }
+  return fmt::format("{}Assumptions\n{}", text,
+                     indented(premises(job.spec, !outcome.records.empty())));
+}
+
+Json json_quantiles(const std::optional<std::array<double, 3>>& quantiles) {
+  if (!quantiles) return {};
+  return {{"q05", (*quantiles)[0]}, {"q50", (*quantiles)[1]}, {"q95", (*quantiles)[2]}};
+}
+
+Json json_assessment(const Assessment& assessment) {
+  Json entry{{"name", assessment.name},
+             {"verdict", to_string(assessment.verdict)},
+             {"confidence", assessment.mass.inside},
+             {"risk", assessment.mass.outside},
+             {"error", assessment.mass.error},
+             {"bound", assessment.mass.bound},
+             {"margin", json_quantiles(assessment.margin)},
+             {"input_scale", json_number(assessment.input_scale)},
+             {"notes", assessment.notes}};
+  if (const auto& example = assessment.counterexample) {
+    Json& witness = entry["witness"] = json_witness(example->witness);
+    for (std::size_t block = 0; block < example->models.size(); ++block) {
+      witness["models"].push_back({{"basis", example->models[block].basis.name},
+                                   {"delay", example->models[block].delay},
+                                   {"theta", json_list(example->parameters[block])}});
+    }
+  }
+  return entry;
+}
+
+Json json_summary(const compiler::Specification& spec, const runtime::Summary& summary) {
+  const auto samples = [](std::optional<Index> count) { return count ? Json(*count) : Json(); };
+  Json learned{{"period", json_number(summary.period)},
+               {"inputs", Json::array()},
+               {"outputs", Json::array()}};
+  for (std::size_t i = 0; i < summary.inputs.size(); ++i) {
+    learned["inputs"].push_back({{"name", spec.inputs[i].name},
+                                 {"tested", {summary.inputs[i].lower, summary.inputs[i].upper}}});
+  }
+  for (std::size_t o = 0; o < summary.outputs.size(); ++o) {
+    const runtime::OutputSummary& output = summary.outputs[o];
+    Json entry{{"name", spec.outputs[o].name}, {"noise", output.noise_level}, {"fit", output.fit}};
+    for (std::size_t i = 0; i < output.paths.size(); ++i) {
+      entry["paths"].push_back({{"input", spec.inputs[i].name},
+                                {"gain", json_quantiles(output.paths[i].gain)},
+                                {"delay", samples(output.paths[i].delay)},
+                                {"settling_time", samples(output.paths[i].settling_time)}});
+    }
+    learned["outputs"].push_back(entry);
+  }
+  return learned;
+}
+
+std::string as_json(const compiler::Specification& spec, const Outcome& outcome) {
+  const runtime::Verification& result = outcome.verification;
+  Json document = Json::object();
+  if (spec.model) {
+    const solver::Gaussian posterior = result.posterior.parameters();
+    document["parameters"] = spec.parameter_names();
+    document["posterior"] = {{"mean", json_list(posterior.mean)},
+                             {"covariance", json_rows(posterior.covariance())}};
+  }
+  for (const char* list : {"records", "checks", "properties"}) document[list] = Json::array();
+  for (const runtime::Record& record : outcome.records) {
+    document["records"].push_back({{"file", record.name}, {"rows", record.rows()}});
+  }
+  for (const Check& check : result.checks) {
+    document["checks"].push_back(
+        {{"name", check.name}, {"status", to_string(check.status)}, {"detail", check.detail}});
+  }
+  for (const Assessment& assessment : result.properties)
+    document["properties"].push_back(json_assessment(assessment));
+  document["learned"] = json_summary(spec, result.summary);
+  if (outcome.experiments) document["experiments"] = *outcome.experiments;
+  return dump(document);
+}
+
+/// That of the property with the greatest risk.
+void write_witness(const Job& job, const std::vector<Assessment>& assessments) {
+  const auto chosen = std::ranges::max_element(assessments, {}, [](const Assessment& assessment) {
+    return std::pair(assessment.counterexample.has_value(), assessment.mass.outside);
+  });
+  if (!chosen->counterexample)
+    return tell("No witness is written: no probable plant was found that breaks a property.");
+  emit(job.arguments.witness, runtime::to_csv(job.spec, chosen->counterexample->witness.inputs));
+  if (assessments.size() > 1)
+    tell(fmt::format("The witness file holds the input that breaks `{}`.", chosen->name));
+}
+
+}  // namespace
+
+int present(const Job& job, const Outcome& outcome) {
+  print(job.arguments.json() ? as_json(job.spec, outcome) : as_text(job, outcome));
+  if (!job.arguments.witness.empty()) write_witness(job, outcome.verification.properties);
+  if (!job.arguments.report.empty()) emit(job.arguments.report, report(job, outcome));
+  std::vector<compiler::Verdict> verdicts;
+  for (const Assessment& assessment : outcome.verification.properties)
+    verdicts.push_back(assessment.verdict);
+  return exit_code(verdicts);
+}
+
+}  // namespace ltlpc::cli

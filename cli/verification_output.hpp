@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "job.hpp"
+#include "ltlpc/runtime/verify.hpp"
+
+namespace ltlpc::cli {
+
+/// Where a run stood after some experiments.
+struct RoundSummary {
+  Index experiments = 0;
+  /// One for each property.
+  std::vector<double> confidences;
+};
+
+/// The result of `verify`, or of `run`.
+struct Outcome {
+  const runtime::Verification& verification;
+  std::span<const runtime::Record> records;
+  /// For `run`: the number of experiments made, and each round that was assessed.
+  std::optional<Index> experiments;
+  std::vector<RoundSummary> history;
+};
+
+/// Prints the outcome as text or JSON, writes --witness and --report, and returns the exit code.
+int present(const Job& job, const Outcome& outcome);
+
+}  // namespace ltlpc::cli

@@ -1,0 +1,155 @@
+#include "ltlpc/solver/slice.hpp"
+
+#include <Eigen/Geometry>
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+namespace ltlpc::solver {
+namespace {
+
+using Point = Eigen::Vector2d;
+using Box = Eigen::AlignedBox2d;
+
+/// The set in a plane, in coordinates x with point + units·x on the plane's axes.
+SupportSet in_plane(const SupportSet& set, const Vector& point, Plane plane, const Point& units) {
+  AffineMap map{Matrix::Zero(point.size(), 2), point};
+  map.linear(plane[0], 0) = units[0];
+  if (plane[1] != plane[0]) map.linear(plane[1], 1) = units[1];
+  return preimage(set, map);
+}
+
+/// For each axis, about how far one must go to use up the slack at the origin.
+Point natural_units(const SupportSet& set) {
+  const double slack = std::abs(tightest(set, Point::Zero()).slack);
+  const double constant = set.constants.size() > 0 ? set.constants.cwiseAbs().maxCoeff() : 0;
+  const double reference = slack > 1e-9 * constant ? slack : (constant > 0 ? constant : 1);
+  SupportSet cone = set;
+  cone.constants.setZero();
+  Point rates = Point::Zero();
+  for (Index axis = 0; axis < 2 && !set.chains.empty(); ++axis) {
+    for (const double sign : {1.0, -1.0}) {
+      rates[axis] = std::max(rates[axis], std::abs(tightest(cone, sign * Point::Unit(axis)).slack));
+    }
+  }
+  if (rates.maxCoeff() < 1e-100 * reference) return Point::Ones();
+  // An axis that does not matter borrows the other's unit.
+  return reference /
+         (rates.array() > 1e-14 * rates.maxCoeff()).select(rates, rates.maxCoeff()).array();
+}
+
+struct Polygon {
+  struct Corner {
+    Point point;
+    bool settled = false;
+  };
+  std::vector<Corner> corners;
+
+  /// Keeps the part with excess + normal·(x - origin) ≤ 0.
+  void cut(const Point& normal, const Point& origin, double excess) {
+    std::vector<Corner> kept;
+    for (std::size_t i = 0; i < corners.size(); ++i) {
+      const Corner& from = corners[i];
+      const Corner& to = corners[(i + 1) % corners.size()];
+      const double here = excess + normal.dot(from.point - origin);
+      const double there = excess + normal.dot(to.point - origin);
+      if (here <= 0) kept.push_back(from);
+      if ((here <= 0) != (there <= 0))
+        kept.push_back({from.point + here / (here - there) * (to.point - from.point)});
+    }
+    corners = std::move(kept);
+  }
+};
+
+/// Cuts a box down, each time with the tangent that a corner outside the set breaks most.
+Polygon carve(const SupportSet& set, const Box& window) {
+  Polygon polygon;
+  for (const auto corner : {Box::BottomLeft, Box::BottomRight, Box::TopRight, Box::TopLeft}) {
+    polygon.corners.push_back({window.corner(corner)});
+  }
+  constexpr int most_steps = 5000;
+  for (int step = 0; step < most_steps; ++step) {
+    const auto corner = std::ranges::find(polygon.corners, false, &Polygon::Corner::settled);
+    if (corner == polygon.corners.end()) break;
+    const Point point = corner->point;
+    const Tightest worst = tightest(set, point);
+    corner->settled = true;
+    if (worst.inside()) continue;
+    const Point normal = set.rows.transpose() * tangent(set, worst, point);
+    const double unseen = 1e-4 * normal.norm() * (1 + point.norm());
+    // A hair's breadth is left, so that a flat set survives.
+    if (-worst.slack > unseen || normal.isZero(0)) {
+      polygon.cut(normal, point, normal.isZero(0) ? 1 : -worst.slack - 1e-4 * unseen);
+    }
+  }
+  return polygon;
+}
+
+}  // namespace
+
+Slice slice(const SupportSet& set, const Vector& point, Plane plane, const Rows& shown) {
+  const Point centre(point[plane[0]], plane[1] != plane[0] ? point[plane[1]] : 0);
+  const Point units = natural_units(in_plane(set, point, plane, Point::Ones()));
+  const SupportSet cut = in_plane(set, point, plane, units);
+
+  constexpr double far = 1e4;
+  Slice result;
+  Box window(Point::Zero());
+  for (const auto& [corner, settled] :
+       carve(cut, {Point::Constant(-far), Point::Constant(far)}).corners) {
+    const Point inner = plane[1] != plane[0] ? corner : Point(corner[0], 0);
+    const bool on_edge = inner.cwiseAbs().maxCoeff() > 0.999 * far;
+    result.unbounded = result.unbounded || on_edge;
+    if (!on_edge) window.extend(inner);
+  }
+  for (const auto& row : shown.rowwise())
+    window.extend((row.transpose() - centre).cwiseQuotient(units));
+  Point margin = (result.unbounded ? 0.5 : 0.1) * window.sizes();
+  for (Index axis = 0; axis < 2; ++axis) {
+    if (result.unbounded || margin[axis] < 1e-4) margin[axis] = std::max(margin[axis], 2.0);
+  }
+  window = {window.min() - margin, window.max() + margin};
+
+  const Polygon polygon = carve(cut, window);
+  result.corners.resize(std::ssize(polygon.corners), 2);
+  for (Index i = 0; i < result.corners.rows(); ++i) {
+    result.corners.row(i) = centre + units.cwiseProduct(polygon.corners[i].point);
+  }
+  result.lower = centre + units.cwiseProduct(window.min());
+  result.upper = centre + units.cwiseProduct(window.max());
+  return result;
+}
+
+Rows contour(const Gaussian& gaussian, Plane plane, double probability) {
+  // Gram-Schmidt with the plane's rows last leaves in them a factor of the conditional covariance.
+  std::vector<Index> order;
+  for (Index i = 0; i < gaussian.mean.size(); ++i) {
+    if (i != plane[0] && i != plane[1]) order.push_back(i);
+  }
+  order.insert(order.end(), plane.begin(), plane.end());
+  const Rows original = gaussian.factor(order, Eigen::all);
+  Rows rest = original;
+  Eigen::Matrix2d root = Eigen::Matrix2d::Zero();
+  const Index others = rest.rows() - 2;
+  for (Index i = 0; i < rest.rows(); ++i) {
+    if (rest.row(i).norm() <= 1e-12 * original.row(i).norm()) continue;
+    const Eigen::RowVectorXd direction = rest.row(i).normalized();
+    for (Index j = i; j < rest.rows(); ++j) {
+      const double along = rest.row(j).dot(direction);
+      rest.row(j) -= along * direction;
+      if (i >= others) root(j - others, i - others) = along;
+    }
+  }
+  constexpr Index points = 96;
+  const double radius = std::sqrt(-2 * std::log1p(-probability));
+  Rows ellipse(points, 2);
+  for (Index i = 0; i < points; ++i) {
+    const double angle = 2 * std::numbers::pi * static_cast<double>(i) / points;
+    ellipse.row(i) = gaussian.mean(plane) + radius * root * Point(std::cos(angle), std::sin(angle));
+  }
+  if (plane[0] == plane[1]) ellipse.col(1).setZero();
+  return ellipse;
+}
+
+}  // namespace ltlpc::solver

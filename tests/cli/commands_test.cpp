@@ -1,0 +1,132 @@
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "support/text.hpp"
+#include "support/workspace.hpp"
+
+namespace ltlpc::testing {
+namespace {
+
+/// y(1) = theta·u(0), so |y| ≤ 2 holds for |theta| ≤ 2.
+const std::string gain =
+    "model fir(1) input u in [-1, 1] output y noise white(1) records(start = rest) "
+    "prior normal(0, 1) property p = X abs(y) <= 2";
+
+TEST_CASE("verify gives the closed form of one parameter") {
+  const Workspace here;
+  here.write("gain.ltl", gain);
+  here.write("log.csv", "u,y\n1,0\n1,0.5\n1,1.5\n0,1\n");
+  const auto result = here.run("ltlpc verify gain.ltl - --format=json < log.csv");
+  REQUIRE(result.exit == 0);
+  const auto json = nlohmann::json::parse(result.out);
+  // Three measurements and the prior: mean 3/4, variance 1/4.
+  CHECK(json["posterior"]["mean"][0].get<double>() == doctest::Approx(0.75));
+  const double risk = (std::erfc(2.5 / std::sqrt(2)) + std::erfc(5.5 / std::sqrt(2))) / 2;
+  CHECK(json["properties"][0]["risk"].get<double>() == doctest::Approx(risk).epsilon(1e-12));
+  CHECK(json["records"][0]["rows"] == 4);
+  const std::string text = here.run("ltlpc verify gain.ltl log.csv").out;
+  CHECK(text.starts_with("p: holds\n  Confidence 99.38% (risk 0.00621)"));
+  // 0.75 + 1.645 / 2 is 1.573.
+  CHECK(contains(text, "-1.58 <= y <= 1.58 at t = 1"));
+}
+
+TEST_CASE("the exit code is that of the worst verdict") {
+  const Workspace here;
+  here.write("s.ltl", gain + " property open = X y <= 0.7 property bad = X y <= 0.001");
+  CHECK(here.run("ltlpc verify s.ltl --property p").exit == 0);
+  CHECK(here.run("ltlpc verify --property p --property open s.ltl").exit == 3);
+  CHECK(here.run("ltlpc verify s.ltl").exit == 1);
+  CHECK(here.run("ltlpc --threads 1 check s.ltl --theta -.0005").exit == 0);
+}
+
+TEST_CASE("a witness replays through simulate") {
+  const Workspace here;
+  here.write("gain.ltl", gain);
+  REQUIRE(here.run("ltlpc check gain.ltl --theta 3 --witness w.csv").exit == 1);
+  const auto json = nlohmann::json::parse(
+      here.run("ltlpc simulate gain.ltl w.csv --theta 3 --no-noise --format json").out);
+  CHECK(std::abs(json["outputs"][1][0].get<double>()) == 3);
+}
+
+TEST_CASE("every command's help has an example") {
+  const Workspace here;
+  for (const std::string command : {"compile", "check", "verify", "design", "simulate", "run"}) {
+    const auto help = here.run(fmt::format("ltlpc {} --help", command));
+    CHECK(help.exit == 0);
+    CHECK(contains(help.out, "Example:\n  ltlpc " + command));
+  }
+  CHECK(here.run("ltlpc --version").out.starts_with("ltlpc 0."));
+}
+
+TEST_CASE("colour appears only on a terminal, and not under NO_COLOR") {
+  const Workspace here;
+  const std::string command = "ltlpc verify examples/paper.ltl";
+  const auto on_terminal = [&](const std::string& settings) {
+    return here.run(fmt::format("TERM=xterm {} script -qec '{}' /dev/null", settings, command)).out;
+  };
+  CHECK_FALSE(contains(here.run(command).out, "\x1b"));
+  CHECK(contains(on_terminal("NO_COLOR="), "\x1b[1;32mholds"));
+  CHECK(on_terminal("NO_COLOR=1").starts_with("bounded: holds"));
+}
+
+TEST_CASE("bad usage and bad files end with exit 2 and their cause") {
+  const Workspace here;
+  here.write("s.ltl", gain);
+  here.write("bare.ltl", "input u in [0, 1] output y property p = true");
+  here.write("wild.ltl",
+             "model state_space(9, 1) input u in [0, 1] output y prior normal(0, 1) property p = "
+             "X[999] y < 1");
+  here.write("in.csv", "u\n1\n");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"", "--help"},
+      {"verfy s.ltl", "did you mean `verify`?"},
+      {"verify s.ltl --confidnce 0.9", "did you mean `--confidence`?"},
+      {"verify s.ltl --confidence 95", "0.95"},
+      {"verify s.ltl --error nan", "finite"},
+      {"verify s.ltl --format ine", "`json`"},
+      {"verify s.ltl --property q", "`p`"},
+      {"verify s.ltl --seed -1", "whole number"},
+      {"verify s.ltl absent.csv", "No such file"},
+      {"verify s.ltl examples", "directory"},
+      {"verify examples", "directory"},
+      {"verify - -", "only once"},
+      {"verify /dev/zero", "limit"},
+      {"verify s.ltl /dev/zero", "binary"},
+      {"verify bare.ltl", "record"},
+      {"verify wild.ltl", "overflows"},
+      {"check s.ltl", "--theta"},
+      {"check s.ltl --theta 1,2", "1 parameter"},
+      {"check s.ltl --theta 1,", "number"},
+      {"check bare.ltl --theta 1", "no `model`"},
+      {"simulate s.ltl in.csv --theta 1 -o ./in.csv", "also an input"},
+      {"simulate s.ltl - --theta 1 -o in.csv < in.csv", "also an input"},
+      {"verify s.ltl --witness a --report ./a", "another output"},
+      {"verify s.ltl --report absent/r.html", "cannot write"},
+      {"verify s.ltl --report examples", "directory"},
+      {"verify s.ltl > /dev/full", "No space"},
+  };
+  for (const auto& [words, cause] : cases) {
+    const auto result = here.run("ltlpc " + words);
+    CHECK_MESSAGE((result.exit == 2 && result.out.empty() && contains(result.err, cause)), words,
+                  ": ", result.err);
+  }
+  CHECK(here.read("in.csv") == "u\n1\n");
+}
+
+TEST_CASE("a write that fails leaves the old file and no part of the new") {
+  const Workspace here;
+  here.write("s.ltl", gain);
+  here.write("in.csv", "u\n" + repeated("1\n", 50'000));
+  here.write("out.csv", "old");
+  CHECK(here.run("ulimit -f 16; ltlpc simulate s.ltl in.csv --theta 1 -o out.csv").exit == 2);
+  CHECK(here.read("out.csv") == "old");
+  CHECK_FALSE(contains(here.run("ls -A").out, ".part"));
+  CHECK(here.run("{ ltlpc simulate s.ltl in.csv --theta 1; echo $? >&2; } | true")
+            .err.ends_with("Broken pipe\n2\n"));
+}
+
+}  // namespace
+}  // namespace ltlpc::testing

@@ -1,0 +1,11 @@
+# Without libFuzzer the sources are only compiled, which keeps them right and gives the linter flags.
+foreach(name spec_fuzz record_fuzz)
+  if(LTLPC_SANITIZE MATCHES fuzzer)
+    add_executable(${name} fuzz/${name}.cpp)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT fuzz/${name}.cpp)
+  endif()
+  target_link_libraries(${name} PRIVATE ltlpc::runtime)
+  ltlpc_settings(${name})
+endforeach()
