@@ -24,7 +24,7 @@ ltlpc_library(solver PUBLIC Eigen3::Eigen
           ltlpc_dep::glpk $<BUILD_INTERFACE:Boost::headers>)
 # One alignment whatever the caller's -march, since matrices are freed across the boundary.
 target_compile_definitions(ltlpc_solver PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
-ltlpc_library(compiler PUBLIC ltlpc::grammar ltlpc::solver PRIVATE fmt::fmt)
+ltlpc_library(compiler PUBLIC ltlpc::grammar ltlpc::solver PRIVATE fmt::fmt hwy::hwy)
 ltlpc_library(runtime PUBLIC ltlpc::compiler
   PRIVATE fmt::fmt hwy::hwy $<BUILD_INTERFACE:Boost::headers>)
 add_subdirectory(cli)

@@ -39,7 +39,10 @@ std::vector<Path> examine(const Inference& inference, Index output, Verification
 
   OutputSummary& summary = result.summary.outputs.emplace_back();
   const double deviation = task.data.outputs[output].deviation;
-  summary.noise_level = std::sqrt(residuals.variance);
+  // Under drift, an unknown offset need not lie at the residuals' mean.
+  const bool free_level = !task.data.spec->model || !task.data.spec->model->offset;
+  summary.noise_level =
+      std::sqrt(std::max(0.0, residuals.variance - (free_level ? std::pow(residuals.mean, 2) : 0)));
   summary.fit = deviation > summary.noise_level ? 1 - summary.noise_level / deviation : 0;
   std::vector<Path> paths;
   for (Index i = 0; i < std::ssize(task.data.inputs); ++i) {

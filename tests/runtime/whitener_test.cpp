@@ -37,7 +37,8 @@ TEST_CASE("whitening equals the Cholesky factor of the measured rows' covariance
   std::mt19937 random(2);
   for (const Index order : {0, 1, 2, 5}) {
     for (const double missed : {0.0, 0.1, 0.6}) {
-      const Vector ar = ar_weights(0.6 * Vector::Random(order));
+      const Colour colour{0.6 * Vector::Random(order)};
+      const Vector ar = colour.ar();
       Rows rows = Rows::Random(150, 8);
       std::vector<Index> times;
       for (Index t = 0; t < rows.rows(); ++t) {
@@ -50,7 +51,7 @@ TEST_CASE("whitening equals the Cholesky factor of the measured rows' covariance
       const Eigen::LLT<Matrix> root(covariance_at(ar, times));
       const Matrix expected = root.matrixL().solve(Matrix(rows(times, Eigen::all)));
 
-      Whitener whitener(ar, 8);
+      Whitener whitener(colour, 8);
       Rows later = rows.bottomRows(147);
       const Index first = whitener.run(rows, 3, 3);
       const Index second = whitener.run(later, 147, 3);
@@ -63,18 +64,47 @@ TEST_CASE("whitening equals the Cholesky factor of the measured rows' covariance
   }
 }
 
+TEST_CASE("a drift is whitened exactly, and its plain autoregression is close") {
+  std::srand(5);
+  const Colour drift = with_wander({}, 0.5, 100);
+  const Matrix covariance = Matrix::NullaryExpr(100, 100, [](Index i, Index j) {
+    return (i == j ? 1 : 0) + 0.25 * std::pow(0.99, std::abs(i - j)) / (1 - 0.99 * 0.99);
+  });
+  const Eigen::LLT<Matrix> root(covariance);
+  Rows rows = Rows::Random(100, 8);
+  const Matrix expected = root.matrixL().solve(Matrix(rows));
+  Whitener whitener(drift, 8);
+  whitener.run(rows, 100, 0);
+  CHECK((rows - expected).norm() < 1e-10);
+  CHECK(whitener.take_log_determinant() ==
+        doctest::Approx(2 * root.matrixLLT().diagonal().array().log().sum()));
+
+  const Colour both = with_wander({Vector{{0.5, -0.3}}}, 0.5, 100);
+  const auto [ar, variance] = as_autoregression(both);
+  Rows exact = Rows::Random(100, 8);
+  Rows plain = exact;
+  Whitener(both, 8).run(exact, 100, 0);
+  Whitener(Colour::of_ar(ar), 8).run(plain, 100, 0);
+  CHECK((exact - plain / std::sqrt(variance)).bottomRows(50).norm() < 1e-3);
+}
+
 TEST_CASE("Burg's method finds the order and the weights, through holes") {
   std::mt19937 random(3);
   std::normal_distribution<> normal;
   const Vector white = Vector::NullaryExpr(20000, [&] { return normal(random); });
-  CHECK(estimate_colour(white, 0).partial.size() == 0);
+  CHECK(estimate_colour(white, 0, 20000).is_white());
   const Vector ar{{1.2, -0.5}};
   Vector series = coloured(ar, white);
   for (Index t = 0; t < series.size(); t += 17) series[t] = std::nan("");
-  const Vector found = ar_weights(estimate_colour(series, 0).partial);
+  const Vector found = estimate_colour(series, 0, 20000).ar();
   REQUIRE(found.size() == 2);
   CHECK((found - ar).norm() < 0.03);
-  CHECK(estimate_colour(1e-9 * series, 1e-12).partial.size() == 0);
+  CHECK(estimate_colour(1e-9 * series, 1e-12, 20000).is_white());
+  const std::vector<double> peaks = spectral_peaks(series, 0);
+  REQUIRE(peaks.size() == 1);
+  CHECK(std::abs(peaks[0] - std::acos(1.2 * 1.5 / 2)) < 0.05);
+  CHECK(estimate_colour(white + coloured(Vector::Ones(1), white.reverse()) / 8, 0, 20000).wander ==
+        0.125);
 }
 
 TEST_CASE("the Gram kernel and elimination give least squares at every width") {

@@ -28,7 +28,8 @@ struct Residuals {
   Share own;
   Share powers;
   Share lags;
-  /// Not whitened: the mean square, and the mean product of neighbours with its number of terms.
+  /// Not whitened: the mean, the mean square, and the mean of so many products of neighbours.
+  double mean = 0;
   double variance = 0;
   double covariance = 0;
   double pairs = 0;

@@ -18,6 +18,7 @@ class Probe {
  public:
   struct Sums {
     Rows gram;
+    double total = 0;
     double squares = 0;
     double products = 0;
     double pairs = 0;
@@ -26,7 +27,7 @@ class Probe {
   Probe(const Task& task, const Explorer& explorer)
       : task_(task),
         fit_(explorer.fit()),
-        ar_(ar_weights(explorer.colour().partial)),
+        colour_(explorer.colour()),
         inputs_(std::ssize(task.data.inputs)),
         lags_(std::min(most_lags, task.data.outputs[task.output].count / (5 * inputs_))) {}
 
@@ -38,7 +39,7 @@ class Probe {
     const Index width = padded(residual() + 1);
     Sums sums{Rows::Zero(width, width)};
     Regressors regressors(task_.data, structure(), task_.output);
-    Whitener whitener(ar_, width, task_.data.spacing[task_.output]);
+    Whitener whitener(colour_, width, task_.data.spacing[task_.output]);
     Rows rows = Rows::Zero(Regressors::block_rows, width);
     Vector fitted;
     for (const Stretch& stretch : lot) {
@@ -51,6 +52,7 @@ class Probe {
         for (Index t = 0; t < block.count && !block.lead_in; ++t) {
           const double value = rows(t, residual());
           if (std::isnan(value)) continue;
+          sums.total += value;
           sums.squares += value * value;
           const double product = value * std::exchange(previous, value);
           if (std::isnan(product)) continue;
@@ -87,8 +89,9 @@ class Probe {
       const double before =
           segment.at_rest ? task_.data.spec->inputs[i].rest : values[segment.begin];
       // After a long delay, the lags to look at are those around its end.
-      const auto& branches = structure().branches;
-      const Index delay = branches[branches.size() > 1 ? i : 0].delay;
+      const Index delay = std::ranges::find_if(structure().branches, [&](const Branch& branch) {
+                            return i < branch.first_input + branch.inputs();
+                          })->delay;
       const Index oldest = block.time - std::max<Index>(0, delay - lags_ / 2) - (lags_ - 1);
       for (Index k = 0; k < block.count + lags_ - 1; ++k) {
         recent[k] =
@@ -102,7 +105,7 @@ class Probe {
 
   const Task& task_;
   Fit fit_;
-  Vector ar_;
+  Colour colour_;
   Index inputs_;
   Index lags_;
 };
@@ -121,6 +124,7 @@ Residuals examine_residuals(const Task& task, const Explorer& explorer) {
   Residuals result;
   for (const Probe::Sums& part : parts) {
     gram += part.gram.topRows(last + 1);
+    result.mean += part.total / count;
     result.variance += part.squares / count;
     result.covariance += part.products;
     result.pairs += part.pairs;

@@ -13,7 +13,7 @@ Explorer::Explorer(const Task& task, Colour colour, const Candidate& first)
 std::shared_ptr<const Regression> Explorer::regression(const Candidate& candidate) const {
   if (best_regression_ && candidate == best_) return best_regression_;
   return std::make_shared<Regression>(task_->data, task_->space.structure(candidate), task_->output,
-                                      ar_weights(colour_.partial), task_->execution);
+                                      colour_, task_->execution);
 }
 
 Candidate Explorer::weigh(std::vector<Candidate> candidates) {
@@ -58,8 +58,14 @@ void Explorer::survey() {
   }
 }
 
-void Explorer::flood(double threshold) {
-  constexpr int most_expansions = 60;
+void Explorer::try_resonance(double angle) {
+  std::vector<Candidate> candidates = task_->space.resonances(best_, angle);
+  if (candidates.empty()) return;
+  const Candidate found = weigh(std::move(candidates));
+  if (found == best_) climb(found);
+}
+
+void Explorer::flood(double threshold, int most_expansions) {
   for (int expansion = 0; expansion < most_expansions; ++expansion) {
     const auto next = std::ranges::max_element(trials_, {}, [](const auto& entry) {
       return std::pair(!entry.second.expanded, entry.second.log_weight);

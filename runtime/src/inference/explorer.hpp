@@ -39,8 +39,10 @@ class Explorer {
   void climb(Candidate from);
   /// Covers the whole space coarsely, and climbs from the best of each family.
   void survey();
+  /// Climbs from the best way to add a resonance at this angle, if that is any gain.
+  void try_resonance(double angle);
   /// Weighs the neighbours of every candidate heavier than `threshold`, heaviest first.
-  void flood(double threshold);
+  void flood(double threshold, int most_expansions);
 
   [[nodiscard]] const Colour& colour() const { return colour_; }
   [[nodiscard]] const std::map<Candidate, Trial>& trials() const { return trials_; }

@@ -69,15 +69,16 @@ Posterior declared_prior(const compiler::Specification& spec) {
 }
 
 NoiseModel noise_of(const Task& task, const Explorer& explorer) {
-  NoiseModel noise{ar_weights(explorer.colour().partial),
-                   heaviest(explorer.trials().at(explorer.best()).settings).variance};
+  const auto [ar, factor] = as_autoregression(explorer.colour());
+  const double variance =
+      factor * heaviest(explorer.trials().at(explorer.best()).settings).variance;
   const Index spacing = task.data.spacing[task.output];
-  if (spacing == 1 || noise.ar.size() == 0) return noise;
+  if (spacing == 1 || ar.size() == 0) return {ar, variance};
   // Nothing shows the noise between sparse measurements; take the simplest that agrees with them.
+  const Vector covariances = Colour::of_ar(ar).autocovariances();
   const double first =
-      std::pow(std::max(0.0, explorer.colour().partial[0]), 1 / static_cast<double>(spacing));
-  return {Vector::Constant(1, first),
-          noise.variance * autocovariances(noise.ar)[0] * (1 - first * first)};
+      std::pow(std::max(0.0, covariances[1] / covariances[0]), 1 / static_cast<double>(spacing));
+  return {Vector::Constant(1, first), variance * covariances[0] * (1 - first * first)};
 }
 
 void require_within_limits(const compiler::Specification& spec) {

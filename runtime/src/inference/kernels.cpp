@@ -79,6 +79,17 @@ void prediction_kernel(const Vector& ar, const double* in, Index count, Index st
   }
 }
 
+void level_kernel(double* row, double* level, Index width, double gain, double persistence,
+                  double scale) {
+  for (Index j = 0; j < width; j += static_cast<Index>(hn::Lanes(d))) {
+    const Vec before = hn::Load(d, level + j);
+    const Vec error = hn::Sub(hn::Load(d, row + j), before);
+    hn::Store(hn::Mul(error, hn::Set(d, scale)), d, row + j);
+    hn::Store(hn::Mul(hn::MulAdd(error, hn::Set(d, gain), before), hn::Set(d, persistence)), d,
+              level + j);
+  }
+}
+
 Pivots elimination_kernel(Rows& matrix, Index first, Index last) {
   const auto lanes = static_cast<Index>(hn::Lanes(d));
   const Index size = matrix.rows();
@@ -125,6 +136,7 @@ namespace ltlpc::runtime {
 
 HWY_EXPORT(gram_kernel);
 HWY_EXPORT(prediction_kernel);
+HWY_EXPORT(level_kernel);
 HWY_EXPORT(elimination_kernel);
 
 void add_gram(const Rows& rows, Index count, Index columns, Rows& gram) {
@@ -134,6 +146,11 @@ void add_gram(const Rows& rows, Index count, Index columns, Rows& gram) {
 void subtract_prediction(const Vector& ar, const double* in, Index count, Index stride,
                          double* out) {
   HWY_DYNAMIC_DISPATCH(prediction_kernel)(ar, in, count, stride, out);
+}
+
+void track_level(double* row, double* level, Index width, double gain, double persistence,
+                 double scale) {
+  HWY_DYNAMIC_DISPATCH(level_kernel)(row, level, width, gain, persistence, scale);
 }
 
 Pivots eliminate(Rows& matrix, Index first, Index last) {

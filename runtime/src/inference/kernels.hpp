@@ -17,6 +17,10 @@ void add_gram(const Rows& rows, Index count, Index columns, Rows& gram);
 void subtract_prediction(const Vector& ar, const double* in, Index count, Index stride,
                          double* out);
 
+/// With error = row - level: row = scale·error, and level = persistence·(level + gain·error).
+void track_level(double* row, double* level, Index width, double gain, double persistence,
+                 double scale);
+
 /// The share by which the diagonal of a Gram matrix of this size must grow for the matrix to stay
 /// positive definite through rounding.
 [[nodiscard]] constexpr double rounding(Index size) { return 1e-15 * static_cast<double>(size); }

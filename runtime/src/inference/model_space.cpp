@@ -1,6 +1,7 @@
 #include "inference/model_space.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <numbers>
@@ -9,10 +10,26 @@ namespace ltlpc::runtime {
 namespace {
 
 constexpr double longest_time_constant = 1e4;
+/// A real side mode takes every third level, from this one.
+constexpr int side_step = 3;
+constexpr int first_side_level = 4;
 
 double real_time_constant(int level) { return 0.7 * std::pow(2.0, (level - 1) / 2.0); }
 double complex_time_constant(int level) { return 2.5 * std::pow(2.0, level); }
+double time_constant(const Poles& poles) {
+  return poles.is_real() ? real_time_constant(poles.level) : complex_time_constant(poles.level);
+}
 int angles(int level) { return 10 << level; }
+
+Branch branch_of(const Poles& poles, int order, double input_scale) {
+  if (poles.is_real()) {
+    const double pole = poles.level == 0 ? 0 : std::exp(-1 / real_time_constant(poles.level));
+    return orthonormal_branch(compiler::Basis::laguerre(order, pole), pole, input_scale);
+  }
+  const double radius = 1 - 1 / complex_time_constant(poles.level);
+  const double angle = (poles.angle + 0.5) * std::numbers::pi / angles(poles.level);
+  return orthonormal_branch(compiler::Basis::kautz(order, radius, angle), radius, input_scale);
+}
 
 using Move = std::function<void(Channel&)>;
 
@@ -23,35 +40,46 @@ Candidate moved(Candidate candidate, std::size_t way, const Move& move) {
   return candidate;
 }
 
-/// To the next pole that is slower or faster. A complex pole has two slower ones beside it.
-void change_level(Poles& poles, int change, int side) {
-  poles.level += change;
-  if (poles.angle != Poles::real)
-    poles.angle = change > 0 ? 2 * poles.angle + side : poles.angle / 2;
+/// To the next poles that are slower, faster, or round the circle. A complex pole has two slower
+/// ones beside it.
+void shift(Poles& poles, int direction, int real_step) {
+  constexpr std::array levels{1, -1, 1, 0, 0};
+  const int angle = poles.angle;
+  const std::array next{2 * angle, angle / 2, 2 * angle + 1, angle + 1, std::max(0, angle - 1)};
+  poles.level += levels[direction] * (poles.is_real() ? real_step : 1);
+  if (!poles.is_real()) poles.angle = next[direction];
 }
 
-void change_angle(Poles& poles, int change) {
-  if (poles.angle != Poles::real) poles.angle = std::max(0, poles.angle + change);
+/// The fastest real side mode that a channel may have: one that its own basis does not cover.
+int fastest_side(const Channel& channel) {
+  int level = first_side_level;
+  while (channel.poles.is_real() && level < channel.poles.level + 2) level += side_step;
+  return level;
 }
 
-const std::vector<Move>& moves(bool strides) {
-  static const std::vector<Move> near{[](Channel& c) { ++c.delay; },
-                                      [](Channel& c) { --c.delay; },
-                                      [](Channel& c) { change_level(c.poles, 1, 0); },
-                                      [](Channel& c) { change_level(c.poles, 1, 1); },
-                                      [](Channel& c) { change_level(c.poles, -1, 0); },
-                                      [](Channel& c) { change_angle(c.poles, 1); },
-                                      [](Channel& c) { change_angle(c.poles, -1); }};
-  static const std::vector<Move> far{[](Channel& c) { c.delay += 3; },
-                                     [](Channel& c) { c.delay += 8; },
-                                     [](Channel& c) { c.delay = std::max(-1, c.delay - 3); },
-                                     [](Channel& c) { c.delay = std::max(-1, c.delay - 8); },
-                                     [](Channel& c) { c.order *= 2; },
-                                     [](Channel& c) { c.order /= 2; }};
-  return strides ? far : near;
+std::vector<Move> near_moves() {
+  std::vector<Move> moves{
+      [](Channel& c) { ++c.delay; }, [](Channel& c) { --c.delay; },
+      [](Channel& c) { c.side = c.side ? std::nullopt : std::optional(Poles{fastest_side(c)}); }};
+  for (int direction = 0; direction < 5; ++direction) {
+    moves.emplace_back([=](Channel& c) { shift(c.poles, direction, 1); });
+    moves.emplace_back([=](Channel& c) { c.side ? shift(*c.side, direction, side_step) : void(); });
+  }
+  return moves;
 }
 
-/// Each of the two is shared with the first channel with probability 1/2.
+std::vector<Move> far_moves() {
+  std::vector<Move> moves{[](Channel& c) { c.order *= 2; }, [](Channel& c) { c.order /= 2; }};
+  for (const int change : {3, 8, -3, -8}) {
+    moves.emplace_back([=](Channel& c) { c.delay = std::max(-1, c.delay + change); });
+  }
+  for (const int steps : {1, 2, 3}) {
+    moves.emplace_back([=](Channel& c) { c.side = Poles{fastest_side(c) + steps * side_step}; });
+  }
+  return moves;
+}
+
+/// A choice that equals the first channel's with probability 1/2, and is otherwise its own.
 double log_shared(bool same, double own) { return std::log(((same ? 1 : 0) + own) / 2); }
 
 }  // namespace
@@ -69,54 +97,69 @@ ModelSpace::ModelSpace(const Dataset& data, Index output) : data_(data) {
 
 Candidate ModelSpace::origin() const { return Candidate(declared_ ? 0 : data_.inputs.size()); }
 
-bool ModelSpace::contains(const Channel& channel) const {
-  const auto [level, angle] = channel.poles;
-  const bool real = angle == Poles::real;
-  const int highest_order = data_.inputs.size() == 1 ? 40 : 20;
-  return 0 <= level && level < (real ? real_levels_ : complex_levels_) &&
-         (real || angle < angles(level)) && -1 <= channel.delay &&
-         channel.delay <= data_.longest_delay && 10 <= channel.order &&
-         channel.order <= highest_order;
+bool ModelSpace::contains(const Poles& poles) const {
+  if (poles.level < 0) return false;
+  if (poles.is_real()) return poles.level < real_levels_;
+  return poles.level < complex_levels_ && poles.angle < angles(poles.level);
+}
+
+bool ModelSpace::contains(const Candidate& candidate) const {
+  const int highest_order = candidate.size() == 1 ? 40 : 20;
+  return std::ranges::all_of(candidate, [&](const Channel& c) {
+    if (c.side && (!contains(*c.side) || (c.side->is_real() && c.side->level < fastest_side(c)))) {
+      return false;
+    }
+    // A long series that outlasts the record would fit disturbances rather than the plant.
+    if (c.order > 10 &&
+        c.order * time_constant(c.poles) > static_cast<double>(data_.longest_segment)) {
+      return false;
+    }
+    return contains(c.poles) && -1 <= c.delay && c.delay <= data_.longest_delay && 10 <= c.order &&
+           c.order <= highest_order;
+  });
 }
 
 Structure ModelSpace::structure(const Candidate& candidate) const {
   if (declared_) return *declared_;
   Structure structure;
-  for (const Channel& channel : candidate) {
-    const auto [level, angle] = channel.poles;
-    const Index input = std::ssize(structure.branches);
-    const bool real = angle == Poles::real;
-    const double radius = !real        ? 1 - 1 / complex_time_constant(level)
-                          : level == 0 ? 0
-                                       : std::exp(-1 / real_time_constant(level));
-    Branch branch = orthonormal_branch(
-        real ? compiler::Basis::laguerre(channel.order, radius)
-             : compiler::Basis::kautz(channel.order, radius,
-                                      (angle + 0.5) * std::numbers::pi / angles(level)),
-        radius, data_.input_scale[input]);
-    branch.first_input = input;
-    branch.delay = std::max(0, channel.delay);
-    branch.feedthrough = channel.delay < 0;
-    structure.branches.push_back(std::move(branch));
+  for (Index input = 0; input < std::ssize(candidate); ++input) {
+    const Channel& channel = candidate[input];
+    const auto add = [&](const Poles& poles, int order) -> Branch& {
+      Branch& branch =
+          structure.branches.emplace_back(branch_of(poles, order, data_.input_scale[input]));
+      branch.first_input = input;
+      branch.delay = std::max(0, channel.delay);
+      return branch;
+    };
+    Branch& main = add(channel.poles, channel.order);
+    main.feedthrough = channel.delay < 0;
+    if (!channel.side) continue;
+    // Spread is also a basis's peak gain. A side lag is expected to have a part of the main one's.
+    const double gain = main.spread * (channel.side->is_real() ? 0.15 : 1);
+    Branch& side = add(*channel.side, channel.side->is_real() ? 2 : 4);
+    side.scale *= side.spread / gain;
   }
   return structure;
+}
+
+double ModelSpace::prior(const Poles& poles, int real_step) const {
+  // Both families weigh the same, and so do their levels. Angles are log-uniform.
+  if (poles.is_real()) return 0.5 * real_step / real_levels_;
+  return 0.5 / complex_levels_ * std::log1p(1.0 / (poles.angle + 2)) /
+         std::log1p(angles(poles.level) / 2.0);
 }
 
 double ModelSpace::log_prior(const Candidate& candidate) const {
   double result = 0;
   for (const Channel& channel : candidate) {
-    // Both families weigh the same, and so do their levels. Angles and delays are log-uniform.
-    const auto [level, angle] = channel.poles;
-    const double poles = angle == Poles::real
-                             ? 0.5 / real_levels_
-                             : 0.5 / complex_levels_ * std::log1p(1.0 / (angle + 2)) /
-                                   std::log1p(angles(level) / 2.0);
+    const double poles = prior(channel.poles, 1);
     const double delay = std::log1p(1.0 / (channel.delay + 3)) /
                          std::log1p(static_cast<double>(data_.longest_delay + 2) / 2);
     const Channel& first = candidate.front();
     result += &channel == &first ? std::log(poles * delay)
                                  : log_shared(channel.poles == first.poles, poles) +
                                        log_shared(channel.delay == first.delay, delay);
+    if (channel.side) result += std::log(prior(*channel.side, side_step));
     result -= 2 * std::log2(channel.order / 10.0);
   }
   return result;
@@ -127,11 +170,16 @@ std::size_t ModelSpace::ways() const {
   return data_.inputs.size() == 1 ? 1 : data_.inputs.size() + 1;
 }
 
+std::vector<Candidate> ModelSpace::inside(std::vector<Candidate> candidates) const {
+  std::erase_if(candidates, [&](const Candidate& candidate) { return !contains(candidate); });
+  return candidates;
+}
+
 std::vector<Candidate> ModelSpace::cover(const Candidate& base, std::size_t way,
                                          bool complex) const {
   std::vector<Candidate> result;
   const auto add = [&](const Channel& channel) {
-    if (contains(channel)) result.push_back(moved(base, way, [&](Channel& c) { c = channel; }));
+    result.push_back(moved(base, way, [&](Channel& c) { c = channel; }));
   };
   if (complex) {
     const int delay = base[way == 0 ? 0 : way - 1].delay;
@@ -139,25 +187,37 @@ std::vector<Candidate> ModelSpace::cover(const Candidate& base, std::size_t way,
     for (int level = 2; level < complex_levels_; ++level) {
       for (const int angle : {1, 3}) add({{level, angle}, delay});
     }
-    return result;
+    return inside(std::move(result));
   }
   for (int level = 1; level < real_levels_; level += 3) add({{level}});
   for (int delay = 4; delay <= 100; delay += delay < 20 ? 6 : 12) add({{4}, delay});
   for (const Index lag : data_.likely_delays) add({{4}, static_cast<int>(lag) - 1});
   for (int delay = 16; delay <= data_.longest_delay; delay *= 2) add({{10}, delay});
-  return result;
+  return inside(std::move(result));
+}
+
+std::vector<Candidate> ModelSpace::resonances(const Candidate& base, double angle) const {
+  std::vector<Candidate> result;
+  for (std::size_t way = 0; way < ways(); ++way) {
+    for (int level = 1; level < std::min(complex_levels_, 8); ++level) {
+      const Poles poles{level, static_cast<int>(angle / std::numbers::pi * angles(level))};
+      result.push_back(moved(base, way, [&](Channel& c) { c = {c.poles, c.delay, 10, poles}; }));
+      result.push_back(moved(base, way, [&](Channel& c) {
+        c = {poles, std::min(c.delay, 2), 10, Poles{first_side_level + side_step}};
+      }));
+    }
+  }
+  return inside(std::move(result));
 }
 
 std::vector<Candidate> ModelSpace::neighbours(const Candidate& candidate, bool strides) const {
+  static const std::vector<Move> near = near_moves();
+  static const std::vector<Move> far = far_moves();
   std::vector<Candidate> result;
-  const auto inside = [&](const Channel& channel) { return contains(channel); };
   for (std::size_t way = 0; way < ways(); ++way) {
-    for (const Move& move : moves(strides)) {
-      Candidate next = moved(candidate, way, move);
-      if (std::ranges::all_of(next, inside)) result.push_back(std::move(next));
-    }
+    for (const Move& move : strides ? far : near) result.push_back(moved(candidate, way, move));
   }
-  return result;
+  return inside(std::move(result));
 }
 
 }  // namespace ltlpc::runtime

@@ -16,6 +16,7 @@ struct Poles {
   int angle = real;
   static constexpr int real = -1;
 
+  [[nodiscard]] bool is_real() const { return angle == real; }
   friend auto operator<=>(const Poles&, const Poles&) = default;
 };
 
@@ -25,6 +26,8 @@ struct Channel {
   /// -1 is no delay, with feed-through.
   int delay = 0;
   int order = 10;
+  /// A short second basis, for a slow tail or a resonance that the first would need many terms for.
+  std::optional<Poles> side;
 
   friend auto operator<=>(const Channel&, const Channel&) = default;
 };
@@ -47,11 +50,16 @@ class ModelSpace {
   /// A coarse cover of the real poles and the delays, or of the complex poles, put in that way.
   [[nodiscard]] std::vector<Candidate> cover(const Candidate& base, std::size_t way,
                                              bool complex) const;
+  /// The base with a resonance at this angle, beside its poles or in their place.
+  [[nodiscard]] std::vector<Candidate> resonances(const Candidate& base, double angle) const;
   /// The next points of the lattice; or with `strides`, farther delays and other orders.
   [[nodiscard]] std::vector<Candidate> neighbours(const Candidate& candidate, bool strides) const;
 
  private:
-  [[nodiscard]] bool contains(const Channel& channel) const;
+  [[nodiscard]] bool contains(const Poles& poles) const;
+  [[nodiscard]] bool contains(const Candidate& candidate) const;
+  [[nodiscard]] std::vector<Candidate> inside(std::vector<Candidate> candidates) const;
+  [[nodiscard]] double prior(const Poles& poles, int real_step) const;
 
   const Dataset& data_;
   std::optional<Structure> declared_;

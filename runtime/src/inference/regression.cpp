@@ -24,12 +24,12 @@ void Fit::residuals(const Regressors::Block& block, std::size_t segment, Vector&
   result = block.rows.col(weights.size()).head(block.count) - result;
 }
 
-Regression::Regression(const Dataset& data, Structure structure, Index output, Vector ar,
+Regression::Regression(const Dataset& data, Structure structure, Index output, Colour colour,
                        const solver::Execution& execution)
     : data_(&data),
       structure_(std::move(structure)),
       output_(output),
-      ar_(std::move(ar)),
+      colour_(std::move(colour)),
       centre_(centre_of(data, structure_, output)),
       gram_(Rows::Zero(structure_.weights() + 1, structure_.weights() + 1)) {
   const auto work = lots(data, structure_);
@@ -54,7 +54,7 @@ Regression::Sums Regression::gather(const std::vector<Stretch>& lot) const {
   const Index width = padded(kept + free);
   Sums sums{Rows::Zero(padded(kept), padded(kept))};
   Regressors regressors(*data_, structure_, output_);
-  Whitener whitener(ar_, width, data_->spacing[output_]);
+  Whitener whitener(colour_, width, data_->spacing[output_]);
   Rows wide;
   for (const Stretch& stretch : lot) {
     whitener.restart();

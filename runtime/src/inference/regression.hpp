@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "inference/colour.hpp"
 #include "inference/regressors.hpp"
 #include "ltlpc/solver/execution.hpp"
 
@@ -26,14 +27,13 @@ struct Fit {
 class Regression {
  public:
   /// The dataset must outlive it.
-  Regression(const Dataset& data, Structure structure, Index output, Vector ar,
+  Regression(const Dataset& data, Structure structure, Index output, Colour colour,
              const solver::Execution& execution);
 
   [[nodiscard]] const Dataset& data() const { return *data_; }
   [[nodiscard]] const Structure& structure() const { return structure_; }
   [[nodiscard]] const Centre& centre() const { return centre_; }
   [[nodiscard]] Index output() const { return output_; }
-  [[nodiscard]] const Vector& ar() const { return ar_; }
   [[nodiscard]] double count() const { return static_cast<double>(data_->outputs[output_].count); }
   /// The least noise variance that is believed, so that noise-free outputs stay within precision.
   [[nodiscard]] double least_variance() const;
@@ -73,7 +73,7 @@ class Regression {
   const Dataset* data_;
   Structure structure_;
   Index output_;
-  Vector ar_;
+  Colour colour_;
   Centre centre_;
   Rows gram_;
   std::vector<Start> starts_;

@@ -11,6 +11,12 @@ namespace {
 
 /// Candidates and colours this far below the best in log weight are not pursued.
 constexpr double hopeless = 5;
+constexpr double unlikely = 3;
+
+/// The samples of the noise in the longest segment.
+Index noise_length(const Task& task) {
+  return std::max<Index>(2, task.data.longest_segment / task.data.spacing[task.output]);
+}
 
 /// The residuals, one for each sample of the noise, with NaN for holes and between segments.
 Vector residual_series(const Task& task, const Fit& fit) {
@@ -36,13 +42,31 @@ Vector residual_series(const Task& task, const Fit& fit) {
   return Vector::Map(series.data(), std::ssize(series));
 }
 
+double least_variance(const Explorer& explorer) {
+  return explorer.regression(explorer.best())->least_variance();
+}
+
+/// Surveys the model space. A sharp resonance can slip through that net, but it then rings in the
+/// residuals, where coloured noise would hide it; so their peaks are tried as poles first.
+void explore(const Task& task, Explorer& explorer) {
+  explorer.survey();
+  for (int round = 0; round < 3 && task.space.ways() > 0; ++round) {
+    const double before = explorer.log_weight();
+    for (const double angle :
+         spectral_peaks(residual_series(task, explorer.fit()), least_variance(explorer))) {
+      explorer.try_resonance(angle / static_cast<double>(task.data.spacing[task.output]));
+    }
+    if (explorer.log_weight() == before) break;
+  }
+}
+
 /// Estimates the colour from the best plant's residuals, and the plant under that colour, in turn.
 Explorer settle_colour(const Task& task, Explorer explorer) {
   constexpr int most_rounds = 8;
   for (int round = 0; round < most_rounds; ++round) {
-    Colour colour = estimate_colour(residual_series(task, explorer.fit()),
-                                    explorer.regression(explorer.best())->least_variance());
-    if (colour.partial.size() == 0 && explorer.colour().partial.size() == 0) break;
+    Colour colour = estimate_colour(residual_series(task, explorer.fit()), least_variance(explorer),
+                                    noise_length(task));
+    if (colour.is_white() && explorer.colour().is_white()) break;
     Explorer next(task, std::move(colour), explorer.best());
     if (next.log_weight() < explorer.log_weight() + 0.5) break;
     next.climb(next.best());
@@ -51,42 +75,68 @@ Explorer settle_colour(const Task& task, Explorer explorer) {
   return explorer;
 }
 
+bool alike(const Colour& a, const Colour& b) {
+  return a.wander == b.wander && a.partial.size() == b.partial.size() &&
+         ((a.partial - b.partial).array().abs() < 0.05).all();
+}
+
 /// The plant and the noise can each explain slow changes, so the search starts once with each.
 std::vector<Explorer> from_both_ends(const Task& task) {
-  const Colour drift{Vector::Constant(1, 0.99),
-                     -std::log(static_cast<double>(task.data.outputs[task.output].count)) / 2};
+  const Colour slow{.partial = Vector::Constant(1, 0.99),
+                    .log_prior = -std::log(task.data.outputs[task.output].count) / 2};
   std::vector<Explorer> ends;
-  for (const Colour& colour : {Colour{}, drift}) {
+  for (const Colour& colour : {Colour{}, slow}) {
     Explorer explorer(task, colour, task.space.origin());
-    explorer.survey();
+    explore(task, explorer);
     ends.push_back(settle_colour(task, std::move(explorer)));
   }
   if (ends[1].log_weight() > ends[0].log_weight()) std::swap(ends[0], ends[1]);
   const Candidate before = ends[0].best();
+  ends[0].weigh({ends[1].best()});
   ends[0].survey();
   if (ends[0].best() != before) ends[0] = settle_colour(task, std::move(ends[0]));
+  if (alike(ends[0].colour(), ends[1].colour())) ends.pop_back();
   return ends;
 }
 
-/// Colours beside the explorer's, with more and less power at low frequencies. Residuals understate
-/// that power, since the fit has taken some, and it is what the plant's gain is most sensitive to.
-void add_ladder(const Task& task, std::vector<Explorer>& explorers) {
+/// Rows of colours that lead away from this one, with more and with less power at low frequencies.
+/// The plant's gain is most sensitive to that power, and residuals understate it, since the fit has
+/// taken some.
+std::vector<std::vector<Colour>> ladders(const Task& task, const Colour& middle) {
+  std::vector<std::vector<Colour>> result(4);
+  std::vector<double> drifts = wanders(noise_length(task));
+  drifts.insert(drifts.begin(), 0);
+  for (const double wander : drifts) {
+    const Colour colour = with_wander(middle, wander, noise_length(task));
+    if (wander > middle.wander) result[0].push_back(colour);
+    if (wander < middle.wander) result[1].insert(result[1].begin(), colour);
+  }
   const auto count = static_cast<double>(task.data.outputs[task.output].count);
-  const Colour middle = explorers.front().colour();
-  const Candidate best = explorers.front().best();
   const double first = middle.partial.size() > 0 ? middle.partial[0] : 0;
   // 1.5 standard errors on Fisher's scale.
   const double step = std::min(0.6, 1.5 / std::sqrt(count * (1 - first * first)));
-  if (step < 0.03) return;
-  for (const int direction : {1, -1}) {
-    for (int rung = 1; rung <= 4; ++rung) {
-      Colour colour = middle;
-      if (colour.partial.size() == 0) colour = {Vector::Zero(1), -std::log(count) / 2};
+  for (int rung = 1; rung <= 4 && step > 0.03; ++rung) {
+    for (const int direction : {1, -1}) {
+      Colour& colour = result[direction > 0 ? 2 : 3].emplace_back(middle);
+      if (colour.partial.size() == 0) {
+        colour.partial.resize(1);
+        colour.log_prior -= std::log(count) / 2;
+      }
       colour.partial[0] = std::tanh(std::atanh(first) + direction * rung * step);
-      // The arcsine law, which gives a drift its share.
+      // The arcsine law, which gives slow noise its share.
       colour.log_prior += std::log((1 - std::pow(colour.partial[0], 2)) / (1 - first * first)) / 2;
-      Explorer explorer(task, std::move(colour), best);
-      if (explorer.log_weight() < explorers.front().log_weight() - 3) break;
+    }
+  }
+  return result;
+}
+
+void add_ladders(const Task& task, std::vector<Explorer>& explorers) {
+  const Candidate best = explorers.front().best();
+  const double threshold = explorers.front().log_weight() - unlikely;
+  for (const std::vector<Colour>& ladder : ladders(task, explorers.front().colour())) {
+    for (const Colour& colour : ladder) {
+      Explorer explorer(task, colour, best);
+      if (explorer.log_weight() < threshold) break;
       explorers.push_back(std::move(explorer));
     }
   }
@@ -102,20 +152,22 @@ std::vector<Explorer> search(const Task& task, const Explorer* similar) {
     explorer.climb(similar->best());
     explorers.push_back(white ? std::move(explorer) : settle_colour(task, std::move(explorer)));
   } else if (white) {
-    explorers.emplace_back(task, Colour{}, task.space.origin()).survey();
+    explore(task, explorers.emplace_back(task, Colour{}, task.space.origin()));
   } else {
     explorers = from_both_ends(task);
-    const bool same =
-        explorers[0].colour().partial.size() == explorers[1].colour().partial.size() &&
-        (explorers[0].colour().partial - explorers[1].colour().partial).isZero(0.05);
-    if (same) explorers.pop_back();
   }
-  if (!white) add_ladder(task, explorers);
+  if (!white) add_ladders(task, explorers);
   const auto sort = [&] {
     std::ranges::stable_sort(explorers, std::greater{}, &Explorer::log_weight);
   };
   sort();
-  for (Explorer& explorer : explorers) explorer.flood(explorers.front().log_weight() - hopeless);
+  // Parts of the records are only compared, which needs less detail.
+  const int effort = similar != nullptr ? 8 : 40;
+  const double peak = explorers.front().log_weight();
+  for (Explorer& explorer : explorers) {
+    const double share = std::exp((explorer.log_weight() - peak) / 2);
+    explorer.flood(peak - hopeless, static_cast<int>(std::ceil(effort * share)));
+  }
   sort();
   return explorers;
 }

@@ -65,10 +65,9 @@ compiler::Model Structure::model() const {
   compiler::Model model{.delay = shortest_delay(branches)};
   Index size = 0;
   for (const Branch& branch : branches) size += branch.states() + branch.delay - model.delay;
-  const Index inputs = branches.back().first_input + branches.back().inputs();
   auto& [A, B, name] = model.basis;
   A.setZero(size, size);
-  B.setZero(size, inputs);
+  B.setZero(size, inputs());
   Index first = 0;
   for (const Branch& branch : branches) {
     const Index line = branch.delay - model.delay;
@@ -85,7 +84,7 @@ compiler::Model Structure::model() const {
     first += line + states;
   }
   if (std::ranges::none_of(branches, &Branch::feedthrough)) {
-    model.feedthrough = Matrix::Zero(1, inputs);
+    model.feedthrough = Matrix::Zero(1, inputs());
     if (known_feedthrough.size() > 0) *model.feedthrough = known_feedthrough.transpose();
   }
   if (known_offset) model.offset = Vector::Constant(1, *known_offset);
@@ -99,12 +98,12 @@ std::vector<Index> Structure::places() const {
     next += branch.delay - shortest_delay(branches);
     for (Index k = 0; k < branch.states(); ++k) places.push_back(next++);
   }
-  const bool direct = std::ranges::any_of(branches, &Branch::feedthrough);
   for (const Branch& branch : branches) {
-    for (Index i = 0; direct && i < branch.inputs(); ++i, ++next) {
-      if (branch.feedthrough) places.push_back(next);
+    for (Index i = 0; branch.feedthrough && i < branch.inputs(); ++i) {
+      places.push_back(next + branch.first_input + i);
     }
   }
+  if (std::ranges::any_of(branches, &Branch::feedthrough)) next += inputs();
   if (!known_offset) places.push_back(next);
   return places;
 }

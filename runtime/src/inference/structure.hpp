@@ -49,6 +49,9 @@ struct Structure {
   Vector known_feedthrough;
   std::optional<double> known_offset;
 
+  [[nodiscard]] Index inputs() const {
+    return branches.back().first_input + branches.back().inputs();
+  }
   [[nodiscard]] Index states() const;
   /// The number of weights, which is also the measurement's column.
   [[nodiscard]] Index weights() const;

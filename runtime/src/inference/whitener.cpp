@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "inference/colour.hpp"
 #include "inference/kernels.hpp"
 
 namespace ltlpc::runtime {
@@ -14,15 +13,18 @@ constexpr Index batch = 64;
 
 }  // namespace
 
-Whitener::Whitener(const Vector& ar, Index width, Index spacing)
-    : ar_(ar),
+Whitener::Whitener(const Colour& colour, Index width, Index spacing)
+    : colour_(colour),
+      ar_(colour.ar()),
       spacing_(spacing),
-      stationary_(ar.size(), ar.size()),
-      history_(ar.size() + batch, width),
-      gain_(ar.size()) {
-  const Vector covariances = autocovariances(ar);
-  for (Index i = 0; i < ar.size(); ++i) {
-    for (Index j = 0; j < ar.size(); ++j) stationary_(i, j) = covariances[std::abs(i - j)];
+      stationary_(ar_.size(), ar_.size()),
+      history_(ar_.size() + batch, width),
+      gain_(ar_.size()),
+      drift_(colour),
+      level_(width) {
+  const Vector covariances = colour.autocovariances();
+  for (Index i = 0; i < ar_.size(); ++i) {
+    for (Index j = 0; j < ar_.size(); ++j) stationary_(i, j) = covariances[std::abs(i - j)];
   }
   restart();
 }
@@ -32,6 +34,8 @@ void Whitener::restart() {
   doubt_ = stationary_;
   unsure_ = ar_.size();
   idle_ = -1;
+  drift_ = DriftFilter(colour_);
+  level_.setZero();
 }
 
 double Whitener::take_log_determinant() { return std::exchange(log_determinant_, 0); }
@@ -89,6 +93,19 @@ void Whitener::run_consecutive(double* rows, Index count) {
   }
 }
 
+void Whitener::remove_drift(Rows& rows, Index count) {
+  for (Index first = 0; first < count; first += batch) {
+    double determinant = 1;
+    for (Index t = first; t < std::min(count, first + batch); ++t) {
+      const auto [gain, variance] = drift_.next();
+      track_level(rows.row(t).data(), level_.data(), level_.size(), gain, colour_.persistence,
+                  1 / std::sqrt(variance));
+      determinant *= variance;
+    }
+    log_determinant_ += std::log(determinant);
+  }
+}
+
 Index Whitener::run(Rows& rows, Index count, Index key) {
   const bool coloured = ar_.size() > 0;
   Index kept = 0;
@@ -113,6 +130,7 @@ Index Whitener::run(Rows& rows, Index count, Index key) {
     ++kept;
   }
   catch_up();
+  if (colour_.wander > 0) remove_drift(rows, kept);
   return kept;
 }
 

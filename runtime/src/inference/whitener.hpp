@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ltlpc/solver/linear.hpp"
+#include "inference/colour.hpp"
 
 namespace ltlpc::runtime {
 
@@ -10,13 +10,14 @@ namespace ltlpc::runtime {
   return rows < spacing ? 1 : (rows + spacing / 2) / spacing;
 }
 
-/// Turns a regression with stationary autoregressive noise into one with white noise of the same
-/// innovation variance, by replacing each row with its scaled prediction error. It is a Kalman
-/// filter on the last ar.size() noise samples, so first rows and missed rows are treated exactly.
+/// Turns a regression with coloured noise into one with white noise, by
+/// replacing each row with its scaled prediction error. It is a Kalman
+/// filter on the last few noise samples, so first rows and missed rows are treated exactly; a
+/// second filter then takes out the drift.
 class Whitener {
  public:
   /// For rows of `width` numbers, a multiple of 8. The noise is sampled every `spacing` rows.
-  Whitener(const Vector& ar, Index width, Index spacing = 1);
+  Whitener(const Colour& colour, Index width, Index spacing = 1);
 
   /// Forgets the rows so far.
   void restart();
@@ -32,7 +33,9 @@ class Whitener {
   /// Moves on by one sample of the noise, which `row` measures unless it is null.
   void step(double* row);
   void run_consecutive(double* rows, Index count);
+  void remove_drift(Rows& rows, Index count);
 
+  Colour colour_;
   Vector ar_;
   Index spacing_;
   Matrix stationary_;
@@ -45,6 +48,8 @@ class Whitener {
   Index unsure_ = 0;
   /// Rows since the last measurement; negative before the first.
   Index idle_ = -1;
+  DriftFilter drift_;
+  Eigen::RowVectorXd level_;
   double log_determinant_ = 0;
 };
 

@@ -1,0 +1,180 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <random>
+
+#include "ltlpc/runtime/verify.hpp"
+#include "support/plants.hpp"
+
+using namespace ltlpc;
+using runtime::Check;
+using runtime::Record;
+using runtime::Verdict;
+using runtime::Verification;
+using test::Scenario;
+using test::simulate_log;
+using test::SimulatedLog;
+
+namespace {
+
+Verification verified(const std::string& spec, const std::vector<Record>& records,
+                      int threads = 0) {
+  return runtime::verify(compiler::parse_specification(spec), records,
+                         {.error = 0.01, .execution = {.threads = threads}});
+}
+
+/// The limit is a quarter above the worst case, which must be found to within `tolerance`.
+Verification check_worst_case(const SimulatedLog& log, double tolerance) {
+  const double truth = log.worst_case();
+  Verification result = verified(log.specification(1.25 * truth), {log.record});
+  CHECK(std::abs(result.properties[0].margin.value()[1] / truth - 0.25) < tolerance);
+  CHECK(result.properties[0].verdict == Verdict::holds);
+  return result;
+}
+
+Check::Status status_of(const Verification& result, std::string_view name) {
+  const auto found = std::ranges::find(result.checks, name, &Check::name);
+  REQUIRE(found != result.checks.end());
+  return found->status;
+}
+
+void check_misfit(const Verification& result, std::string_view name) {
+  CHECK(status_of(result, name) == Check::Status::misfit);
+  CHECK(result.properties[0].verdict == Verdict::misfit);
+}
+
+/// The same inputs into another plant, with white noise.
+SimulatedLog with_plant(SimulatedLog log, const Matrix& impulse, double noise) {
+  std::mt19937 random(1);
+  std::normal_distribution<> normal(0, noise);
+  log.impulse = impulse;
+  log.clean = test::convolve(impulse, log.record.inputs.array() - 5);
+  log.record.outputs = log.clean.unaryExpr([&](double y) { return y + normal(random); });
+  return log;
+}
+
+/// A lag of unit gain after a dead time.
+Vector lag(double pole, Index delay) {
+  return Vector::NullaryExpr(
+      400, [&](Index t) { return t > delay ? (1 - pole) * std::pow(pole, t - delay - 1) : 0; });
+}
+
+}  // namespace
+
+TEST_CASE("the worst case is learned from every kind of log") {
+  for (std::size_t row = 0; row < test::scenario_names.size(); ++row) {
+    CAPTURE(row);
+    check_worst_case(simulate_log(static_cast<Scenario>(row), 2), 0.12);
+  }
+}
+
+TEST_CASE("the summary is in plant units") {
+  const SimulatedLog log = with_plant(simulate_log(Scenario::white, 3), -4 * lag(0.8, 6), 0.1);
+  const runtime::Summary summary = check_worst_case(log, 0.03).summary;
+  const runtime::PathSummary& path = summary.outputs[0].paths[0];
+  CHECK(path.gain.value()[0] < -3.97);
+  CHECK(path.gain.value()[0] > -4.15);
+  CHECK(path.gain.value()[2] > -4.03);
+  CHECK(path.gain.value()[2] < -3.85);
+  CHECK(path.delay == 6);
+  CHECK(std::abs(path.settling_time.value() - 20) <= 1);
+  CHECK(std::abs(summary.outputs[0].noise_level - 0.1) < 0.01);
+  CHECK(summary.outputs[0].fit > 0.9);
+  CHECK(summary.inputs[0].lower == 4);
+  CHECK(summary.inputs[0].upper == 6);
+}
+
+TEST_CASE("dead times are found: long ones, and one for each input") {
+  const SimulatedLog late = with_plant(simulate_log(Scenario::white, 4), lag(0.5, 110), 0.1);
+  CHECK(check_worst_case(late, 0.08).summary.outputs[0].paths[0].delay == 110);
+  Matrix impulse(400, 2);
+  impulse << lag(0.9, 17), lag(0.3, 0);
+  impulse(0, 1) = -0.5;
+  const auto paths =
+      check_worst_case(with_plant(simulate_log(Scenario::two_inputs, 5), impulse, 0.05), 0.05)
+          .summary.outputs[0]
+          .paths;
+  CHECK(paths[0].delay == 17);
+  CHECK(std::abs(paths[1].gain.value()[1] - 0.5) < 0.03);
+}
+
+TEST_CASE("missed measurements keep their place in time, and the noise its colour") {
+  for (const Index kept : {2, 3}) {
+    SimulatedLog log = simulate_log(Scenario::ar, 6, 1500);
+    for (Index t = 0; t < 1500; ++t) {
+      if (t % kept != 0 || t % 14 == 0) log.record.outputs(t, 0) = std::nan("");
+    }
+    const Vector ar = check_worst_case(log, 0.1).posterior.noise[0].ar;
+    REQUIRE(ar.size() == 1);
+    CHECK(ar[0] > 0.5);
+  }
+}
+
+TEST_CASE("a noise-free log is no misfit") {
+  for (const std::uint64_t seed : {7, 8, 9}) {
+    SimulatedLog log = simulate_log(Scenario::white, seed);
+    log.record.outputs = log.clean;
+    check_worst_case(log, 0.005);
+  }
+}
+
+TEST_CASE("the answer depends on neither units nor threads") {
+  SimulatedLog log = simulate_log(Scenario::drift, 10);
+  const auto plain = verified(log.specification(1), {log.record}, 1).properties[0].margin.value();
+  CHECK(plain == verified(log.specification(1), {log.record}, 2).properties[0].margin.value());
+  log.record.outputs = 1e-6 * log.record.outputs.array() + 3;
+  const auto scaled = verified(log.specification(1e-6), {log.record}).properties[0].margin.value();
+  CHECK(std::abs(1e6 * scaled[0] - plain[0]) < 0.05 * (plain[2] - plain[0]));
+}
+
+TEST_CASE("what is declared wrongly is a misfit") {
+  const SimulatedLog log = with_plant(simulate_log(Scenario::white, 11), lag(0.8, 0), 0.05);
+  const auto with = [&](const char* lines) {
+    return verified(log.specification(2) + lines, {log.record});
+  };
+  const Verification right =
+      with("model laguerre(1, 0.8)\nnoise white(0.0025)\nprior normal(0, 1)");
+  for (const Check& check : right.checks) CHECK(check.status == Check::Status::ok);
+  check_misfit(with("model laguerre(2, 0.2)"), "dynamics");
+  check_misfit(with("model laguerre(1, 0.8)\nnoise white(0.001)"), "noise level");
+  check_misfit(with("model laguerre(1, 0.8)\nprior normal(0.1, 1e-4)"), "prior");
+  check_misfit(with("model laguerre(1, 0.8)\nprior normal(0.3, 0)"), "prior");
+  const SimulatedLog coloured = simulate_log(Scenario::ar, 12);
+  check_misfit(verified(coloured.specification(2) + "noise white()", {coloured.record}),
+               "noise colour");
+}
+
+TEST_CASE("a bent or clipped output is noticed") {
+  SimulatedLog log = with_plant(simulate_log(Scenario::white, 13), lag(0.7, 0), 0.03);
+  Record bent = log.record;
+  bent.outputs += 0.2 * log.clean.cwiseAbs2();
+  check_misfit(verified(log.specification(2), {bent}), "linearity");
+  log.record.outputs = log.record.outputs.cwiseMin(0.7);
+  CHECK(status_of(verified(log.specification(2), {log.record}), "clipping") ==
+        Check::Status::warning);
+}
+
+TEST_CASE("a plant that changes gives only a verdict that every record reaches") {
+  const SimulatedLog weak = with_plant(simulate_log(Scenario::white, 14), lag(0.7, 0), 0.05);
+  const SimulatedLog strong =
+      with_plant(simulate_log(Scenario::white, 15), 1.2 * lag(0.7, 0), 0.05);
+  const std::vector records{weak.record, strong.record};
+  check_misfit(verified(weak.specification(1.15), records), "agreement");
+  CHECK(verified(weak.specification(1.2), records).properties[0].verdict == Verdict::undecided);
+  const Verification clear = verified(weak.specification(2), records);
+  CHECK(status_of(clear, "agreement") == Check::Status::warning);
+  CHECK(clear.properties[0].verdict == Verdict::holds);
+
+  Record changing = weak.record;
+  changing.outputs.bottomRows(250) *= 1.2;
+  check_misfit(verified(weak.specification(1.15), {changing}), "agreement");
+}
+
+TEST_CASE("an untested range and a short horizon are warned of") {
+  const SimulatedLog log = with_plant(simulate_log(Scenario::white, 16), lag(0.9, 0), 0.05);
+  const Verification result = verified(
+      "input u in [0, 10] rest 5\noutput y\nproperty p = G[0,5] y - rest(y) <= 9", {log.record});
+  CHECK(status_of(result, "input range") == Check::Status::warning);
+  CHECK(status_of(result, "horizon") == Check::Status::warning);
+  CHECK(result.properties[0].verdict == Verdict::holds);
+}
