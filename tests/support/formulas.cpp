@@ -63,6 +63,39 @@ Index Formula::horizon() const {
   return longest + last;
 }
 
+Formula formula_of(const compiler::Property& property) {
+  using enum Formula::Kind;
+  using Node = compiler::Node::Kind;
+  std::vector<Formula> built;
+  for (const auto& node : property.nodes) {
+    std::vector<Formula> parts;
+    for (const std::size_t child : node.children) parts.push_back(built[child]);
+    const auto [first, last] = node.window;
+    Formula formula{
+        .relation = node.comparison.strict ? Formula::Relation::less : Formula::Relation::at_most,
+        .limit = node.comparison.limit};
+    for (const auto& [kind, signal, lag, coefficient] : node.comparison.terms) {
+      if (kind == compiler::Term::Kind::offset) continue;
+      formula.terms.push_back({coefficient, kind == compiler::Term::Kind::swing, signal, lag});
+    }
+    if (node.kind == Node::all || node.kind == Node::any) {
+      for (std::size_t i = 0; i < parts.size(); ++i) {
+        formula =
+            i == 0 ? parts[i] : join(node.kind == Node::all ? both : either, {formula, parts[i]});
+      }
+    } else if (node.kind == Node::release) {
+      formula = join(
+          negate, {join(until, {join(negate, {parts[0]}), join(negate, {parts[1]})}, first, last)});
+    } else if (node.kind != Node::comparison) {
+      formula =
+          join(node.kind == Node::always ? always : (node.kind == Node::until ? until : eventually),
+               parts, first, last);
+    }
+    built.push_back(formula);
+  }
+  return built.back();
+}
+
 bool broken_by(const Formula& formula, const Rows& inputs, const Rows& outputs) {
   TraceLogic logic{inputs, outputs};
   return meaning(formula, 0, logic) < 0;

@@ -57,6 +57,9 @@ auto meaning(const Formula& formula, Index time, Logic& logic)
   return formula.kind == always ? logic.all(values) : logic.any(values);
 }
 
+/// A compiled property as a formula again. It must be bounded, with every rest and offset 0.
+[[nodiscard]] Formula formula_of(const compiler::Property& property);
+
 /// Whether these samples break the formula whatever follows them.
 [[nodiscard]] bool broken_by(const Formula& formula, const Rows& inputs, const Rows& outputs);
 

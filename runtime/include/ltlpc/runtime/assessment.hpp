@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,9 @@ struct VerifyOptions {
   /// Whether to look for a probable plant that violates each property, and an input that shows it.
   bool counterexamples = false;
   solver::Execution execution;
+  /// The steps that a property that is not convex may take, over all plants drawn; one plant may
+  /// take a fortieth of them.
+  std::uint64_t budget = 4 * compiler::default_budget;
 
   /// Throws std::invalid_argument, naming the rule that is broken.
   void validate() const;
@@ -32,6 +36,10 @@ struct Counterexample {
   std::vector<compiler::Model> models;
   std::vector<Vector> parameters;
   compiler::Witness witness;
+  /// How far its parameters are from their mean, in standard deviations.
+  double distance = 0;
+  /// Sentences that explain the witness.
+  std::vector<std::string> notes;
 };
 
 /// What a posterior says of one property.
@@ -50,6 +58,9 @@ struct Assessment {
   /// Sentences for the user.
   std::vector<std::string> notes;
 };
+
+/// A verdict needs its side of the mass to pass the confidence by three standard errors.
+[[nodiscard]] Verdict verdict_of(const solver::Mass& mass, double confidence);
 
 /// Integrates a posterior over a property's feasible set. The records are not checked here.
 [[nodiscard]] Assessment assess(const compiler::Specification& spec,
