@@ -187,7 +187,7 @@ std::string Chart::legend() const {
       markup += fmt::format(R"(<path d="M{} 37h18" {}/>)", x, stroke(style));
     }
     markup += fmt::format(R"(<text x="{}" y="41">{}</text>)", x + 23, fitted(style.label, 30 * em));
-    x += 34 + (em - 0.5) * static_cast<double>(std::min<std::size_t>(style.label.size(), 31));
+    x += 40 + (em - 0.5) * static_cast<double>(std::min<std::size_t>(style.label.size(), 31));
   }
   return markup;
 }

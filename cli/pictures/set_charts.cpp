@@ -104,12 +104,27 @@ std::vector<Chart> posterior_charts(const compiler::Specification& spec,
     const std::string title = plane[0] == plane[1]
                                   ? names[plane[0]]
                                   : fmt::format("{} and {}", names[plane[0]], names[plane[1]]);
-    Chart chart = slice_chart(title, names, plane, solver::slice(set, posterior.mean, plane, outer),
-                              "It holds nowhere in this slice");
-    chart.outline(solver::contour(posterior, plane, 0.5), {colour::blue, "50%", 1.8});
-    chart.outline(outer, {colour::blue, "99%", 1.2, "3 3"});
-    chart.dots(outer.colwise().mean(), {colour::blue});
-    charts.push_back(std::move(chart));
+    const auto draw = [&](const std::string& heading, const solver::Slice& slice,
+                          std::string_view if_empty) {
+      Chart& chart = charts.emplace_back(slice_chart(heading, names, plane, slice, if_empty));
+      chart.outline(solver::contour(posterior, plane, 0.5), {colour::blue, "50%", 1.8});
+      chart.outline(outer, {colour::blue, "99%", 1.2, "3 3"});
+      chart.dots(outer.colwise().mean(), {colour::blue});
+    };
+    const solver::Slice whole = solver::slice(set, posterior.mean, plane, outer);
+    draw(title, whole, "It holds nowhere in this slice");
+    const Vector window = whole.upper - whole.lower;
+    const double share = (outer.colwise().maxCoeff() - outer.colwise().minCoeff())
+                             .transpose()
+                             .cwiseQuotient(window)
+                             .maxCoeff();
+    if (share > 1e-9 && share < 0.15) {
+      const Vector centre = outer.colwise().mean();
+      draw(title + ", close up",
+           solver::slice(set, posterior.mean, plane, centre - 1.5 * share * window,
+                         centre + 1.5 * share * window),
+           "");
+    }
   }
   return charts;
 }

@@ -12,6 +12,10 @@ namespace {
 using Point = Eigen::Vector2d;
 using Box = Eigen::AlignedBox2d;
 
+Point place_in(Plane plane, const Vector& point) {
+  return {point[plane[0]], plane[1] != plane[0] ? point[plane[1]] : 0};
+}
+
 /// The set in a plane, in coordinates x with point + units·x on the plane's axes.
 SupportSet in_plane(const SupportSet& set, const Vector& point, Plane plane, const Point& units) {
   AffineMap map{Matrix::Zero(point.size(), 2), point};
@@ -88,36 +92,43 @@ Polygon carve(const SupportSet& set, const Box& window) {
 
 }  // namespace
 
+Slice slice(const SupportSet& set, const Vector& point, Plane plane, const Vector& lower,
+            const Vector& upper) {
+  const Point centre = place_in(plane, point);
+  const Point units = (upper - lower) / 4;
+  const Polygon polygon =
+      carve(in_plane(set, point, plane, units),
+            {(lower - centre).cwiseQuotient(units), (upper - centre).cwiseQuotient(units)});
+  Slice result{lower, upper, Rows(polygon.corners.size(), 2)};
+  for (Index i = 0; i < result.corners.rows(); ++i) {
+    result.corners.row(i) = centre + units.cwiseProduct(polygon.corners[i].point);
+  }
+  return result;
+}
+
 Slice slice(const SupportSet& set, const Vector& point, Plane plane, const Rows& shown) {
-  const Point centre(point[plane[0]], plane[1] != plane[0] ? point[plane[1]] : 0);
+  const Point centre = place_in(plane, point);
   const Point units = natural_units(in_plane(set, point, plane, Point::Ones()));
-  const SupportSet cut = in_plane(set, point, plane, units);
 
   constexpr double far = 1e4;
-  Slice result;
+  bool unbounded = false;
   Box window(Point::Zero());
-  for (const auto& [corner, settled] :
-       carve(cut, {Point::Constant(-far), Point::Constant(far)}).corners) {
+  const Box world(Point::Constant(-far), Point::Constant(far));
+  for (const auto& [corner, settled] : carve(in_plane(set, point, plane, units), world).corners) {
     const Point inner = plane[1] != plane[0] ? corner : Point(corner[0], 0);
     const bool on_edge = inner.cwiseAbs().maxCoeff() > 0.999 * far;
-    result.unbounded = result.unbounded || on_edge;
+    unbounded = unbounded || on_edge;
     if (!on_edge) window.extend(inner);
   }
   for (const auto& row : shown.rowwise())
     window.extend((row.transpose() - centre).cwiseQuotient(units));
-  Point margin = (result.unbounded ? 0.5 : 0.1) * window.sizes();
+  Point margin = (unbounded ? 0.5 : 0.1) * window.sizes();
   for (Index axis = 0; axis < 2; ++axis) {
-    if (result.unbounded || margin[axis] < 1e-4) margin[axis] = std::max(margin[axis], 2.0);
+    if (unbounded || margin[axis] < 1e-4) margin[axis] = std::max(margin[axis], 2.0);
   }
-  window = {window.min() - margin, window.max() + margin};
-
-  const Polygon polygon = carve(cut, window);
-  result.corners.resize(std::ssize(polygon.corners), 2);
-  for (Index i = 0; i < result.corners.rows(); ++i) {
-    result.corners.row(i) = centre + units.cwiseProduct(polygon.corners[i].point);
-  }
-  result.lower = centre + units.cwiseProduct(window.min());
-  result.upper = centre + units.cwiseProduct(window.max());
+  Slice result = slice(set, point, plane, centre + units.cwiseProduct(window.min() - margin),
+                       centre + units.cwiseProduct(window.max() + margin));
+  result.unbounded = unbounded;
   return result;
 }
 

@@ -99,7 +99,7 @@ TEST_CASE("bad usage and bad files end with exit 2 and their cause") {
       {"verify wild.ltl", "overflows"},
       {"check s.ltl", "--theta"},
       {"check s.ltl --theta 1,2", "1 parameter"},
-      {"check s.ltl --theta 1,", "number"},
+      {"check s.ltl --theta 1,,2", "number"},
       {"check bare.ltl --theta 1", "no `model`"},
       {"simulate s.ltl in.csv --theta 1 -o ./in.csv", "also an input"},
       {"simulate s.ltl - --theta 1 -o in.csv < in.csv", "also an input"},

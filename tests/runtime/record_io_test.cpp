@@ -158,6 +158,7 @@ TEST_CASE("clocks and units give the period") {
   CHECK(period(timed({"59:57.0", "59:59.0", "00:01.0"})) == two);
   CHECK(period(timed({"0 sec", "2 sec"})) == two);
   CHECK(period(timed({"12:30", "12:31"})) == 0);
+  CHECK(period(timed({"46389.5", "46389.5001"})) == 0);
   CHECK(contains(values("t,u,y\n0,1,2\n2,1,2\n", by_name + " records(period = 1)"), "period = 1"));
 }
 

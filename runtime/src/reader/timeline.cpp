@@ -149,6 +149,11 @@ void Timeline::finish(Record& record, const Layout& layout,
   const std::optional<double> period =
       usual > 0 ? read_fine_clock(record, layout, usual) : read_coarse_clock(record, layout);
   if (!period || !unit_known_) return;
+  // Times near 46000 and minutes apart or less may be the days of a spreadsheet's dates.
+  const bool may_be_days = layout.time_unit == 1 && cycle_ == 0 && !last_date_ && *period < 0.01 &&
+                           last_time_ > 30'000 && last_time_ < 70'000 &&
+                           *period * static_cast<double>(rows_) < 1000;
+  if (may_be_days && (!declared_period || same_period(86400 * *period, *declared_period))) return;
   record.period = period;
   if (declared_period && !same_period(*period, *declared_period)) {
     Fault fault = layout.time_heading;

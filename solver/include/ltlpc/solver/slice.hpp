@@ -24,6 +24,10 @@ struct Slice {
 [[nodiscard]] Slice slice(const SupportSet& set, const Vector& point, Plane plane,
                           const Rows& shown = {});
 
+/// The same cut within a given window.
+[[nodiscard]] Slice slice(const SupportSet& set, const Vector& point, Plane plane,
+                          const Vector& lower, const Vector& upper);
+
 /// The ellipse that holds this probability of a Gaussian, given that its other coordinates are at
 /// their means.
 [[nodiscard]] Rows contour(const Gaussian& gaussian, Plane plane, double probability);
