@@ -132,4 +132,27 @@ double FoldedSum::limit_for(double tail, bool inside) const {
   }
 }
 
+FoldedSum random_folded_sum(Index terms, std::mt19937_64& random) {
+  return {1.5 * normal_matrix(terms, 1, random),
+          (0.3 * normal_matrix(terms, 1, random)).array().exp()};
+}
+
+Coverage coverage(const FoldedSum& sum, double limit, double error, int seeds) {
+  const solver::SupportSet set =
+      sum_of_absolutes(Rows::Identity(sum.mean.size(), sum.mean.size()), limit);
+  const solver::Distribution law{normal(sum.mean, sum.deviation.asDiagonal())};
+  Coverage result{sum.at_most(limit)};
+  const bool inside = result.truth.inside < result.truth.outside;
+  for (int seed = 1; seed <= seeds; ++seed) {
+    const solver::Mass found = mass(set, law, error, {static_cast<std::uint64_t>(seed), 1});
+    const double miss =
+        (inside ? found.inside - result.truth.inside : found.outside - result.truth.outside) /
+        found.error;
+    result.covered += std::abs(miss) <= 2 && found.converged && !found.bound ? 1.0 / seeds : 0;
+    result.mean_miss += miss / seeds;
+    result.worst_miss = std::max(result.worst_miss, std::abs(miss));
+  }
+  return result;
+}
+
 }  // namespace ltlpc::test

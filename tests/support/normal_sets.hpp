@@ -37,4 +37,18 @@ struct FoldedSum {
   [[nodiscard]] double limit_for(double tail, bool inside) const;
 };
 
+/// Some terms keep their sign, and some do not.
+[[nodiscard]] FoldedSum random_folded_sum(Index terms, std::mt19937_64& random);
+
+/// How mass() misses the truth over many seeds, in its own stated errors.
+struct Coverage {
+  solver::Mass truth;
+  /// The share of misses that are at most 2.
+  double covered = 0;
+  double mean_miss = 0;
+  double worst_miss = 0;
+};
+
+[[nodiscard]] Coverage coverage(const FoldedSum& sum, double limit, double error, int seeds);
+
 }  // namespace ltlpc::test

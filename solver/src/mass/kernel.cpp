@@ -45,6 +45,7 @@ HWY_EXPORT(single_lines);
 HWY_EXPORT(double_lines);
 HWY_EXPORT(normal_slacks);
 HWY_EXPORT(given_slacks);
+HWY_EXPORT(count_from);
 HWY_EXPORT(fill_points);
 
 Tally integrate_lines(const LineJob<float>& job, const Stretch& lines, LineLog log) {
@@ -64,6 +65,10 @@ Vector slacks_at(const Packed<double>& body, const Matrix& points) {
   Vector result(points.cols());
   HWY_DYNAMIC_DISPATCH(given_slacks)(body, points.data(), points.cols(), result.data());
   return result;
+}
+
+Index count_at_least(std::span<const double> values, double x) {
+  return HWY_DYNAMIC_DISPATCH(count_from)(values.data(), std::ssize(values), x);
 }
 
 Matrix sobol_points(const Stretch& points, Index dimension, bool normal) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "mass/body.hpp"
@@ -85,6 +86,9 @@ void sample_slacks(const Packed<double>& body, const Stretch& points, double* sl
 
 /// The least slack at each column.
 [[nodiscard]] Vector slacks_at(const Packed<double>& body, const Matrix& points);
+
+/// How many of the values are at least x.
+[[nodiscard]] Index count_at_least(std::span<const double> values, double x);
 
 /// One point a column, uniform or standard normal.
 [[nodiscard]] Matrix sobol_points(const Stretch& points, Index dimension, bool normal);

@@ -22,9 +22,13 @@ class Localiser {
   Localiser(const Body& body, const Locality& locality)
       : rows_(body.rows()),
         locality_(locality),
+        value_(rows_.col(0)),
         deviation_(deviations(body)),
         straight_(body.size()),
-        result_(body.dimension()) {}
+        result_(body.dimension()) {
+    if (locality.centre.size() > 0)
+      value_ += rows_.rightCols(body.dimension()).lazyProduct(locality.centre);
+  }
 
   void add_chain(std::span<const Piece> chain) {
     mark(chain, locality_.tolerance * spread(chain));
@@ -34,7 +38,8 @@ class Localiser {
 
  private:
   [[nodiscard]] double highest(const AffineView& f) const {
-    return f[0] + locality_.radius * deviation(f);
+    return f[0] + f.tail(locality_.centre.size()).dot(locality_.centre) +
+           locality_.radius * deviation(f);
   }
 
   /// The least change that matters to any bound: its own variation, or its distance from rest.
@@ -48,7 +53,7 @@ class Localiser {
         (piece.start ? own : steps) += variance;
         continue;
       }
-      const double room = std::abs(rows_(piece.first, 0)) + deviation_[piece.first];
+      const double room = std::abs(value_[piece.first]) + deviation_[piece.first];
       if (steps + own + variance > 0) {
         least = std::min({least, room, std::sqrt(steps + own + variance)});
       }
@@ -59,7 +64,7 @@ class Localiser {
 
   [[nodiscard]] Index leader(const Piece& maximum) const {
     Index largest = 0;
-    rows_.col(0).segment(maximum.first, maximum.count).maxCoeff(&largest);
+    value_.segment(maximum.first, maximum.count).maxCoeff(&largest);
     return maximum.first + largest;
   }
 
@@ -67,7 +72,7 @@ class Localiser {
   void mark_term(const Piece& piece, double& budget) {
     const Index lead = piece.kind == Kind::maximum ? leader(piece) : -1;
     for (Index row = piece.first + piece.count; row-- > piece.first;) {
-      double loss = 2 * (locality_.radius * deviation_[row] - std::abs(rows_(row, 0)));
+      double loss = 2 * (locality_.radius * deviation_[row] - std::abs(value_[row]));
       if (lead >= 0) loss = highest(scratch_ = rows_.row(row) - rows_.row(lead));
       straight_[row] = loss <= budget;
       if (straight_[row]) budget -= std::max(loss, 0.0);
@@ -99,7 +104,7 @@ class Localiser {
       double start_size = 0;
       for (std::size_t j = i; j-- > 0 && chain[j].start;) {
         mark_term(chain[j], start_budget);
-        start_size += rows_.col(0).segment(chain[j].first, chain[j].count).cwiseAbs().sum() +
+        start_size += value_.segment(chain[j].first, chain[j].count).cwiseAbs().sum() +
                       locality_.radius * deviation_.segment(chain[j].first, chain[j].count).sum();
       }
       const bool plain = start_size <= budget;
@@ -116,16 +121,14 @@ class Localiser {
         linear += rows_.row(leader(piece));
         return 0;
       }
-      return (rows_.col(0) + locality_.radius * deviation_)
-          .segment(piece.first, piece.count)
-          .maxCoeff();
+      return (value_ + locality_.radius * deviation_).segment(piece.first, piece.count).maxCoeff();
     }
     double reach = 0;
     for (Index row = piece.first; row < end; ++row) {
       if (straight_[row]) {
-        linear += std::copysign(1.0, rows_(row, 0)) * rows_.row(row);
+        linear += std::copysign(1.0, value_[row]) * rows_.row(row);
       } else {
-        reach += std::abs(rows_(row, 0)) + locality_.radius * deviation_[row];
+        reach += std::abs(value_[row]) + locality_.radius * deviation_[row];
       }
     }
     return reach;
@@ -173,7 +176,8 @@ class Localiser {
   }
 
   Eigen::Map<const Rows> rows_;
-  Locality locality_;
+  const Locality& locality_;
+  Vector value_;
   Vector deviation_;
   std::vector<bool> straight_;
   Body result_;

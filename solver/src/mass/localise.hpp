@@ -7,14 +7,16 @@ namespace ltlpc::solver {
 
 /// Where, and how closely, a simpler body must agree with the one it stands for.
 struct Locality {
-  /// Wherever each row is within this many deviations of its value at the origin.
+  /// Wherever each row is within this many deviations of its value at the centre.
   double radius = 0;
   /// To this share of a bound's own spread.
   double tolerance = 0;
   Keep keep = Keep::points;
+  /// Empty for the origin.
+  Vector centre;
 };
 
-/// A body that holds the given one and agrees with it near the origin. Kinks that are out of reach
+/// A body that holds the given one and agrees with it near a centre. Kinks that are out of reach
 /// or too small to matter become affine, and bounds that never decide are left out.
 [[nodiscard]] Body localise(const Body& body, const Locality& locality);
 

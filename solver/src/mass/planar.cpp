@@ -7,96 +7,12 @@
 #include <numbers>
 
 #include "mass/localise.hpp"
+#include "mass/outline.hpp"
 
 namespace ltlpc::solver {
 namespace {
 
-using Point = Eigen::Vector2d;
-
 constexpr double epsilon = std::numeric_limits<double>::epsilon();
-/// The mass beyond this many deviations underflows.
-constexpr double edge_of_plane = 40;
-
-/// The half-plane normal·z ≤ height, with a unit normal.
-struct Line {
-  Point normal;
-  double height = 0;
-
-  [[nodiscard]] Point along() const { return {-normal[1], normal[0]}; }
-  /// How far outside a point is; 0 within rounding.
-  [[nodiscard]] double excess(const Point& z) const {
-    const double value = normal.dot(z) - height;
-    const double size = normal.cwiseAbs().dot(z.cwiseAbs()) + std::abs(height);
-    return std::abs(value) <= 4 * epsilon * size ? 0 : value;
-  }
-};
-
-/// A polygon is its corners, anticlockwise, each with the edge that leaves it.
-struct Corner {
-  Point point;
-  Line edge;
-  /// It is known to be in the body.
-  bool settled = false;
-};
-using Polygon = std::vector<Corner>;
-
-/// Where a line crosses an edge. Worked out from the lines, so that far corners cost no digits.
-Point crossing(const Corner& from, const Point& to, const Line& line) {
-  const auto& [normal, height] = from.edge;
-  const Point along = from.edge.along();
-  const double s = (line.height - height * normal.dot(line.normal)) / along.dot(line.normal);
-  if (!(s > along.dot(from.point))) return from.point;
-  return s < along.dot(to) ? Point(height * normal + s * along) : to;
-}
-
-/// Cuts off the run of corners outside a line, of which the last corner is one. False if nothing
-/// with area is left.
-bool clip(Polygon& polygon, const Line& line) {
-  const auto gone = [&](const Corner& corner) { return line.excess(corner.point) >= 0; };
-  const auto first = std::find_if_not(polygon.begin(), polygon.end() - 1, gone);
-  if (first == polygon.end() - 1) return false;
-  const auto end = std::find_if_not(polygon.rbegin() + 1, polygon.rend(), gone).base();
-  const Corner& before = first == polygon.begin() ? polygon.back() : first[-1];
-  const Corner leaving{crossing(end[-1], end->point, line), line};
-  const Corner returning{crossing(before, first->point, line), before.edge};
-  const auto skipped = first - polygon.begin();
-  polygon.erase(end, polygon.end());
-  polygon.erase(polygon.begin(), polygon.begin() + skipped);
-  polygon.push_back(leaving);
-  polygon.push_back(returning);
-  return true;
-}
-
-/// Cuts a large square down until all its corners are in the body. Empty if that has no area.
-Polygon outline(const Body& body) {
-  Polygon polygon;
-  polygon.reserve(16);
-  for (const Point& normal : {Point(1, 0), Point(0, 1), Point(-1, 0), Point(0, -1)}) {
-    const Line edge{normal, edge_of_plane};
-    polygon.push_back({edge_of_plane * (normal - edge.along()), edge});
-  }
-  Cutter cutter(body);
-  for (;;) {
-    const auto open = std::find_if(polygon.rbegin(), polygon.rend(),
-                                   [](const Corner& corner) { return !corner.settled; });
-    if (open == polygon.rend()) return polygon;
-    open->settled = true;
-    if (!cutter.separates(open->point)) continue;
-    const double length = deviation(cutter.cut());
-    if (length == 0) return {};
-    const Line line{cutter.cut().tail<2>() / length, -cutter.cut()[0] / length};
-    // A cut that is an edge already, within rounding, makes no progress.
-    if (line.excess(open->point) <= 0) continue;
-    const auto same = [&](const Line& edge) {
-      return (edge.normal - line.normal).norm() <= 4 * epsilon &&
-             edge.height <= line.height + 4 * epsilon * std::abs(line.height);
-    };
-    const Corner& before = open + 1 == polygon.rend() ? polygon.back() : open[1];
-    if (same(open->edge) || same(before.edge)) continue;
-    std::rotate(polygon.begin(), open.base(), polygon.end());
-    if (!clip(polygon, line)) return {};
-  }
-}
 
 /// 2π times the mass of the sector that an edge spans: up to the edge, and beyond it. The second
 /// is a difference of Owen's T, integrated directly so that it keeps its digits when it is small.
@@ -141,7 +57,7 @@ Mass polygon_mass(const Polygon& polygon) {
   Sector size;
   bool around_origin = true;
   for (std::size_t i = 0; i < polygon.size(); ++i) {
-    const Line& edge = polygon[i].edge;
+    const HalfPlane& edge = polygon[i].edge;
     around_origin = around_origin && edge.height > 0;
     if (edge.height == 0) continue;
     const double from = edge.along().dot(polygon[i].point);

@@ -80,6 +80,17 @@ inline void given_slacks(const Packed<double>& body, const double* points, Index
   }
 }
 
+inline Index count_from(const double* values, Index size, double x) {
+  const Tag<double> d;
+  std::size_t count = 0;
+  Index i = 0;
+  for (; i + lanes<double> <= size; i += lanes<double>) {
+    count += hn::CountTrue(d, hn::LoadU(d, values + i) >= hn::Set(d, x));
+  }
+  for (; i < size; ++i) count += values[i] >= x ? 1 : 0;
+  return static_cast<Index>(count);
+}
+
 inline void fill_points(const Stretch& points, Index dimension, bool normal, double* target) {
   TileSource source(dimension, points.seed);
   const auto z = buffer<double>(dimension * tile);

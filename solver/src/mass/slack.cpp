@@ -16,7 +16,7 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 /// Standard errors to reach: of the quantiles, as a share of the distance from the first to the
 /// last, which is 3.3 deviations of a Gaussian; and of the scale, as a share of itself.
-constexpr double quantile_error = 0.0012;
+constexpr double quantile_error = 0.0014;
 constexpr double scale_error = 0.0009;
 /// A level nearer than this to 0 or 1 is beyond a plain sample.
 constexpr double sampled_tail = 2e-3;
@@ -38,25 +38,33 @@ struct Least {
   Quantity quantity;
 
   /// The chance that it is at least x.
-  [[nodiscard]] Chance reaches(double x) const {
-    Chance all{1, 0};
-    for (const SlackSample& part : parts) {
-      const Chance one = part.reaches(quantity, x);
-      all = {all.value * one.value, std::hypot(all.error * one.value, one.error * all.value)};
-    }
+  [[nodiscard]] double reaches(double x) const {
+    double all = 1;
+    for (const SlackSample& part : parts) all *= part.reaches(quantity, x);
     return all;
+  }
+
+  [[nodiscard]] double error(double x) const {
+    double all = 1;
+    double result = 0;
+    for (const SlackSample& part : parts) {
+      const double one = part.reaches(quantity, x);
+      result = std::hypot(result * one, part.error(quantity, x) * all);
+      all *= one;
+    }
+    return result;
   }
 
   /// The largest value that it reaches with this chance.
   [[nodiscard]] double reached_with(double chance) const {
-    double above = reaches(infinity).value;
+    double above = reaches(infinity);
     if (above >= chance) return infinity;
     double below = 1;
     std::int64_t low = rank_of(-infinity);
     std::int64_t high = rank_of(infinity);
     while (low + 1 < high && below - above > 2e-3 * std::min(chance, 1 - chance)) {
       const std::int64_t middle = std::midpoint(low, high);
-      const double found = reaches(value_of(middle)).value;
+      const double found = reaches(value_of(middle));
       (found >= chance ? low : high) = middle;
       (found >= chance ? below : above) = found;
     }
@@ -71,11 +79,11 @@ struct Least {
     if (!(tolerance > 0 && std::isfinite(tolerance))) return true;
     // The density comes from a wider interval, which holds enough points.
     constexpr double wider = 8;
-    const Chance left = reaches(x - wider * tolerance);
-    const Chance right = reaches(x + wider * tolerance);
-    const double error = std::max(left.error, right.error);
-    return std::min(left.value - chance, chance - right.value) >= wider * error ||
-           left.value - right.value >= 3 * wider * error;
+    const double left = reaches(x - wider * tolerance) - chance;
+    const double right = chance - reaches(x + wider * tolerance);
+    const double needed = wider * (error(x - tolerance) + error(x + tolerance)) / 2;
+    // Where the density is far from even, the thinner side decides.
+    return std::min((left + right) / 2, 1.5 * std::min(left, right)) >= needed;
   }
 };
 

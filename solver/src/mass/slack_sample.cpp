@@ -13,7 +13,9 @@ namespace {
 
 /// Choices with this much weight together are left out.
 constexpr double ignored_weight = 3e-5;
-constexpr Locality locality{5.5, 3e-3, Keep::slacks};
+/// Kinks beyond this many deviations are ignored, and so are changes by this share of the spread.
+constexpr double reach = 5;
+constexpr double tolerance = 5e-3;
 constexpr std::size_t choice_budget = 1024;
 /// Packed bodies of up to this many numbers in all stay in memory.
 constexpr std::size_t resident_numbers = 1 << 24;
@@ -21,6 +23,10 @@ constexpr std::size_t resident_numbers = 1 << 24;
 /// error.
 constexpr Index runs = 16;
 constexpr Index chunk = 2048;
+
+double share_at_least(std::span<const double> values, double x) {
+  return static_cast<double>(count_at_least(values, x)) / static_cast<double>(values.size());
+}
 
 }  // namespace
 
@@ -47,7 +53,7 @@ void SlackSample::grow(std::size_t index, Index points, const Execution& executi
   const Index wanted = std::max(tile, static_cast<Index>(std::bit_ceil(share)));
   if (wanted <= have) return;
   if (!layer.body) {
-    Body body = localise(part_->body(layer.choice, Keep::slacks), locality);
+    Body body = localise(part_->body(layer.choice, Keep::slacks), {reach, tolerance, Keep::slacks});
     // Turning the axes costs as much as some hundred points, and pays only for more.
     if (layer.choice.weight > 2e-3) body = body.in_basis(main_axes(body));
     layer.body.emplace(body.rows(), body.pieces());
@@ -71,23 +77,27 @@ double SlackSample::grow(Index points, const Execution& execution) {
   return work;
 }
 
-Chance SlackSample::reaches(Quantity quantity, double x) const {
+double SlackSample::reaches(Quantity quantity, double x) const {
   double chance = 0;
+  for (const Layer& layer : layers_) {
+    chance +=
+        layer.choice.weight * share_at_least(layer.values[static_cast<std::size_t>(quantity)], x);
+  }
+  return chance;
+}
+
+double SlackSample::error(Quantity quantity, double x) const {
   double variance = 0;
   for (const Layer& layer : layers_) {
-    const std::vector<double>& values = layer.values[static_cast<std::size_t>(quantity)];
-    const Index length = static_cast<Index>(values.size()) / runs;
+    const std::span values = layer.values[static_cast<std::size_t>(quantity)];
+    const std::size_t length = values.size() / runs;
     Eigen::Array<double, runs, 1> shares;
     for (Index run = 0; run < runs; ++run) {
-      const double* first = &values[run * length];
-      Index count = 0;
-      for (Index i = 0; i < length; ++i) count += first[i] >= x ? 1 : 0;
-      shares[run] = layer.choice.weight * static_cast<double>(count) / static_cast<double>(length);
+      shares[run] = layer.choice.weight * share_at_least(values.subspan(run * length, length), x);
     }
-    chance += shares.mean();
     variance += (shares - shares.mean()).square().mean() / (runs - 1);
   }
-  return {chance, std::sqrt(variance)};
+  return std::sqrt(variance);
 }
 
 }  // namespace ltlpc::solver

@@ -17,11 +17,6 @@ enum class Quantity : std::uint8_t {
   scale,
 };
 
-struct Chance {
-  double value = 0;
-  double error = 0;
-};
-
 /// Both quantities at Sobol points of a part, stratified by its choices.
 class SlackSample {
  public:
@@ -29,8 +24,9 @@ class SlackSample {
 
   /// Grows to about this many points. Returns the arithmetic operations in them, roughly.
   double grow(Index points, const Execution& execution);
-  /// The chance that a quantity is at least x.
-  [[nodiscard]] Chance reaches(Quantity quantity, double x) const;
+  /// The chance that a quantity is at least x, and the standard error of that.
+  [[nodiscard]] double reaches(Quantity quantity, double x) const;
+  [[nodiscard]] double error(Quantity quantity, double x) const;
 
  private:
   struct Layer {
