@@ -15,6 +15,7 @@ int dispatch(std::vector<std::string> words) {
     return 0;
   }
   const std::map<std::string, int (*)(const Job&)> commands{
+      {"compile", compile_command},
       {"check", check_command},
       {"simulate", simulate_command},
       {"verify", verify_command},
