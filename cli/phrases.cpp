@@ -146,6 +146,7 @@ std::vector<std::string> counterexample(const Specification& spec,
     lines.push_back(
         fmt::format("A probable plant that breaks it has theta = {}", fmt::join(theta, ",")));
   std::ranges::move(describe(spec, example.witness, true), std::back_inserter(lines));
+  lines.insert(lines.end(), example.notes.begin(), example.notes.end());
   return lines;
 }
 

@@ -1,5 +1,7 @@
 #include "counterexample.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -194,6 +196,10 @@ std::optional<Counterexample> find_counterexample(const Question& question,
                        std::move(*decision.witness),
                        plant.z.norm(),
                        std::move(decision.notes)};
+  if (found.distance > 0) {
+    found.notes.push_back(fmt::format(
+        "That plant lies {:.3g} standard deviations from the estimate.", found.distance));
+  }
   for (std::size_t i = 0; i < posterior.blocks.size(); ++i) {
     const Posterior::Block& block = posterior.blocks[i];
     found.models.push_back(block.members[block.components[plant.components[i]].member]);

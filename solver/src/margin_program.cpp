@@ -143,14 +143,46 @@ bool run(int (*solver)(glp_prob*, const glp_smcp*), glp_prob* problem, int metho
 }
 
 std::uint64_t pivot_cost(glp_prob* problem) {
-  return 1500 + 25 * (glp_get_num_rows(problem) + glp_get_num_cols(problem)) +
-         4 * static_cast<std::uint64_t>(glp_get_num_nz(problem));
+  return 1500 + 12 * (glp_get_num_rows(problem) + glp_get_num_cols(problem)) +
+         2 * static_cast<std::uint64_t>(glp_get_num_nz(problem));
 }
 
-bool solve_rounded(glp_prob* problem, std::uint64_t budget, Margin& result) {
-  if (run(glp_simplex, problem, GLP_DUAL, pivot_cost(problem), budget, result)) return true;
+/// A warm basis is usually still feasible, and a corner is dual feasible.
+bool solve_rounded(glp_prob* problem, bool warm, std::uint64_t budget, Margin& result) {
+  if (run(glp_simplex, problem, warm ? GLP_PRIMAL : GLP_DUAL, pivot_cost(problem), budget, result))
+    return true;
   glp_std_basis(problem);
   return run(glp_simplex, problem, GLP_PRIMAL, pivot_cost(problem), budget, result);
+}
+
+/// The columns are in the program's order, and ε last.
+SimplexBasis basis_of(glp_prob* problem, const std::vector<int>& place) {
+  SimplexBasis basis;
+  for (int row = 1; row <= glp_get_num_rows(problem); ++row) {
+    basis.rows.push_back(static_cast<std::int8_t>(glp_get_row_stat(problem, row)));
+  }
+  for (const int column : place) {
+    basis.columns.push_back(
+        static_cast<std::int8_t>(column == 0 ? GLP_NL : glp_get_col_stat(problem, column)));
+  }
+  basis.columns.push_back(static_cast<std::int8_t>(glp_get_col_stat(problem, 1)));
+  return basis;
+}
+
+bool restore(glp_prob* problem, const SimplexBasis& basis, const std::vector<int>& place) {
+  const auto is_status = [](int status) { return status >= GLP_BS && status <= GLP_NS; };
+  if (std::ssize(basis.rows) != glp_get_num_rows(problem) ||
+      basis.columns.size() != place.size() + 1 || !std::ranges::all_of(basis.rows, is_status) ||
+      !std::ranges::all_of(basis.columns, is_status)) {
+    return false;
+  }
+  for (int row = 0; row < std::ssize(basis.rows); ++row)
+    glp_set_row_stat(problem, row + 1, basis.rows[row]);
+  for (std::size_t i = 0; i < place.size(); ++i) {
+    if (place[i] != 0) glp_set_col_stat(problem, place[i], basis.columns[i]);
+  }
+  glp_set_col_stat(problem, 1, basis.columns.back());
+  return true;
 }
 
 void read_rows(glp_prob* problem, Margin& result) {
@@ -232,7 +264,7 @@ void guess_basis(glp_prob* exact, const MarginProgram& program, const Scaling& s
     glp_set_col_bnds(rounded, column + 2, column < bounded ? GLP_DB : GLP_FR, -1, 1);
   }
   if (!load_scaled(rounded, program, scaling, place)) return;
-  if (!solve_rounded(rounded, budget, result)) return;
+  if (!solve_rounded(rounded, false, budget, result)) return;
   for (int row = 1; row <= glp_get_num_rows(exact); ++row) {
     glp_set_row_stat(exact, row, glp_get_row_stat(rounded, row));
   }
@@ -256,7 +288,7 @@ Margin without_rows(const Scaling& scaling) { return {true, 1, scaling.centre}; 
 
 }  // namespace
 
-Margin widest_margin(const MarginProgram& program, std::uint64_t budget) {
+Margin widest_margin(const MarginProgram& program, std::uint64_t budget, SimplexBasis* basis) {
   const Scaling scaling = scaling_of(program);
   if (program.rows.empty()) return without_rows(scaling);
   std::vector<int> place(program.lower.size(), 0);
@@ -275,9 +307,11 @@ Margin widest_margin(const MarginProgram& program, std::uint64_t budget) {
   }
   Margin result;
   result.work = 10 * (program.entries.size() + program.lower.size());
-  result.solved =
-      load_scaled(problem, program, scaling, place) && solve_rounded(problem, budget, result);
+  if (!load_scaled(problem, program, scaling, place)) return result;
+  const bool warm = basis != nullptr && restore(problem, *basis, place);
+  result.solved = solve_rounded(problem, warm, budget, result);
   if (!result.solved) return result;
+  if (basis != nullptr) *basis = basis_of(problem, place);
 
   result.margin = glp_get_col_prim(problem, 1);
   result.point = scaling.centre;

@@ -15,6 +15,8 @@ constexpr double epsilon = std::numeric_limits<double>::epsilon();
 /// multipliers stay those of the extreme input, and so serve for other plants.
 constexpr double input_give = 1.0 / 64;
 constexpr std::uint64_t call_cost = 20;
+/// About the most numbers that are kept for warm starts.
+constexpr std::size_t basis_entries = 500'000;
 
 /// Below the normal numbers, errors are not relative.
 double error_bound(double rounding, double magnitude) {
@@ -266,7 +268,8 @@ Guess Arithmetic::guess(std::span<const Gate> leaves, const Box& box, std::uint6
       return {};
     }
   }
-  const solver::Margin margin = solver::widest_margin(program, budget);
+  if (bases_.size() * (rows.size() + program.lower.size() + 100) > basis_entries) bases_.clear();
+  const solver::Margin margin = solver::widest_margin(program, budget, &bases_[rows]);
   work_ += margin.work;
   if (!margin.solved) return {};
   Guess guess{problem_->unknowns_in(margin.point)};

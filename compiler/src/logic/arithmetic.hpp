@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -94,6 +95,8 @@ class Arithmetic {
   Vector sum_sizes_;
   Window summed_;
   double sum_rounding_ = 0;
+  /// Where the last program on each list of leaves ended.
+  std::map<std::vector<Gate>, solver::SimplexBasis> bases_;
   std::uint64_t work_ = 0;
 };
 

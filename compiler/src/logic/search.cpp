@@ -232,7 +232,7 @@ Search::Outcome Search::explore(const Vector& response) {
   Vector start = problem_->box.centre();
   const Index states = problem_->layout.states;
   if (states > 0) start.tail(states) = problem_->spec.initial_set.farthest(Vector::Zero(states));
-  steer_by(std::move(start));
+  steer_by(examples_.empty() ? start : example().point);
   // A set that cannot be settled is put aside, since another may still give a counterexample.
   bool put_aside = false;
   while (true) {

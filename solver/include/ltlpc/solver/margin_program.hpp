@@ -45,6 +45,12 @@ struct MarginProgram {
   void end_equality(double limit) { rows.push_back({entries.size(), limit, 0, true}); }
 };
 
+/// Where the simplex method ended, as a start for a program of the same shape with other numbers.
+struct SimplexBasis {
+  std::vector<std::int8_t> rows;
+  std::vector<std::int8_t> columns;
+};
+
 struct Margin {
   /// False if the rows with no give contradict each other, the work ran out or the solver failed.
   bool solved = false;
@@ -59,8 +65,10 @@ struct Margin {
   std::uint64_t work = 0;
 };
 
-/// Solves in floating point, so the answer is a guess for the caller to verify.
-[[nodiscard]] Margin widest_margin(const MarginProgram& program, std::uint64_t budget);
+/// Solves in floating point, so the answer is a guess for the caller to verify. Given a `basis`,
+/// it starts from there if that fits, and leaves its own.
+[[nodiscard]] Margin widest_margin(const MarginProgram& program, std::uint64_t budget,
+                                   SimplexBasis* basis = nullptr);
 
 /// Solves in rational arithmetic, taking each double as it is, and rounds the answer; so the signs
 /// of the margin and the multipliers are exact. The last `free_columns` columns have no bounds, and
