@@ -278,6 +278,65 @@ TEST_CASE("a light, wide component carries the risk") {
   check_contract(mass_of(sum_of_absolutes(Rows::Identity(4, 4), 10), {mixture}), {1 - risk, risk});
 }
 
+TEST_CASE("the error of a mixture covers the truth") {
+  // Scaled copies of one Gaussian in a box; tied, each block scales its own pair of sides.
+  Rows H(8, 4);
+  H << Rows::Identity(4, 4), -Rows::Identity(4, 4);
+  SupportSet set = half_spaces(H, Vector::Constant(8, 3));
+  for (std::size_t i = 1; i < 8; ++i) set.chains[0].bounds.push_back(set.chains[i].bounds[0]);
+  set.chains.resize(1);
+  const auto scaled = [&](Index n, int count, double& inside) {
+    GaussianMixture mixture = standard(n)[0];
+    mixture.components.resize(count, mixture.components[0]);
+    inside = 0;
+    for (int i = 0; i < count; ++i) {
+      auto& [weight, gaussian, map] = mixture.components[i];
+      const double deviation = 0.7 + 0.1 * (i * 7 % 11);
+      weight = 2.0 * (i + 1) / (count * (count + 1));
+      gaussian.factor *= deviation;
+      inside += weight * std::pow(between(-3 / deviation, 3 / deviation), n);
+    }
+    return mixture;
+  };
+  for (const bool tied : {false, true}) {
+    double inside = 0;
+    Distribution law{scaled(tied ? 2 : 4, tied ? 70 : 300, inside)};
+    if (tied) law.push_back(law[0]);
+    const double truth = tied ? inside * inside : inside;
+    double squares = 0;
+    double sum = 0;
+    const int seeds = 12;
+    for (int seed = 0; seed < seeds; ++seed) {
+      const Mass found = mass(set, law, tied ? 2e-3 : 2e-4, {static_cast<std::uint64_t>(seed)});
+      CHECK(found.converged);
+      sum += (found.inside - truth) / found.error;
+      squares += std::pow((found.inside - truth) / found.error, 2);
+    }
+    CHECK(std::abs(sum / seeds) < 0.9);
+    CHECK(squares / seeds < 2.2);
+  }
+}
+
+TEST_CASE("the error of a sum of folded normals covers the truth") {
+  std::mt19937_64 random(6);
+  double covered = 0;
+  for (const Index n : {4, 8}) {
+    const FoldedSum sum = random_folded_sum(n, random);
+    for (const bool inside : {false, true}) {
+      for (const double tail : {0.5, 1e-2, 1e-6, 1e-9}) {
+        CAPTURE(n);
+        CAPTURE(inside);
+        CAPTURE(tail);
+        const Coverage found = coverage(sum, sum.limit_for(tail, inside), 5e-4, 30);
+        CHECK(found.covered > 0.79);
+        CHECK(found.worst_miss < 5);
+        covered += found.covered / 16;
+      }
+    }
+  }
+  CHECK(covered > 0.93);
+}
+
 TEST_CASE("blocks that no bound ties together are integrated apart") {
   Rows H = Rows::Zero(4, 9);
   H(0, 0) = H(1, 1) = H(2, 7) = H(3, 8) = 1;

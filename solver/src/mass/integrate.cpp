@@ -54,12 +54,15 @@ class StratifiedSum {
       const Estimate e = total();
       const double error = e.error + e.doubt;
       if (error <= goal(e) || upper_bound(e) < negligible || gives_up(e)) return e;
+      // More choices are needed first.
+      if (error < error_of_drawing(e.inside < e.outside) / 2) return e;
       std::vector<std::size_t> next;
       if (e.doubt > goal(e) / 4) next = most_doubted(goal(e) / 5);
       if (next.empty()) next = noisiest();
       if (next.empty()) return e;
       execution.report("confidence", std::max(std::pow(goal(e) / error, 2), work() / work_limit));
-      execution.for_each(next.size(), [&](std::size_t i) { strata_[next[i]].refine(execution); });
+      execution.for_each(next.size(),
+                         [&](std::size_t i) { strata_[next[i]].refine(goal(e), execution); });
     }
   }
 
@@ -132,10 +135,7 @@ class StratifiedSum {
 
   /// The strata with the most variance for the work that it took.
   [[nodiscard]] std::vector<std::size_t> noisiest() const {
-    const auto gain = [](const Stratum& s) {
-      if (s.finished() || s.work() == 0) return 0.0;
-      return std::pow(s.choice().weight * s.estimate().error, 2) / s.work();
-    };
+    const auto gain = [](const Stratum& s) { return s.variance_to_remove() / (1 + s.work()); };
     const double best = gain(*std::ranges::max_element(strata_, {}, gain));
     std::vector<std::size_t> result;
     for (std::size_t i = 0; i < strata_.size(); ++i) {
@@ -152,7 +152,7 @@ Estimate part_mass(const Part& part, Accuracy accuracy, std::uint64_t seed,
                    const Execution& execution) {
   // Drawing choices takes a part of the error.
   const double share = part.has_more_choices_than(2 * first_budget) ? std::sqrt(0.5) : 1;
-  for (std::size_t budget = first_budget;; budget *= 4) {
+  for (std::size_t budget = first_budget;; budget *= 8) {
     StratifiedSum sum(part, budget, {share * accuracy.absolute, share * accuracy.relative}, seed);
     Estimate e = sum.run(execution);
     const double drawing = sum.error_of_drawing(e.inside < e.outside);

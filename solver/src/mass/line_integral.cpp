@@ -11,7 +11,7 @@ namespace ltlpc::solver {
 namespace {
 
 /// Single precision serves down to this relative error, and for bodies at least this thick.
-constexpr double single_precision_limit = 1e-5;
+constexpr double single_precision_limit = 1e-6;
 constexpr double thin = 3e-3;
 /// Above this mass, even directions beat fitted ones. Below the next, faces get lines of their own.
 constexpr double common = 0.1;
@@ -43,7 +43,7 @@ Packed<T> pack(const Body& body, const Proposal& proposal) {
     whole *= std::ldexp(1.0, 60 - std::ilogb(std::max(whole.cwiseAbs().maxCoeff(), 1e-200)));
     chain = next;
   }
-  rows.block(0, 1, next, n) *= proposal.frame;
+  if (proposal.frame.size() > 0) rows.block(0, 1, next, n) *= proposal.frame;
   for (const auto& spike : proposal.law.spikes) rows.row(next++) << 0, spike.axis.transpose();
   return {rows.topRows(next), std::move(pieces)};
 }
@@ -62,6 +62,15 @@ void run(std::size_t count, double work, const Execution& execution,
 
 }  // namespace
 
+Glance glance(const Body& body, const Stretch& lines) {
+  const Proposal even{{}, {Vector::Ones(body.dimension())}};
+  const auto [sum, squares] =
+      integrate_lines({pack<float>(body, even), even.law, false, 0, 1e-3}, lines, {});
+  const auto count = static_cast<double>(lines.count);
+  const double scatter = std::max(0.0, squares - sum * sum / count);
+  return {sum / count, std::sqrt(scatter + 1) / count, count * work_of_line(body, even)};
+}
+
 /// Calls use(integrate, work), where integrate(stretch, log) runs the kernel on the present law.
 template <class Use>
 void LineIntegral::with_job(const Body& body, Index lines, Use use) {
@@ -70,7 +79,7 @@ void LineIntegral::with_job(const Body& body, Index lines, Use use) {
   work_ += work;
   const auto with = [&]<class T>(const Packed<T>& packed) {
     // Newton's method leaves about the square of its last step.
-    const LineJob<T> job{packed, proposal_.law, inside_, log_unit_, 0.1 * std::sqrt(precision_)};
+    const LineJob<T> job{packed, proposal_.law, inside_, log_unit_, 0.3 * std::sqrt(precision_)};
     use([&](const Stretch& stretch, LineLog log) { return integrate_lines(job, stretch, log); },
         work);
   };

@@ -8,6 +8,16 @@
 
 namespace ltlpc::solver {
 
+/// A quick estimate of the mass outside a body, from a few lines in even directions.
+struct Glance {
+  double outside = 0;
+  /// As if the lines were independent, and one more had been as far off as can be.
+  double error = 0;
+  double work = 0;
+};
+
+[[nodiscard]] Glance glance(const Body& body, const Stretch& lines);
+
 /// The standard normal mass on the smaller side of a body's boundary, integrated exactly along
 /// random lines through the origin. Every call takes the same body, whose dimension is even.
 class LineIntegral {

@@ -26,6 +26,7 @@ class Localiser {
         deviation_(deviations(body)),
         straight_(body.size()),
         result_(body.dimension()) {
+    result_.reserve(body.size());
     if (locality.centre.size() > 0)
       value_ += rows_.rightCols(body.dimension()).lazyProduct(locality.centre);
   }

@@ -76,17 +76,15 @@ void whiten(const Rows& rows, const Gaussian& gaussian, Index column, Rows& targ
   const auto slopes = rows.rightCols(rows.cols() - 1);
   auto white = target.block(0, column, rows.rows(), gaussian.factor.cols());
   white.noalias() = slopes * gaussian.factor;
+  const Affine sigma = gaussian.factor.rowwise().norm();
   for (Index row = 0; row < rows.rows(); ++row) {
     target(row, 0) += rows(row, 0) + slopes.row(row).dot(gaussian.mean);
-  }
-  if (!(target.array().abs() < largest_signal).all()) {
-    throw LimitError("the signals overflow; use smaller numbers or a shorter horizon");
-  }
-  // A row that is orthogonal to a singular covariance leaves only rounding behind.
-  const Affine sigma = gaussian.factor.rowwise().norm();
-  for (Index row = 0; row < rows.rows() && white.cols() > 0; ++row) {
-    const double noise = 4 * epsilon * slopes.row(row).cwiseAbs().dot(sigma);
-    if ((white.row(row).array().abs() <= noise).all()) white.row(row).setZero();
+    const double reach = slopes.row(row).cwiseAbs().dot(sigma);
+    if (!(std::abs(target(row, 0)) + reach < largest_signal)) {
+      throw LimitError("the signals overflow; use smaller numbers or a shorter horizon");
+    }
+    // A row that is orthogonal to a singular covariance leaves only rounding behind.
+    if ((white.row(row).array().abs() <= 4 * epsilon * reach).all()) white.row(row).setZero();
   }
 }
 

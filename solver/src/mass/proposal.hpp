@@ -9,6 +9,7 @@ namespace ltlpc::solver {
 /// A law of lines, and the orthonormal frame whose coordinates it is written in. The axes that
 /// matter most come first, where Sobol points are most even.
 struct Proposal {
+  /// Empty for the body's own axes.
   Matrix frame;
   LineLaw law;
 

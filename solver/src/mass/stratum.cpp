@@ -1,8 +1,10 @@
 #include "mass/stratum.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
+#include "ltlpc/solver/sampling.hpp"
 #include "mass/landmarks.hpp"
 #include "mass/localise.hpp"
 #include "mass/planar.hpp"
@@ -14,6 +16,13 @@ namespace {
 constexpr double reach = 9.5;
 /// A set thinner than this many deviations cannot be told from a flat one.
 constexpr double flat = 1e-13;
+/// Past this many lines, it pays to fit their law.
+constexpr Index longest_glance = 2048;
+
+/// Making a body takes as long as this many of the kernel's operations.
+double work_of_body(const Body& body) {
+  return 600 * static_cast<double>((body.size() + 20) * (body.dimension() + 4));
+}
 
 }  // namespace
 
@@ -35,10 +44,15 @@ void Stratum::set(bool inside, double value, double error, double doubt) {
 }
 
 void Stratum::open(bool thorough) {
-  if (opened_) return;
+  if (!opened_) start(thorough);
+  if (!settings_.resident) body_.reset();
+}
+
+void Stratum::start(bool thorough) {
   opened_ = true;
   finished_ = true;
   const Body whole = part_->body(choice_, Keep::points);
+  work_ += work_of_body(whole);
   const auto exactly = [&](const Mass& mass) { estimate_ = {mass.inside, mass.outside, 0, 0}; };
   if (whole.dimension() <= 2) return exactly(planar_mass(whole));
   if (const auto plane = free_directions(whole, 2))
@@ -57,7 +71,7 @@ void Stratum::open(bool thorough) {
   const double most = std::min(most_inside_, most_outside_);
   set(most_inside_ < most_outside_, most / 2, 0, most / 2);
   finished_ = most < 2 * neglected_;
-  if (settings_.resident) body_ = std::move(body);
+  if (!finished_) body_ = std::move(body);
 }
 
 /// Upper bounds on both sides.
@@ -78,15 +92,50 @@ void Stratum::bracket(const Body& whole, const Body& body, bool thorough) {
   }
 }
 
-void Stratum::refine(const Execution& execution) {
-  if (!opened_) return open(false);
-  if (!body_) body_ = simplified(part_->body(choice_, Keep::points));
+void Stratum::refine(double goal, const Execution& execution) {
+  if (!opened_) {
+    start(false);
+    if (!finished_ && estimate_.doubt > 1e-4) take_glance(goal);
+  } else {
+    if (!body_) {
+      body_ = simplified(part_->body(choice_, Keep::points));
+      work_ += work_of_body(*body_);
+    }
+    if (lines_ || !take_glance(goal)) integrate(execution);
+  }
+  if (!settings_.resident) body_.reset();
+}
+
+double Stratum::variance_to_remove() const {
+  if (finished_) return 0;
+  // Not a glance's own error: repeating just those that saw a rare failure would bias the sum.
+  const double variance =
+      glanced_ > 0 && !lines_ ? 0.03 / static_cast<double>(glanced_) : std::pow(estimate_.error, 2);
+  return choice_.weight * choice_.weight * variance;
+}
+
+/// False if so few lines cannot serve.
+bool Stratum::take_glance(double goal) {
+  // One line must not move the sum much, and the lines of all strata should be enough.
+  const double needed = choice_.weight / goal * std::max(4.0, 0.02 / goal * estimate_.smaller());
+  if (needed > longest_glance || 4 * glanced_ > longest_glance || settings_.precision < 1e-6 ||
+      std::min(most_inside_, most_outside_) < 1e-4) {
+    return false;
+  }
+  glanced_ = std::max({2 * tile, 4 * glanced_,
+                       static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(needed)))});
+  const Glance found = glance(*body_, {subseed(~settings_.seed, glanced_), 0, glanced_});
+  work_ += found.work;
+  set(false, found.outside, found.error, neglected_);
+  return true;
+}
+
+void Stratum::integrate(const Execution& execution) {
   if (lines_) {
     lines_->refine(*body_, execution);
   } else {
     lines_ = std::make_unique<LineIntegral>(*body_, settings_.precision, settings_.seed, execution);
   }
-  if (!settings_.resident) body_.reset();
   const double most = lines_->inside() ? most_inside_ : most_outside_;
   const double value = std::min(lines_->value(), most);
   // While a few lines carry the sum, larger ones may be yet to come: the scatter says too little.

@@ -22,7 +22,7 @@ struct Estimate {
 };
 
 /// The mass of a part under one choice of components, learned a step at a time: first exactly or
-/// within cheap bounds, then by ever more lines.
+/// within cheap bounds, then at a glance if its weight is small, then by ever more lines.
 class Stratum {
  public:
   struct Settings {
@@ -37,18 +37,23 @@ class Stratum {
 
   /// The first step. With `thorough`, a set with no volume is recognised however far away it is.
   void open(bool thorough);
-  /// The next step.
-  void refine(const Execution& execution);
+  /// The next step, towards this error of the weighted sum.
+  void refine(double goal, const Execution& execution);
 
   [[nodiscard]] const Choice& choice() const { return choice_; }
   [[nodiscard]] const Estimate& estimate() const { return estimate_; }
   /// No step can improve the estimate.
   [[nodiscard]] bool finished() const { return finished_; }
-  [[nodiscard]] double work() const { return lines_ ? lines_->work() : 0; }
+  /// The variance by which to judge whether another step pays.
+  [[nodiscard]] double variance_to_remove() const;
+  [[nodiscard]] double work() const { return work_ + (lines_ ? lines_->work() : 0); }
 
  private:
   [[nodiscard]] Body simplified(const Body& whole) const;
   void set(bool inside, double value, double error, double doubt);
+  void start(bool thorough);
+  bool take_glance(double goal);
+  void integrate(const Execution& execution);
   void bracket(const Body& whole, const Body& body, bool thorough);
 
   const Part* part_;
@@ -61,6 +66,8 @@ class Stratum {
   double neglected_ = 0;
   double most_inside_ = 1;
   double most_outside_ = 1;
+  Index glanced_ = 0;
+  double work_ = 0;
   std::optional<Body> body_;
   std::unique_ptr<LineIntegral> lines_;
 };
