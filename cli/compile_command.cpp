@@ -1,4 +1,5 @@
 #include "compiled.hpp"
+#include "pictures/set_charts.hpp"
 
 namespace ltlpc::cli {
 namespace {
@@ -37,6 +38,15 @@ void check_format(const Job& job) {
   }
 }
 
+void plot(const Job& job, std::span<const Compiled> results) {
+  std::vector<Chart> charts;
+  for (const Compiled& result : results) {
+    std::ranges::move(set_charts(job.spec, result.property, result.set),
+                      std::back_inserter(charts));
+  }
+  emit(job.arguments.plot, sheet(charts, charts.size() == 4 ? 2 : 3));
+}
+
 }  // namespace
 
 void write_lines(std::ostream& out, const Job& job, Index count,
@@ -65,6 +75,7 @@ int compile_command(const Job& job) {
     if (job.arguments.format == "ext") return write_ext(out, job, *results.front().set.generators);
     (job.arguments.json() ? write_json : write_text)(out, job, results);
   });
+  if (!job.arguments.plot.empty()) plot(job, results);
   return 0;
 }
 

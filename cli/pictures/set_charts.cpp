@@ -50,7 +50,7 @@ std::string held_at(const std::vector<std::string>& names, const Vector& point, 
   std::vector<std::string> not_zero;
   for (Index i = 0; i < point.size(); ++i) {
     if (i == plane[0] || i == plane[1]) continue;
-    held.push_back(fmt::format("{} = {:.3g}", names[i], point[i]));
+    held.push_back(fmt::format("{} = {:.5g}", names[i], point[i]));
     if (point[i] != 0) not_zero.push_back(held.back());
   }
   if (held.size() <= 2) return fmt::format("{}", fmt::join(held, ", "));
@@ -74,21 +74,22 @@ Chart slice_chart(std::string title, const std::vector<std::string>& names, Plan
 
 std::vector<Chart> set_charts(const compiler::Specification& spec,
                               const compiler::Property& property,
-                              const std::optional<Vector>& inside) {
+                              const solver::Description& described) {
   const std::vector<std::string> names = spec.parameter_names();
-  if (!inside) {
+  if (described.kind == solver::SetKind::empty) {
     const solver::Slice nothing{-Vector::Ones(2), Vector::Ones(2), {}};
     return {slice_chart(property.name, names, {0, names.size() > 1 ? 1 : 0}, nothing,
                         "Empty: no parameters satisfy it")};
   }
   const solver::SupportSet set = compiler::parameter_set(spec, property);
+  const Vector inside = solver::central_point(described.inequalities);
   std::vector<Chart> charts;
-  for (const Plane plane : planes_of(telling_axes(set, Vector::Ones(inside->size())))) {
+  for (const Plane plane : planes_of(telling_axes(set, Vector::Ones(inside.size())))) {
     const std::string title =
-        names.size() > 2 ? fmt::format("{}: {}", property.name, held_at(names, *inside, plane))
+        names.size() > 2 ? fmt::format("{}: {}", property.name, held_at(names, inside, plane))
                          : property.name;
     charts.push_back(
-        slice_chart(title, names, plane, solver::slice(set, *inside, plane), "Too thin to draw"));
+        slice_chart(title, names, plane, solver::slice(set, inside, plane), "Too thin to draw"));
   }
   return charts;
 }

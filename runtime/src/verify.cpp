@@ -18,13 +18,6 @@ std::vector<TestedRange> tested_ranges(const Dataset& data) {
   return ranges;
 }
 
-std::optional<double> period_of(const compiler::Specification& spec,
-                                std::span<const Record> records) {
-  std::optional<double> period = spec.records.period;
-  for (const Record& record : records) period = period ? period : record.period;
-  return period;
-}
-
 /// Summarises and checks one output. Returns its paths.
 std::vector<Path> examine(const Inference& inference, Index output, Verification& result) {
   const Task& task = inference.tasks[output];
@@ -63,7 +56,7 @@ void assess_all(const compiler::Specification& spec, const Posterior& posterior,
 Verification verify(const compiler::Specification& spec, std::span<const Record> records,
                     const VerifyOptions& options) {
   options.validate();
-  Verification result{.summary = {.period = period_of(spec, records)}};
+  Verification result{.summary = {.period = common_period(records, spec.records.period)}};
   if (records.empty()) {
     result.posterior = infer(spec, records, options.execution);
     assess_all(spec, result.posterior, options, result);

@@ -162,6 +162,13 @@ TEST_CASE("clocks and units give the period") {
   CHECK(contains(values("t,u,y\n0,1,2\n2,1,2\n", by_name + " records(period = 1)"), "period = 1"));
 }
 
+TEST_CASE("records must agree on their period") {
+  const Record seconds = timed({"0", "1", "2"});
+  CHECK(common_period(std::vector{read("1,2"), seconds, timed({"0", "1010"}, "t_ms")}, {}) == 1);
+  CHECK_THROWS_AS(std::ignore = common_period(std::vector{seconds, timed({"0", "2"})}, {}),
+                  RecordError);
+}
+
 TEST_CASE("a change of rate within a file is refused") {
   for (const double later : {0.5, 1.3, 2.0}) {
     std::vector<std::string> times;

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -27,9 +26,11 @@ struct Record {
 };
 
 /// Whether two periods are the same, as far as jitter lets a log tell.
-[[nodiscard]] inline bool same_period(double first, double second) {
-  return std::abs(first - second) <= 0.03 * std::max(first, second);
-}
+[[nodiscard]] bool same_period(double first, double second);
+
+/// The period that the records and a declaration agree on, if any tells. Throws RecordError.
+[[nodiscard]] std::optional<double> common_period(std::span<const Record> records,
+                                                  std::optional<double> declared);
 
 /// A record cannot be read, or cannot serve. what() is the whole message.
 class RecordError : public std::runtime_error {

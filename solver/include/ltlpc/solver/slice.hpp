@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ltlpc/solver/gaussian.hpp"
+#include "ltlpc/solver/polyhedron.hpp"
 #include "ltlpc/solver/support_set.hpp"
 
 namespace ltlpc::solver {
@@ -27,6 +28,9 @@ struct Slice {
 /// The same cut within a given window.
 [[nodiscard]] Slice slice(const SupportSet& set, const Vector& point, Plane plane,
                           const Vector& lower, const Vector& upper);
+
+/// A point well within a set that is not empty: the origin, if that is one.
+[[nodiscard]] Vector central_point(const Polyhedron& set);
 
 /// The ellipse that holds this probability of a Gaussian, given that its other coordinates are at
 /// their means.
