@@ -77,7 +77,10 @@ runtime::VerifyOptions Job::verify_options() const {
   runtime::VerifyOptions options;
   options.confidence = arguments.confidence;
   options.error = arguments.error;
-  options.counterexamples = !arguments.witness.empty() || !arguments.report.empty();
+  // A report draws a property that is not convex by its counterexample.
+  options.counterexamples = !arguments.witness.empty() ||
+                            (!arguments.report.empty() &&
+                             !std::ranges::all_of(spec.properties, &compiler::Property::is_convex));
   options.execution = execution;
   return options;
 }

@@ -7,7 +7,6 @@
 
 #include "ltlpc/compiler/quantity.hpp"
 #include "ltlpc/grammar/spelling.hpp"
-#include "witness_text.hpp"
 
 namespace ltlpc::cli {
 namespace {
@@ -129,27 +128,6 @@ std::string safe_input(const Specification& spec, std::optional<double> scale,
                      tested ? "" : ", if the plant stays linear that far");
 }
 
-std::vector<std::string> counterexample(const Specification& spec,
-                                        const runtime::Counterexample& example) {
-  std::vector<std::string> lines;
-  std::vector<std::string> theta;
-  for (std::size_t block = 0; block < example.models.size(); ++block) {
-    const compiler::Model& model = example.models[block];
-    theta.push_back(flag_value(example.parameters[block]));
-    if (spec.model) continue;
-    lines.push_back(fmt::format(
-        "A probable plant that breaks it has, for {}, {} with delay {}{}{} and theta = {}",
-        spec.outputs[block].name, model.basis.name, model.delay,
-        model.feedthrough ? "" : ", feed-through", model.offset ? "" : ", offset", theta.back()));
-  }
-  if (spec.model)
-    lines.push_back(
-        fmt::format("A probable plant that breaks it has theta = {}", fmt::join(theta, ",")));
-  std::ranges::move(describe(spec, example.witness, true), std::back_inserter(lines));
-  lines.insert(lines.end(), example.notes.begin(), example.notes.end());
-  return lines;
-}
-
 std::string duration(Index samples, std::optional<double> period) {
   const std::string count = grammar::counted(samples, "sample");
   if (!period || samples == 0) return count;
@@ -179,11 +157,9 @@ std::vector<std::string> findings(const Specification& spec, const compiler::Pro
     lines.push_back(promise(spec, property, *assessment.margin));
     lines.push_back(safe_input(spec, assessment.input_scale, summary, confidence));
   }
-  if (assessment.counterexample) {
-    std::ranges::move(counterexample(spec, *assessment.counterexample), std::back_inserter(lines));
-  }
+
   lines.insert(lines.end(), assessment.notes.begin(), assessment.notes.end());
-  if (assessment.verdict == Verdict::undecided && assessment.notes.empty()) {
+  if (assessment.verdict == Verdict::undecided && assessment.mass.converged) {
     lines.emplace_back("More data can decide it: `ltlpc design` chooses the next experiment.");
   }
   return lines;
@@ -210,6 +186,17 @@ std::vector<std::string> lessons(const Specification& spec, const runtime::Summa
   for (std::size_t i = 0; i < summary.inputs.size(); ++i) {
     lines.push_back(fmt::format("{} was tested from {:.6g} to {:.6g}.", spec.inputs[i].name,
                                 summary.inputs[i].lower, summary.inputs[i].upper));
+  }
+  return lines;
+}
+
+std::vector<std::string> concerns(std::span<const runtime::Check> checks) {
+  std::vector<std::string> lines;
+  for (const auto status : {runtime::Check::Status::misfit, runtime::Check::Status::warning}) {
+    for (const runtime::Check& check : checks) {
+      if (check.status == status)
+        lines.push_back(fmt::format("{}: {}", to_string(status), grammar::printable(check.detail)));
+    }
   }
   return lines;
 }

@@ -23,6 +23,9 @@ namespace ltlpc::cli {
 [[nodiscard]] std::vector<std::string> lessons(const compiler::Specification& spec,
                                                const runtime::Summary& summary);
 
+/// The checks that did not pass, misfits first.
+[[nodiscard]] std::vector<std::string> concerns(std::span<const runtime::Check> checks);
+
 /// What the verdicts rest on.
 [[nodiscard]] std::vector<std::string> premises(const compiler::Specification& spec,
                                                 bool has_records);

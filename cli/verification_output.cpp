@@ -24,22 +24,17 @@ std::string as_text(const Job& job, const Outcome& outcome) {
   std::string text;
   for (std::size_t i = 0; i < result.properties.size(); ++i) {
     const Assessment& assessment = result.properties[i];
-    text += fmt::format("{}: {}\n{}\n", assessment.name, styled(assessment.verdict),
+    text += fmt::format("{}: {}\n{}", assessment.name, styled(assessment.verdict),
                         indented(findings(job.spec, job.spec.properties[i], assessment,
                                           result.summary, job.arguments.confidence)));
+    if (assessment.counterexample) text += indented(describe(job.spec, *assessment.counterexample));
+    text += '\n';
   }
   if (!outcome.records.empty()) {
-    std::vector<std::string> concerns;
-    for (const Check::Status status : {Check::Status::misfit, Check::Status::warning}) {
-      for (const Check& check : result.checks) {
-        if (check.status == status)
-          concerns.push_back(
-              fmt::format("{}: {}", to_string(status), grammar::printable(check.detail)));
-      }
-    }
-    text += fmt::format("Checks of the records: {} of {} pass\n{}",
-                        result.checks.size() - concerns.size(), result.checks.size(),
-                        indented(concerns));
+    const std::vector<std::string> failed = concerns(result.checks);
+    text +=
+        fmt::format("Checks of the records: {} of {} pass\n{}",
+                    result.checks.size() - failed.size(), result.checks.size(), indented(failed));
     Index rows = 0;
     for (const runtime::Record& record : outcome.records) rows += record.rows();
     text += fmt::format("Learned from {} in {}\n{}", counted(rows, "row"),

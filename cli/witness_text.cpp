@@ -21,11 +21,12 @@ std::string runs(const Vector& signal) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-}  // namespace
-
+/// Numbers as --theta and --initial-state take them, with every digit.
 std::string flag_value(const Vector& values) {
   return fmt::format("{}", fmt::join(values.begin(), values.end(), ","));
 }
+
+}  // namespace
 
 std::vector<std::string> describe(const compiler::Specification& spec,
                                   const compiler::Witness& witness, bool violated) {
@@ -38,6 +39,25 @@ std::vector<std::string> describe(const compiler::Specification& spec,
   for (Index i = 0; i < witness.inputs.cols(); ++i) {
     lines.push_back(fmt::format("  {} = {}", spec.inputs[i].name, runs(witness.inputs.col(i))));
   }
+  return lines;
+}
+
+std::vector<std::string> describe(const compiler::Specification& spec,
+                                  const runtime::Counterexample& example) {
+  std::vector<std::string> lines{"A probable plant that breaks it:"};
+  if (spec.model) {
+    std::vector<std::string> theta;
+    for (const Vector& block : example.parameters) theta.push_back(flag_value(block));
+    lines.front() += fmt::format(" --theta {}", fmt::join(theta, ","));
+  }
+  for (std::size_t output = 0; output < example.models.size() && !spec.model; ++output) {
+    const compiler::Model& model = example.models[output];
+    const Vector& theta = example.parameters[output];
+    lines.push_back(fmt::format("  {}: {}, delay {}, theta = {:.4g}", spec.outputs[output].name,
+                                model.basis.name, model.delay,
+                                fmt::join(theta.begin(), theta.end(), ", ")));
+  }
+  for (std::string& line : describe(spec, example.witness, true)) lines.push_back(std::move(line));
   return lines;
 }
 

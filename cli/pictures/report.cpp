@@ -38,7 +38,7 @@ std::string_view meaning(Verdict verdict) {
   constexpr std::array sentences{"The plant meets this requirement for every admissible input.",
                                  "Some admissible input makes the plant break this requirement.",
                                  "What is known does not settle this requirement either way.",
-                                 "Do not rely on this model."};
+                                 "Do not rely on this model; the reason is below."};
   return sentences.at(static_cast<std::size_t>(verdict));
 }
 
@@ -66,6 +66,7 @@ class Page {
         "<title>ltlpc: {0}</title><style>{1}</style></head><body>\n<h1>Verification of {0}</h1>\n",
         escaped(std::filesystem::path(spec_.source.name).filename().string()), style);
     for (std::size_t i = 0; i < spec_.properties.size(); ++i) verdict(i);
+    list(concerns(result_.checks));
     list(premises(spec_, !outcome_.records.empty()));
     some_of(spec_.properties.size(), 8, "property", "--property",
             [&](std::size_t i) { evidence(i); });
@@ -86,6 +87,7 @@ class Page {
   }
 
   void list(const std::vector<std::string>& lines) {
+    if (lines.empty()) return;
     html_ += "<ul>";
     for (const std::string& line : lines) element("li", line);
     html_ += "</ul>\n";
@@ -115,13 +117,8 @@ class Page {
     element("h3", fmt::format("{}: {}", assessment.name, to_string(assessment.verdict)));
     element("code", spec_.source.excerpt(spec_.properties[index].definition));
     element("p", meaning(assessment.verdict));
-    std::vector<std::string> lines = findings(spec_, spec_.properties[index], assessment,
-                                              result_.summary, job_.arguments.confidence);
-    for (const runtime::Check& check : result_.checks) {
-      if (check.status != runtime::Check::Status::ok)
-        lines.push_back(fmt::format("{}: {}", to_string(check.status), check.detail));
-    }
-    list(lines);
+    list(findings(spec_, spec_.properties[index], assessment, result_.summary,
+                  job_.arguments.confidence));
     html_ += "</section>\n";
   }
 

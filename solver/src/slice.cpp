@@ -96,9 +96,10 @@ Slice slice(const SupportSet& set, const Vector& point, Plane plane, const Vecto
             const Vector& upper) {
   const Point centre = place_in(plane, point);
   const Point units = (upper - lower) / 4;
+  const Point beyond = units / 10;
   const Polygon polygon =
-      carve(in_plane(set, point, plane, units),
-            {(lower - centre).cwiseQuotient(units), (upper - centre).cwiseQuotient(units)});
+      carve(in_plane(set, point, plane, units), {(lower - beyond - centre).cwiseQuotient(units),
+                                                 (upper + beyond - centre).cwiseQuotient(units)});
   Slice result{lower, upper, Rows(polygon.corners.size(), 2)};
   for (Index i = 0; i < result.corners.rows(); ++i) {
     result.corners.row(i) = centre + units.cwiseProduct(polygon.corners[i].point);

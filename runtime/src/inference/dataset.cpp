@@ -33,6 +33,7 @@ void require_in_range(const Record& record, const Rows& values, bool may_be_miss
 
 std::vector<Segment> cut_at_gaps(const compiler::Specification& spec,
                                  std::span<const Record> records) {
+  std::ignore = common_period(records, spec.records.period);
   std::vector<Segment> segments;
   for (const Record& record : records) {
     validate(spec, record);

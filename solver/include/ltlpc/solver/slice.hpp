@@ -16,7 +16,7 @@ struct Slice {
   /// A window that shows all of the cut, or all of its corners if it is unbounded.
   Vector lower;
   Vector upper;
-  /// The polygon of the cut within the window; none if it is empty.
+  /// The polygon of the cut, ended just outside the window; none if it is empty.
   Rows corners;
   bool unbounded = false;
 };
