@@ -37,5 +37,6 @@ int compile_command(const Job& job);
 int check_command(const Job& job);
 int verify_command(const Job& job);
 int simulate_command(const Job& job);
+int design_command(const Job& job);
 
 }  // namespace ltlpc::cli

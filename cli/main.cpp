@@ -19,6 +19,7 @@ int dispatch(std::vector<std::string> words) {
       {"check", check_command},
       {"simulate", simulate_command},
       {"verify", verify_command},
+      {"design", design_command},
   };
   const Job job(std::move(*arguments));
   return commands.at(job.arguments.command)(job);

@@ -46,7 +46,24 @@ void check_rest(const HalfSpace& half, const Vector& rest, const Reporter& repor
   }
 }
 
+solver::Polytope within(const solver::Polyhedron& assumed, const Vector& lower, const Vector& upper,
+                        grammar::Span span, std::string_view what, const Reporter& reporter) {
+  if (assumed.b.size() == 0) return solver::Polytope::box(lower, upper);
+  const Index inputs = lower.size();
+  const Index rows = assumed.b.size() + 2 * inputs;
+  solver::Polyhedron all{Rows(rows, inputs), Vector(rows)};
+  all.H << assumed.H, Rows::Identity(inputs, inputs), -Rows::Identity(inputs, inputs);
+  all.b << assumed.b, upper, -lower;
+  return product_of(all, span, what, reporter);
+}
+
 }  // namespace
+
+solver::Polytope Specification::inputs_within(const Vector& lower, const Vector& upper) const {
+  return within(assumptions, lower, upper, inputs.front().span,
+                "the set of inputs that meet both the assumptions and the test ranges",
+                Reporter(source));
+}
 
 void apply_assumptions(const std::vector<Assumption>& assumptions, const FormulaPool& pool,
                        const Reporter& reporter, Specification& spec) {
@@ -71,24 +88,20 @@ void apply_assumptions(const std::vector<Assumption>& assumptions, const Formula
   }
 
   const Index count = std::ssize(halves);
-  solver::Polyhedron all{Rows::Zero(count + 2 * inputs, inputs), Vector(count + 2 * inputs)};
+  spec.assumptions = {Rows(count, inputs), Vector(count)};
+  for (Index row = 0; row < count; ++row) {
+    spec.assumptions.H.row(row) = halves[row].normal;
+    spec.assumptions.b[row] = halves[row].limit;
+  }
   Vector lower(inputs);
   Vector upper(inputs);
   for (Index i = 0; i < inputs; ++i) {
     lower[i] = spec.inputs[i].lower;
     upper[i] = spec.inputs[i].upper;
   }
-  for (Index row = 0; row < count; ++row) {
-    all.H.row(row) = halves[row].normal;
-    all.b[row] = halves[row].limit;
-  }
-  all.H.bottomRows(2 * inputs) << Rows::Identity(inputs, inputs), -Rows::Identity(inputs, inputs);
-  all.b.tail(2 * inputs) << upper, -lower;
-  spec.assumptions = {all.H.topRows(count), all.b.head(count)};
-  spec.input_set = halves.empty()
-                       ? solver::Polytope::box(lower, upper)
-                       : product_of(all, assumptions.back().span,
-                                    "the set of inputs that meet the assumptions", reporter);
+  spec.input_set = within(spec.assumptions, lower, upper,
+                          halves.empty() ? grammar::Span{} : assumptions.back().span,
+                          "the set of inputs that meet the assumptions", reporter);
   for (const HalfSpace& half : halves) check_rest(half, rest, reporter);
   for (solver::Polytope::Factor& factor : spec.input_set.factors) {
     factor.vertices.rowwise() -= rest(factor.axes).transpose();

@@ -61,6 +61,9 @@ struct Specification {
   std::vector<Property> properties;
 
   [[nodiscard]] Vector rest() const;
+  /// The values of u itself that meet the assumptions within other ranges than the declared ones.
+  /// Throws a SourceError if there is none.
+  [[nodiscard]] solver::Polytope inputs_within(const Vector& lower, const Vector& upper) const;
   /// The declared model. Without one, throws a SourceError that says `purpose` needs it.
   [[nodiscard]] const Model& declared_model(std::string_view purpose) const;
   /// The same, after checking that theta is a value of its parameters (std::invalid_argument).

@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "design_options.hpp"
+#include "json.hpp"
+#include "ltlpc/grammar/spelling.hpp"
+#include "ltlpc/runtime/record_io.hpp"
+#include "terminal.hpp"
+
+namespace ltlpc::cli {
+namespace {
+
+using runtime::Design;
+using runtime::Verdict;
+
+Design evaluate(const Job& job) {
+  runtime::Record input = runtime::read_record(job.spec, job.arguments.evaluate,
+                                               runtime::Content::inputs, job.execution);
+  if (!input.breaks.empty()) {
+    throw std::invalid_argument(
+        "the input has a gap in time, where it is not known; fill or cut it");
+  }
+  return runtime::evaluate(job.spec, job.read_records(), std::move(input.inputs),
+                           design_options(job));
+}
+
+void add_errors(Json& object, const runtime::DecisionError& wrong) {
+  object["error_now"] = json_number(wrong.now);
+  object["error_after"] = json_number(wrong.after);
+  object["standard_error"] = wrong.now ? Json(wrong.error) : Json();
+}
+
+Json as_json(const Design& design, bool with_inputs) {
+  Json document{{"rows", design.inputs.rows()}};
+  add_errors(document, design.wrong);
+  for (const Design::Property& property : design.properties) {
+    Json entry{{"name", property.name}, {"verdict", to_string(property.verdict)}};
+    add_errors(entry, property.wrong);
+    document["properties"].push_back(std::move(entry));
+  }
+  document["notes"] = design.notes;
+  if (with_inputs) document["inputs"] = json_rows(design.inputs);
+  return document;
+}
+
+std::string percent(std::optional<double> chance) {
+  if (!chance) return "unknown";
+  return *chance < 1e-3 ? "below 0.1%" : fmt::format("{:.1f}%", 100 * *chance);
+}
+
+std::string as_text(const Design& design, const Arguments& arguments, bool to_file) {
+  std::string text = fmt::format("Experiment of {}", grammar::counted(design.inputs.rows(), "row"));
+  if (to_file) text += ", written to " + grammar::printable(arguments.output);
+  text += ".\n";
+  for (const Design::Property& property : design.properties) {
+    if (!property.wrong.now) continue;
+    text += fmt::format("{}: {}; chance of a wrong decision {} now, {} afterwards\n", property.name,
+                        to_string(property.verdict), percent(property.wrong.now),
+                        percent(property.wrong.after));
+  }
+  for (const std::string& note : design.notes) text += note + '\n';
+  return text;
+}
+
+}  // namespace
+
+runtime::DesignOptions design_options(const Job& job) {
+  using enum runtime::Criterion;
+  const Arguments& arguments = job.arguments;
+  runtime::DesignOptions options{
+      .rows = arguments.length, .hold = arguments.hold, .verify = job.verify_options()};
+  options.criterion = arguments.criterion == "relaxed"     ? relaxed
+                      : arguments.criterion == "d-optimal" ? d_optimal
+                                                           : decision;
+  if (arguments.signal == "multisine") {
+    options.multisine = {arguments.fundamental, arguments.harmonics};
+  }
+  for (const auto& [input, lower, upper] : arguments.limits) {
+    options.ranges.push_back({input, lower, upper});
+  }
+  return options;
+}
+
+int design_command(const Job& job) {
+  const Arguments& arguments = job.arguments;
+  const bool scoring = !arguments.evaluate.empty();
+  if (!scoring && arguments.length == 0) {
+    throw std::invalid_argument(
+        "`design` needs --length ROWS to choose an input, or --evaluate FILE to score one");
+  }
+  const Design design =
+      scoring ? evaluate(job) : runtime::design(job.spec, job.read_records(), design_options(job));
+
+  const bool to_file = !arguments.output.empty() && arguments.output != "-";
+  const bool to_stream = !scoring && !to_file;
+  if (to_file || (to_stream && !arguments.json())) {
+    emit(arguments.output, runtime::to_csv(job.spec, design.inputs));
+  }
+  if (arguments.json()) {
+    print(dump(as_json(design, to_stream)));
+  } else if (std::string text = as_text(design, arguments, to_file); to_stream) {
+    text.pop_back();
+    tell(text);
+  } else {
+    print(text);
+  }
+  const Verdict first = design.properties.front().verdict;
+  return first == Verdict::misfit ? exit_code({&first, 1}) : 0;
+}
+
+}  // namespace ltlpc::cli

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ltlpc/runtime/verify.hpp"
+
+namespace ltlpc::runtime {
+
+inline constexpr Index max_experiment_rows = 1'000'000;
+
+/// What an experiment is chosen by.
+enum class Criterion {
+  decision,   ///< The chance that the better decision afterwards is wrong: the paper's (9).
+  relaxed,    ///< The chance that the posterior mean lands on the wrong side: the paper's (11).
+  d_optimal,  ///< The determinant of the posterior covariance, whatever the properties.
+  none        ///< Nothing: a random input of the form asked for, as a baseline.
+};
+
+/// A sum of sines about the middle of the test range, with free amplitudes and phases.
+struct Multisine {
+  /// The period in samples.
+  double fundamental = 10;
+  Index harmonics = 5;
+};
+
+/// A range for one input during experiments, in place of the declared one. It may be narrower or
+/// wider, and need not hold the rest value.
+struct TestRange {
+  std::string input;
+  double lower = 0;
+  double upper = 0;
+};
+
+struct DesignOptions {
+  Index rows = 0;
+  Criterion criterion = Criterion::decision;
+  /// Absent, every sample is free.
+  std::optional<Multisine> multisine;
+  std::vector<TestRange> ranges;
+  /// The fewest samples from one change of any input to the next.
+  Index hold = 1;
+  /// How the properties are assessed; it has the seed and the threads.
+  VerifyOptions verify;
+
+  /// Throws std::invalid_argument or solver::LimitError, naming the rule that is broken.
+  void validate(const compiler::Specification& spec) const;
+};
+
+/// The chance that the better decision is wrong, which is the paper's 1 - E[J].
+struct DecisionError {
+  /// Each is absent where it cannot be told. A note then says why.
+  std::optional<double> now;
+  std::optional<double> after;
+  /// The standard error of `after`.
+  double error = 0;
+};
+
+/// An experiment, and what is to be expected of it.
+struct Design {
+  struct Property {
+    std::string name;
+    /// Before the experiment.
+    Verdict verdict = Verdict::undecided;
+    DecisionError wrong;
+  };
+  /// u(t) in row t.
+  Rows inputs;
+  std::vector<Property> properties;
+  /// The sum over the properties.
+  DecisionError wrong;
+  /// Sentences for the user.
+  std::vector<std::string> notes;
+};
+
+/// The next experiment, after these records. Its input keeps the test ranges, the assumptions and
+/// the hold exactly. Where nothing is known, or the records misfit the model, it is a random one.
+[[nodiscard]] Design design(const compiler::Specification& spec, std::span<const Record> records,
+                            const DesignOptions& options);
+
+/// Scores any input. The ranges and the hold of `options` only give a note where they are broken.
+[[nodiscard]] Design evaluate(const compiler::Specification& spec, std::span<const Record> records,
+                              Rows inputs, DesignOptions options = {});
+
+}  // namespace ltlpc::runtime

@@ -1,0 +1,179 @@
+#include "ltlpc/runtime/design.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "design/choice.hpp"
+#include "design/form.hpp"
+#include "design/nested_sampling.hpp"
+
+namespace ltlpc::runtime {
+namespace {
+
+constexpr Index most_harmonics = 200;
+constexpr Index most_samples = 10'000'000;
+/// A chance below this is not sampled again.
+constexpr double negligible = 1e-5;
+
+void validate_multisine(const Multisine& multisine, Index hold) {
+  if (multisine.harmonics < 1) throw std::invalid_argument("a multisine needs a harmonic");
+  if (!std::isfinite(multisine.fundamental) ||
+      multisine.fundamental < 2 * static_cast<double>(hold)) {
+    throw std::invalid_argument(fmt::format(
+        "a multisine's fundamental period must be at least {} samples, twice the hold, not {}",
+        2 * hold, multisine.fundamental));
+  }
+  if (usable_harmonics(multisine, hold) > most_harmonics) {
+    throw solver::LimitError(
+        fmt::format("{} harmonics pass the limit of {}; free samples do more with less",
+                    multisine.harmonics, most_harmonics));
+  }
+}
+
+void explain_knowledge(const Knowledge& knowledge, std::vector<std::string>& notes) {
+  if (!knowledge.obstacle.empty()) {
+    notes.push_back(fmt::format("The records are not used yet: {}.", knowledge.obstacle));
+  }
+  if (!knowledge.verification) {
+    notes.emplace_back("Nothing is known of the plant yet, so no chance can be given.");
+    return;
+  }
+  for (const Check& check : knowledge.verification->checks) {
+    if (check.status == Check::Status::misfit) {
+      notes.push_back("The records misfit the model, so no chance can be given. " + check.detail);
+    }
+  }
+}
+
+void score_properties(const compiler::Specification& spec, const Verification& verification,
+                      const Questions& questions, const solver::Execution& execution,
+                      Design& result) {
+  const bool noise_known = !verification.posterior.noise.empty();
+  for (std::size_t p = 0; p < result.properties.size(); ++p) {
+    const solver::Mass& mass = verification.properties[p].mass;
+    const double now = std::min(mass.inside, mass.outside);
+    result.properties[p].wrong = {now, now, mass.error};
+    if (!noise_known && now >= negligible) result.properties[p].wrong.after.reset();
+  }
+  if (!noise_known) {
+    result.notes.emplace_back(
+        "The noise level is not known yet, so the chance afterwards cannot be given. Declare it, "
+        "or "
+        "give a record.");
+    return;
+  }
+  if (const std::string fault = why_futile(spec, &questions, result.inputs); !fault.empty()) {
+    result.notes.push_back(fmt::format("This experiment tells nothing: {}.", fault));
+    return;
+  }
+  const BlockMatrix information =
+      Instrument(spec, questions.belief, result.inputs, false).information(result.inputs);
+  for (const auto& [p, chance, region] : questions.open) {
+    if (chance < negligible) continue;
+    Design::Property& property = result.properties[p];
+    property.wrong = decision_error(region, Outlook(questions.belief, information, region.guides()),
+                                    verification.properties[p].mass, execution);
+    if (property.wrong.after) continue;
+    result.notes.push_back(fmt::format(
+        "'{}' is not convex and takes too long to decide for enough plants, so its chance "
+        "afterwards cannot be given.",
+        property.name));
+  }
+}
+
+void sum_up(Design& result) {
+  DecisionError& sum = result.wrong = {0, 0, 0};
+  for (const Design::Property& property : result.properties) {
+    *sum.now += *property.wrong.now;
+    sum.after = sum.after && property.wrong.after
+                    ? std::optional(*sum.after + *property.wrong.after)
+                    : std::nullopt;
+    sum.error = std::hypot(sum.error, property.wrong.error);
+  }
+  if (std::ranges::count(result.properties, Verdict::undecided, &Design::Property::verdict) == 0) {
+    result.notes.emplace_back("Every property is already decided, so no experiment is needed.");
+  } else if (sum.after && *sum.after > 0.98 * *sum.now && result.notes.empty()) {
+    result.notes.emplace_back(
+        "This experiment is unlikely to change a decision. It takes more rows, a wider test range "
+        "or less noise.");
+  }
+}
+
+/// Scores the given input, or else a chosen one.
+Design design_or_score(const compiler::Specification& spec, std::span<const Record> records,
+                       const DesignOptions& options, const InputLimits& limits, Rows given) {
+  const solver::Execution& execution = options.verify.execution;
+  const Knowledge knowledge = learn(spec, records, options.verify);
+  Design result{std::move(given)};
+  for (std::size_t p = 0; p < spec.properties.size(); ++p) {
+    result.properties.push_back({spec.properties[p].name});
+    if (knowledge.verification)
+      result.properties[p].verdict = knowledge.verification->properties[p].verdict;
+  }
+  explain_knowledge(knowledge, result.notes);
+  if (!knowledge.usable()) {
+    if (result.inputs.size() == 0) result.inputs = random_input(limits, options);
+    if (const std::string fault = why_futile(spec, nullptr, result.inputs); !fault.empty()) {
+      result.notes.push_back(fmt::format("This experiment tells nothing: {}.", fault));
+    }
+    return result;
+  }
+  const Questions questions(spec, *knowledge.verification, execution.seed);
+  if (result.inputs.size() == 0) {
+    result.inputs = chosen_input(spec, questions, limits, options, spec.model ? 0 : learned_probe);
+  }
+  score_properties(spec, *knowledge.verification, questions, execution, result);
+  sum_up(result);
+  return result;
+}
+
+}  // namespace
+
+void DesignOptions::validate(const compiler::Specification& spec) const {
+  verify.validate();
+  if (rows < 1) throw std::invalid_argument("an experiment needs at least one row");
+  if (rows > max_experiment_rows || rows * std::ssize(spec.inputs) > most_samples) {
+    throw solver::LimitError(fmt::format(
+        "an experiment of {} rows passes the limit of {} rows, or of {} input values; make several",
+        rows, max_experiment_rows, most_samples));
+  }
+  if (hold < 1 || hold > max_experiment_rows) {
+    throw std::invalid_argument(fmt::format(
+        "the hold must be from 1 to the limit of {} samples, not {}", max_experiment_rows, hold));
+  }
+  if (multisine) validate_multisine(*multisine, hold);
+}
+
+Design design(const compiler::Specification& spec, std::span<const Record> records,
+              const DesignOptions& options) {
+  options.validate(spec);
+  Design result = design_or_score(spec, records, options, InputLimits(spec, options), {});
+  if (const auto& multisine = options.multisine;
+      multisine && usable_harmonics(*multisine, options.hold) < multisine->harmonics) {
+    result.notes.push_back(
+        fmt::format("Harmonics past number {} are too fast to sample, and are left out.",
+                    usable_harmonics(*multisine, options.hold)));
+  }
+  return result;
+}
+
+Design evaluate(const compiler::Specification& spec, std::span<const Record> records, Rows inputs,
+                DesignOptions options) {
+  options.rows = inputs.rows();
+  options.validate(spec);
+  if (inputs.cols() != std::ssize(spec.inputs) || !(inputs.array().abs() <= 1e100).all()) {
+    throw std::invalid_argument("an experiment needs one column for each input, within ±1e100");
+  }
+  const InputLimits limits(spec, options);
+  Design result = design_or_score(spec, records, options, limits, std::move(inputs));
+  if (const std::optional<Index> row = limits.first_breach(result.inputs)) {
+    result.notes.push_back(fmt::format(
+        "Row {} of the input breaks a range, an assumption or the hold; it is scored as it is.",
+        *row + 1));
+  }
+  return result;
+}
+
+}  // namespace ltlpc::runtime

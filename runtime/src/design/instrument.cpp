@@ -1,0 +1,250 @@
+#include "design/instrument.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "design/convolver.hpp"
+#include "design/roots.hpp"
+#include "inference/kernels.hpp"
+#include "inference/regressors.hpp"
+#include "inference/whitener.hpp"
+
+namespace ltlpc::runtime {
+namespace {
+
+constexpr Index longest_gain_lag = 20'000;
+constexpr Index streamed_rows = 8192;
+
+/// What one output's measurements hold besides the response to the input.
+struct Disturbance {
+  NoiseModel noise;
+  /// Rows before this one are not used.
+  Index first = 0;
+  /// From that row on, the free responses of an unknown start, with weights of deviation 1.
+  Rows starts;
+};
+
+Rows free_responses(const Dataset& data, const Structure& structure, const Vector& deviations) {
+  const Segment& segment = data.segments.front();
+  std::vector<double> values;
+  if (segment.at_rest) return Rows(0, 0);
+  Regressors(data, structure, 0).run({0, segment.first, segment.end}, [&](const auto& block) {
+    if (!block.starting) return;
+    const Rows scaled =
+        block.rows.block(0, structure.weights() + 1, block.count, deviations.size()) *
+        deviations.asDiagonal();
+    values.insert(values.end(), scaled.data(), scaled.data() + scaled.size());
+  });
+  return Rows::Map(values.data(), std::ssize(values) / deviations.size(), deviations.size());
+}
+
+/// As inference would see it in `data`, for the most probable model.
+Disturbance disturbance_of(const Dataset& data, const Posterior& posterior, std::size_t block,
+                           Index place, Index output) {
+  const auto& [weight, member, law] = posterior.blocks[block].components.front();
+  const compiler::Model model = posterior.blocks[block].members[member].for_output(place);
+  const Structure structure = structure_of(model, data);
+  const Vector powers = law.mean.cwiseAbs2() + law.factor.rowwise().squaredNorm();
+  const double signal = powers.segment(place * model.parameters(), model.states())
+                            .dot(structure.branches.front().scale.cwiseAbs2());
+  NoiseModel noise{{}, signal > 0 ? signal : 1};
+  if (!posterior.noise.empty()) noise = posterior.noise[output];
+  noise.variance = std::max({noise.variance, 1e-14 * signal, 1e-200});
+  const Vector deviations =
+      std::sqrt(signal + noise.variance) * structure.start_deviations(data.spec->prior ? 1 : 0.8);
+  return {noise, data.segments.front().first, free_responses(data, structure, deviations)};
+}
+
+/// Without the last lags, where every column has died away.
+Matrix trimmed(const Matrix& kernel, Index inputs, Index most_lags) {
+  Index lags = std::min(kernel.rows() / inputs, most_lags);
+  const auto at = [&](Index lag) { return kernel.middleRows(lag * inputs, inputs).array().abs(); };
+  Eigen::ArrayXXd whole = Eigen::ArrayXXd::Zero(inputs, kernel.cols());
+  for (Index lag = 0; lag < lags; ++lag) whole += at(lag);
+  for (Eigen::ArrayXXd tail = at(lags - 1); lags > 1 && (tail <= 1e-7 * whole).all();) {
+    tail += at(--lags - 1);
+  }
+  return kernel.topRows(lags * inputs);
+}
+
+Rows whitened(const Vector& ar, const Rows& rows, Index count) {
+  Rows wide = Rows::Zero(count, padded(rows.cols()));
+  wide.topLeftCorner(rows.rows(), rows.cols()) = rows;
+  if (wide.size() > 0) Whitener(Colour::of_ar(ar), wide.cols()).run(wide, count, 0);
+  return wide.leftCols(rows.cols());
+}
+
+}  // namespace
+
+/// One output. With Φ its whitened regressors and Z the whitened free responses,
+/// J = ΦᵀΦ - ΦᵀZ(I + ZᵀZ)⁻¹ZᵀΦ = ΦᵀΦ - (QᵀΦ)ᵀ(QᵀΦ).
+class Instrument::Sensor {
+ public:
+  /// `response` holds the impulse response and then the offset, in units of the noise's deviation.
+  /// With `steady`, the plant starts about the steady state under the mean input.
+  Sensor(std::size_t block, const Matrix& response, const Disturbance& disturbance,
+         const Rows& typical, Index piece, bool steady)
+      : block_(block),
+        size_(response.cols()),
+        first_(disturbance.first),
+        measured_(typical.rows() - first_),
+        steady_(steady),
+        offset_(response.bottomRows<1>()),
+        gain_(Matrix::Zero(typical.cols(), size_)),
+        convolver_(trimmed(response.topRows(response.rows() - 1), typical.cols(), typical.rows()),
+                   typical.cols(), piece),
+        ar_(disturbance.noise.ar),
+        whitener_(Colour::of_ar(ar_), padded(size_)),
+        rows_(Rows::Zero(piece, padded(size_))) {
+    for (Index row = 0; row + 1 < response.rows(); ++row) {
+      gain_.row(row % typical.cols()) += response.row(row);
+    }
+    const Index head = std::min(ar_.size(), measured_);
+    head_ = whitened(ar_, Rows::Identity(head, head), head);
+    const Rows& starts = disturbance.starts;
+    if (starts.size() == 0) return;
+    const Matrix Z = whitened(ar_, starts, std::min(starts.rows() + head, measured_)) /
+                     std::sqrt(disturbance.noise.variance);
+    starts_ = Z * Roots(Z.transpose() * Z).inverse();
+  }
+
+  [[nodiscard]] std::size_t block() const { return block_; }
+
+  [[nodiscard]] Matrix information(Rows v) {
+    Eigen::RowVectorXd level = offset_;
+    if (steady_) {
+      const Eigen::RowVectorXd mean = v.colwise().mean();
+      v.rowwise() -= mean;
+      level += mean * gain_;
+    }
+    Rows gram = Rows::Zero(rows_.cols(), rows_.cols());
+    explained_.setZero(starts_.cols(), size_);
+    whitener_.restart();
+    for (Index done = 0; done < measured_; done += rows_.rows()) {
+      const Index count = std::min(rows_.rows(), measured_ - done);
+      convolver_.apply(v, first_ + done, count, rows_);
+      rows_.topLeftCorner(count, size_).rowwise() += level;
+      if (ar_.size() > 0) whitener_.run(rows_, count, 0);
+      add_gram(rows_, count, size_, gram);
+      if (const Index early = std::min(starts_.rows() - done, count); early > 0) {
+        explained_.noalias() +=
+            starts_.middleRows(done, early).transpose() * rows_.topLeftCorner(early, size_);
+      }
+    }
+    Matrix result = gram.topLeftCorner(size_, size_).selfadjointView<Eigen::Upper>();
+    result.noalias() -= explained_.transpose() * explained_;
+    return result;
+  }
+
+  [[nodiscard]] Rows gradient(const Matrix& slope) {
+    auto regressors = rows_.topLeftCorner(measured_, size_);
+    if (starts_.size() > 0) regressors.topRows(starts_.rows()).noalias() -= starts_ * explained_;
+    const Rows weights = through_whitener(regressors * (2 * slope));
+    Rows result = convolver_.adjoint(weights, first_, measured_);
+    if (steady_) {
+      const Vector total = weights.colwise().sum();
+      const Eigen::RowVectorXd of_mean = (gain_ * total).transpose() - result.colwise().sum();
+      result.rowwise() += of_mean / static_cast<double>(result.rows());
+    }
+    return result;
+  }
+
+  [[nodiscard]] double cost() const {
+    return 2 * convolver_.cost() +
+           static_cast<double>(size_) *
+               static_cast<double>(measured_ * (size_ + ar_.size()) + 2 * starts_.size());
+  }
+
+ private:
+  /// The whitener's adjoint: a matrix on the first rows, and the prediction error after them.
+  [[nodiscard]] Rows through_whitener(Rows weights) const {
+    const Index head = head_.rows();
+    if (head == 0) return weights;
+    const Index later = measured_ - head;
+    Rows result = weights;
+    result.topRows(head) = head_.transpose() * weights.topRows(head);
+    for (Index k = 1; k <= head && later > 0; ++k) {
+      result.middleRows(head - k, later) -= ar_[k - 1] * weights.bottomRows(later);
+    }
+    return result;
+  }
+
+  std::size_t block_;
+  Index size_;
+  Index first_;
+  Index measured_;
+  bool steady_;
+  Eigen::RowVectorXd offset_;
+  /// The impulse response's sum, one row an input.
+  Matrix gain_;
+  Convolver convolver_;
+  Vector ar_;
+  Whitener whitener_;
+  Matrix head_;
+  /// Q, Φ and QᵀΦ.
+  Matrix starts_;
+  Rows rows_;
+  Matrix explained_;
+};
+
+Instrument::Instrument(const compiler::Specification& spec, const Belief& belief,
+                       const Rows& typical, bool differentiable)
+    : rest_(spec.rest()) {
+  const Index rows = typical.rows();
+  const Record blank{typical, Rows::Zero(rows, std::ssize(spec.outputs))};
+  const Dataset data = make_dataset(spec, {&blank, 1});
+  Index output = 0;
+  for (std::size_t b = 0; b < belief.blocks().size(); ++b) {
+    const Belief::Block& block = belief.blocks()[b];
+    const Index outputs = belief.posterior().blocks[b].members.front().outputs;
+    zero_.emplace_back(Matrix::Zero(block.size, block.size));
+    output += outputs;
+    if (block.size == 0 || data.segments.empty()) continue;
+    const bool steady = block.settling && !spec.records.start_at_rest;
+    const Index length =
+        std::min(block.settling.value_or(rows), steady ? std::max(rows, longest_gain_lag) : rows);
+    const compiler::ResponseLayout layout{rest_.size(), outputs, 0, length};
+    const Matrix response = belief.response(b, layout).linear;
+    const Index piece = differentiable ? rows : std::min(rows, std::max(streamed_rows, length));
+    for (Index place = 0; place < outputs; ++place) {
+      const Disturbance disturbance =
+          disturbance_of(data, belief.posterior(), b, place, output - outputs + place);
+      sensors_.emplace_back(b,
+                            response.middleRows(place * layout.per_output(), layout.per_output()) /
+                                std::sqrt(disturbance.noise.variance),
+                            disturbance, typical, piece, steady);
+    }
+  }
+}
+
+Instrument::Instrument(const Instrument& other) = default;
+Instrument::~Instrument() = default;
+
+BlockMatrix Instrument::information(const Rows& inputs) {
+  BlockMatrix sum = zero_;
+  for (Sensor& sensor : sensors_) {
+    sum[sensor.block()] += sensor.information(inputs.rowwise() - rest_.transpose());
+    if (!(sum[sensor.block()].array().abs() < 1e150).all()) {
+      throw solver::LimitError(
+          "the experiment's signals overflow; use a shorter experiment or smaller numbers");
+    }
+  }
+  return sum;
+}
+
+Rows Instrument::gradient(const BlockMatrix& slopes) {
+  Rows sum;
+  for (Sensor& sensor : sensors_) {
+    Rows part = sensor.gradient(slopes[sensor.block()]);
+    sum = sum.size() == 0 ? std::move(part) : Rows(sum + part);
+  }
+  return sum;
+}
+
+double Instrument::cost() const {
+  double sum = 0;
+  for (const Sensor& sensor : sensors_) sum += sensor.cost();
+  return sum;
+}
+
+}  // namespace ltlpc::runtime

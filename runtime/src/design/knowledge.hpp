@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "design/region.hpp"
+#include "ltlpc/runtime/design.hpp"
+
+namespace ltlpc::runtime {
+
+/// What records and a specification tell so far.
+struct Knowledge {
+  /// Absent when they tell nothing yet.
+  std::optional<Verification> verification;
+  /// Why the records could not be used; empty if they were, or if there are none.
+  std::string obstacle;
+
+  [[nodiscard]] bool misfit() const;
+  /// Whether there is a posterior to design against.
+  [[nodiscard]] bool usable() const { return verification && !misfit(); }
+};
+
+/// Like verify(), except that records too poor to learn from are no error: more are what they need.
+[[nodiscard]] Knowledge learn(const compiler::Specification& spec, std::span<const Record> records,
+                              const VerifyOptions& options);
+
+/// A posterior with the properties that an experiment should be about.
+struct Questions {
+  struct Open {
+    /// The property's place in the specification.
+    std::size_t place = 0;
+    /// Of a wrong decision now, but at least a small positive number.
+    double chance = 0;
+    Region region;
+  };
+
+  /// Both must outlive it. Properties in far less doubt than the others are left out.
+  Questions(const compiler::Specification& spec, const Verification& verification,
+            std::uint64_t seed);
+
+  Belief belief;
+  std::vector<Open> open;
+};
+
+}  // namespace ltlpc::runtime

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ltlpc/runtime/design.hpp"
+
+namespace ltlpc::runtime {
+
+/// What an experiment's input may do: the test ranges and the assumptions at each instant, and the
+/// hold between changes. Values are u itself, not u - rest, so that a limit is met to the last bit.
+class InputLimits {
+ public:
+  /// The vertices of one factor of the set: rows first..first+count-1 of corners().
+  struct Group {
+    Index first = 0;
+    Index count = 0;
+  };
+
+  /// Throws std::invalid_argument on a bad range, and grammar::SourceError if no input is left.
+  InputLimits(const compiler::Specification& spec, const DesignOptions& options);
+
+  [[nodiscard]] Index inputs() const { return lower_.size(); }
+  [[nodiscard]] Index hold() const { return hold_; }
+  /// The set holds the sums of one mixture of the corners of each group. A corner is zero on the
+  /// axes of the other groups.
+  [[nodiscard]] const Rows& corners() const { return corners_; }
+  /// The corners, each less the mean of its group.
+  [[nodiscard]] const Rows& spokes() const { return spokes_; }
+  [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
+  /// A point in the set's relative interior.
+  [[nodiscard]] const Vector& centre() const { return centre_; }
+  /// Rows a with a·(u - centre) ≤ 1 exactly on the set, within its affine hull.
+  [[nodiscard]] Rows gauge() const;
+
+  /// The first row that breaks a limit or the hold.
+  [[nodiscard]] std::optional<Index> first_breach(const Rows& inputs) const;
+  /// Inputs that lie in the set to rounding, moved so that they lie in it as doubles.
+  [[nodiscard]] Rows admitted(Rows inputs) const;
+
+ private:
+  [[nodiscard]] bool contains(const Vector& u, bool strictly) const;
+  [[nodiscard]] Vector clamped(const Vector& u) const;
+  [[nodiscard]] std::optional<Vector> pulled_inside(const Vector& u) const;
+  [[nodiscard]] Vector onto_broken_faces(Vector u, Index turn) const;
+
+  solver::Polyhedron assumptions_;
+  Vector lower_;
+  Vector upper_;
+  Index hold_;
+  Rows corners_;
+  Rows spokes_;
+  std::vector<Group> groups_;
+  Vector centre_;
+};
+
+}  // namespace ltlpc::runtime

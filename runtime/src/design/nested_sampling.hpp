@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "design/outlook.hpp"
+#include "design/region.hpp"
+#include "ltlpc/runtime/design.hpp"
+
+/// The chance of a wrong decision after an experiment: outcomes are drawn, then plants from the
+/// posterior of each.
+namespace ltlpc::runtime {
+
+struct Estimate {
+  double value = 0;
+  /// Its standard error.
+  double error = 0;
+};
+
+/// The mean of independent estimates.
+[[nodiscard]] Estimate mean_of(const Vector& estimates);
+
+/// Independent estimates of the paper's (9), or of its (11) for the relaxed criterion, from about
+/// `work` nanoseconds. Experiments that share the seed share their random numbers.
+[[nodiscard]] Vector rough_errors(const Region& region, const Outlook& outlook, Criterion criterion,
+                                  double work, const solver::Execution& execution);
+
+/// The paper's (9) before and after, to a standard error of 2.5e-4 if the work allows. `mass` is
+/// the property's probability now. The second is absent if the work does not even give 2.5e-3.
+[[nodiscard]] DecisionError decision_error(const Region& region, const Outlook& outlook,
+                                           const solver::Mass& mass,
+                                           const solver::Execution& execution);
+
+}  // namespace ltlpc::runtime

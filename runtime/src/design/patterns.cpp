@@ -1,0 +1,109 @@
+#include "design/patterns.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+namespace ltlpc::runtime {
+namespace {
+
+/// The standard library's distributions differ between platforms; its engines do not.
+double uniform(std::mt19937_64& random) {
+  return std::ldexp(static_cast<double>(random() >> 11), -53);
+}
+Index below(Index count, std::mt19937_64& random) { return static_cast<Index>(random() % count); }
+
+Eigen::RowVectorXd farthest(const InputLimits& limits, const Vector& direction) {
+  const Vector reach = limits.spokes() * direction;
+  Eigen::RowVectorXd sum = Eigen::RowVectorXd::Zero(limits.inputs());
+  for (const auto& [first, count] : limits.groups()) {
+    Index corner = 0;
+    reach.segment(first, count).maxCoeff(&corner);
+    sum += limits.corners().row(first + corner);
+  }
+  return sum;
+}
+
+/// The corners that these directions point to, row by row, repeated; with every other repeat
+/// reversed if `alternate`.
+Rows following(const InputLimits& limits, const Rows& directions, Index rows, bool alternate) {
+  const Index period = directions.rows();
+  Rows inputs(rows, limits.inputs());
+  for (Index t = 0; t < rows; ++t) {
+    if (t >= 2 * period) {
+      inputs.row(t) = inputs.row(t - 2 * period);
+      continue;
+    }
+    const Vector direction = directions.row(t % period) * (alternate && t >= period ? -1 : 1);
+    inputs.row(t) = farthest(limits, direction);
+  }
+  return inputs;
+}
+
+}  // namespace
+
+Rows broad_input(const InputLimits& limits, Index rows, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  const Index hold = limits.hold();
+  const Index steps = std::max<Index>(rows / hold, 1);
+  const double longest = std::max(3.0, static_cast<double>(steps) / 8) + 1;
+  Rows inputs = Rows::Zero(rows, limits.inputs());
+  for (const auto& [first, count] : limits.groups()) {
+    Index corner = below(count, random);
+    for (Index step = 0; step < steps;) {
+      // A run of n steps has a chance near 1/n². Two share a length, so that no side is favoured.
+      const auto length = static_cast<Index>(1 / (1 - uniform(random) * (1 - 1 / longest)));
+      for (int run = length > 4 ? 2 : 1; run > 0 && step < steps; --run) {
+        const Index end = step + length >= steps ? rows : (step + length) * hold;
+        inputs.middleRows(step * hold, end - step * hold).rowwise() +=
+            limits.corners().row(first + corner);
+        step += length;
+        if (count > 1) corner = (corner + 1 + below(count - 1, random)) % count;
+      }
+    }
+  }
+  return inputs;
+}
+
+Rows white_input(const InputLimits& limits, Index rows, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  Rows inputs = Rows::Zero(rows, limits.inputs());
+  for (Index t = 0; t < rows; t += limits.hold()) {
+    for (const auto& [first, count] : limits.groups()) {
+      inputs.middleRows(t, std::min(limits.hold(), rows - t)).rowwise() +=
+          limits.corners().row(first + below(count, random));
+    }
+  }
+  return inputs;
+}
+
+std::vector<Rows> periodic_inputs(const InputLimits& limits, Index rows,
+                                  const std::vector<Rows>& worst_cases, std::uint64_t seed) {
+  std::vector<Rows> inputs;
+  std::vector<Eigen::RowVectorXd> directions{Eigen::RowVectorXd::Ones(limits.inputs())};
+  for (const Rows& worst : worst_cases) {
+    if (worst.rows() == 0) continue;
+    // Only its end matters, where the plant's memory is short.
+    for (Index length = std::min(worst.rows(), rows); length >= 2; length = length * 2 / 3) {
+      for (const bool alternate : {false, true}) {
+        inputs.push_back(following(limits, worst.bottomRows(length), rows, alternate));
+      }
+    }
+    if (limits.inputs() > 1)
+      directions.emplace_back(worst.bottomRows(std::min<Index>(worst.rows(), 8)).colwise().sum());
+  }
+  std::mt19937_64 random(seed);
+  if (limits.inputs() > 1) {
+    for (double& entry : directions.emplace_back(limits.inputs())) entry = uniform(random) - 0.5;
+  }
+  for (const Eigen::RowVectorXd& direction : directions) {
+    for (const double sign : {1, -1})
+      inputs.push_back(following(limits, sign * direction, rows, false));
+    for (Index half = limits.hold(); half < rows; half += 1 + half / 4) {
+      inputs.push_back(following(limits, direction.replicate(half, 1), rows, true));
+    }
+  }
+  return inputs;
+}
+
+}  // namespace ltlpc::runtime

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "design/limits.hpp"
+
+/// Simple inputs that sit on the corners of the limits.
+namespace ltlpc::runtime {
+
+/// Switches at random, spending about as long at each time scale from the hold up to an eighth of
+/// the rows. It suits a plant whose speed is not known, and gives the checks something to work on.
+[[nodiscard]] Rows broad_input(const InputLimits& limits, Index rows, std::uint64_t seed);
+
+/// Takes a random corner every `hold` rows.
+[[nodiscard]] Rows white_input(const InputLimits& limits, Index rows, std::uint64_t seed);
+
+/// Constants, square waves, and each worst-case input over and over. They may break the hold.
+[[nodiscard]] std::vector<Rows> periodic_inputs(const InputLimits& limits, Index rows,
+                                                const std::vector<Rows>& worst_cases,
+                                                std::uint64_t seed);
+
+}  // namespace ltlpc::runtime

@@ -1,0 +1,116 @@
+#include "design/region.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "design/roots.hpp"
+#include "ltlpc/compiler/lowering.hpp"
+
+namespace ltlpc::runtime {
+namespace {
+
+constexpr Index boundary_points = 64;
+constexpr Index most_guides = 4;
+/// For one plant, where the property is not convex.
+constexpr std::uint64_t search_budget = 200'000'000;
+
+/// Those of the points whose slack is nearest to 0.
+Matrix nearest_to_boundary(const Matrix& points, const Vector& slacks) {
+  std::vector<Index> order(points.cols());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Index i) { return std::abs(slacks[i]); });
+  order.resize(boundary_points);
+  return points(Eigen::all, order);
+}
+
+}  // namespace
+
+Region::Judge::Judge(const Region& region) : region_(region) {
+  if (!region.is_convex()) decider_.emplace(*region.spec_, *region.property_, region.layout_);
+}
+
+Vector Region::Judge::inside(const Matrix& points) {
+  points_ += static_cast<double>(points.cols());
+  if (!decider_) return ((*region_.slack_)(points).array() >= 0).cast<double>();
+  Vector result = Vector::Constant(points.cols(), std::numeric_limits<double>::quiet_NaN());
+  for (Index i = 0; i < points.cols(); ++i) {
+    const compiler::Verdict verdict =
+        decider_->verdict(region_.response_(points.col(i)), search_budget);
+    if (verdict == compiler::Verdict::undecided) break;
+    result[i] = verdict == compiler::Verdict::holds ? 1 : 0;
+  }
+  return result;
+}
+
+double Region::Judge::work() const {
+  if (!decider_) return points_ * region_.cost_;
+  return static_cast<double>(decider_->work()) +
+         points_ * (200 + static_cast<double>(region_.response_.linear.size()) / 3);
+}
+
+Region::Region(const compiler::Specification& spec, const compiler::Property& property,
+               const Belief& belief, std::uint64_t seed)
+    : spec_(&spec),
+      property_(&property),
+      layout_(belief.posterior().layout(spec, property)),
+      response_(belief.response(layout_)) {
+  const solver::Sobol sobol(belief.dimension(), seed);
+  if (!property.is_convex()) {
+    Judge judge(*this);
+    const Matrix points = sobol.normals(0, 256);
+    Vector inside = Vector::Zero(points.cols());
+    Index count = 0;
+    for (; count < points.cols() && judge.work() < 1e8; count += 8) {
+      inside.segment(count, 8) = judge.inside(points.middleCols(count, 8));
+    }
+    cost_ = judge.work() / static_cast<double>(count);
+    if (inside.allFinite())
+      guides_ = (points * (inside.array() - inside.mean()).matrix()).transpose();
+    return;
+  }
+  const solver::SupportSet set =
+      solver::preimage(compiler::lower(spec, property, layout_), response_);
+  slack_.emplace(set);
+  cost_ = 10 + static_cast<double>((set.rows.rows() + 30) * (set.dimension() + 2)) / 25;
+  const Matrix points = sobol.normals(0, 16 * boundary_points);
+  boundary_ = nearest_to_boundary(points, (*slack_)(points));
+  normals_ = gradients(boundary_, 1e-3);
+  const Matrix axes =
+      principal_rows(normals_ * normals_.transpose(), 1e-6 * normals_.squaredNorm());
+  guides_ = axes.topRows(std::min(axes.rows(), most_guides));
+}
+
+/// The slack is piecewise linear, so a difference is exact except across a kink.
+Matrix Region::gradients(const Matrix& points, double step) const {
+  const Vector base = (*slack_)(points);
+  Matrix result(points.rows(), points.cols());
+  Matrix moved = points;
+  for (Index k = 0; k < points.rows(); ++k) {
+    moved.row(k).array() += step;
+    result.row(k) = ((*slack_)(moved)-base) / step;
+    moved.row(k) = points.row(k);
+  }
+  return result.array().isFinite().select(result, 0);
+}
+
+Matrix Region::blurred_normals(const Matrix& doubt, std::uint64_t seed) const {
+  constexpr Index pairs = 8;
+  const Matrix moves =
+      doubt * solver::Sobol(doubt.cols(), seed).normals(0, pairs * boundary_.cols());
+  Matrix sum = Matrix::Zero(normals_.rows(), normals_.cols());
+  for (Index pair = 0; pair < pairs; ++pair) {
+    const Matrix move = moves(Eigen::all, Eigen::seqN(pair, boundary_.cols(), pairs));
+    sum += gradients(boundary_ + move, 1e-3) + gradients(boundary_ - move, 1e-3);
+  }
+  return sum / (2 * pairs);
+}
+
+Rows Region::worst_input() const {
+  const compiler::Decision decision =
+      compiler::decide(*spec_, *property_, layout_, response_.shift);
+  if (!decision.witness) return {};
+  return decision.witness->inputs.rowwise() - spec_->rest().transpose();
+}
+
+}  // namespace ltlpc::runtime

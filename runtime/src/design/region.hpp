@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+
+#include "design/belief.hpp"
+#include "ltlpc/compiler/decider.hpp"
+#include "ltlpc/solver/sampling.hpp"
+
+namespace ltlpc::runtime {
+
+/// A property's feasible set in a belief's coordinates.
+class Region {
+ public:
+  /// Tells the points inside from those outside. Each thread needs its own.
+  class Judge {
+   public:
+    explicit Judge(const Region& region);
+
+    /// 1 or 0 for each column; NaN where the search could not decide.
+    [[nodiscard]] Vector inside(const Matrix& points);
+    /// About the nanoseconds spent so far; counted, not timed.
+    [[nodiscard]] double work() const;
+
+   private:
+    const Region& region_;
+    std::optional<compiler::Decider> decider_;
+    double points_ = 0;
+  };
+
+  /// The specification and the property must outlive it.
+  Region(const compiler::Specification& spec, const compiler::Property& property,
+         const Belief& belief, std::uint64_t seed);
+
+  [[nodiscard]] bool is_convex() const { return slack_.has_value(); }
+  /// What a judge's work is for one point.
+  [[nodiscard]] double cost() const { return cost_; }
+  /// A few directions that matter most to being inside, one a row, the foremost first.
+  [[nodiscard]] const Matrix& guides() const { return guides_; }
+
+  /// For a convex property: the slack's gradient at probable points of the boundary, one a column.
+  [[nodiscard]] const Matrix& normals() const { return normals_; }
+  /// The same, each averaged over doubt·z about its point. A kink within that doubt cancels out.
+  [[nodiscard]] Matrix blurred_normals(const Matrix& doubt, std::uint64_t seed) const;
+  /// For a convex property: the worst input for the mean plant, less rest. It may have no rows.
+  [[nodiscard]] Rows worst_input() const;
+
+ private:
+  [[nodiscard]] Matrix gradients(const Matrix& points, double step) const;
+
+  const compiler::Specification* spec_;
+  const compiler::Property* property_;
+  compiler::ResponseLayout layout_;
+  solver::AffineMap response_;
+  std::optional<solver::LeastSlack> slack_;
+  double cost_ = 0;
+  Matrix boundary_;
+  Matrix normals_;
+  Matrix guides_;
+};
+
+}  // namespace ltlpc::runtime
