@@ -38,5 +38,6 @@ int check_command(const Job& job);
 int verify_command(const Job& job);
 int simulate_command(const Job& job);
 int design_command(const Job& job);
+int run_command(const Job& job);
 
 }  // namespace ltlpc::cli

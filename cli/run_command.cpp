@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "design_options.hpp"
+#include "ltlpc/runtime/loop.hpp"
+#include "phrases.hpp"
+#include "terminal.hpp"
+#include "verification_output.hpp"
+
+namespace ltlpc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The folder is in order at every instant, so there is nothing to do but say so.
+void explain_interruption(int signal) {
+  constexpr std::string_view message =
+      "\nltlpc: interrupted. All that was measured is kept; the same command line resumes the "
+      "run.\n";
+  std::ignore = ::write(STDERR_FILENO, message.data(), message.size());
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void protect_folder(const Arguments& arguments) {
+  for (const std::string& output : {arguments.witness, arguments.report}) {
+    if (output.empty()) continue;
+    const fs::path file = fs::weakly_canonical(fs::absolute(output));
+    if (runtime::is_run_file(file.filename()) &&
+        file == fs::weakly_canonical(fs::absolute(arguments.dir) / file.filename())) {
+      throw std::invalid_argument(
+          fmt::format("{} is a name that the run uses; choose another", grammar::ticked(output)));
+    }
+  }
+}
+
+std::string line_for(const runtime::Round& round) {
+  std::string line = round.experiments == 0 ? "At the start:"
+                                            : fmt::format("Experiment {}{}:", round.experiments,
+                                                          round.recalled ? " (recalled)" : "");
+  if (round.verification == nullptr) return line + " too little is known yet";
+  for (const runtime::Assessment& assessment : round.verification->properties) {
+    line += fmt::format(" {} {}", assessment.name, to_string(assessment.verdict));
+    if (assessment.verdict != compiler::Verdict::misfit) {
+      const solver::Mass& mass = assessment.mass;
+      const char* const side = !mass.bound ? "" : mass.inside < mass.outside ? "below " : "above ";
+      line += fmt::format(", confidence {}{}", side, percent(mass.inside, mass.outside));
+    }
+    line += ';';
+  }
+  line.pop_back();
+  return line;
+}
+
+}  // namespace
+
+int run_command(const Job& job) {
+  const Arguments& arguments = job.arguments;
+  protect_folder(arguments);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    if (std::signal(signal, explain_interruption) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+  // If it were ignored, the plant command's exit status would be lost.
+  std::signal(SIGCHLD, SIG_DFL);
+
+  std::vector<RoundSummary> history;
+  runtime::LoopOptions options{design_options(job), arguments.max_experiments, arguments.dir};
+  options.on_note = tell;
+  options.on_round = [&](const runtime::Round& round) {
+    arguments.json() ? tell(line_for(round)) : print(line_for(round) + '\n');
+    if (round.verification == nullptr) return;
+    RoundSummary& summary = history.emplace_back(RoundSummary{round.experiments});
+    for (const runtime::Assessment& assessment : round.verification->properties) {
+      summary.confidences.push_back(assessment.mass.inside);
+    }
+  };
+  const runtime::PlantCommand plant{arguments.plant, [](std::string_view text) {
+                                      clear_progress();
+                                      std::cerr << text << std::flush;
+                                    }};
+  const runtime::LoopResult result = runtime::run(job.spec, job.read_records(), plant, options);
+  if (!arguments.json()) print("\n");
+  return present(job, {result.verification, result.records, result.experiments, history});
+}
+
+}  // namespace ltlpc::cli
