@@ -7,6 +7,7 @@
 #include <span>
 
 #include "exact/residue.hpp"
+#include "exact/rough.hpp"
 
 /// Numbers whose signs are exact. Each carries an approximation, a bound on its error, and a
 /// residue that tells whether it is zero. Code written on them needs no tolerance: when a sign is
@@ -52,6 +53,14 @@ class Ball {
   [[nodiscard]] bool looks_negative() const { return value_ < 0; }
   /// About log2 of the size, for a number that is not zero.
   [[nodiscard]] long exponent() const { return std::clamp(std::ilogb(value_), -2000, 2000); }
+
+  [[nodiscard]] double estimate() const { return value_; }
+  /// The number times a positive factor that depends only on `scale`, and is near 2^-scale.
+  [[nodiscard]] Rough rough(long scale) const {
+    if (std::abs(scale) < 50) return {value_, error_};
+    if (is_zero()) return {};
+    return {std::scalbln(value_, -scale), std::scalbln(error_, -scale) + underflow};
+  }
 
   [[nodiscard]] int sign() const {
     if (std::abs(value_) > 2 * error_) return value_ > 0 ? 1 : -1;

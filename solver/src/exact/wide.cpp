@@ -64,6 +64,12 @@ double Wide::certainty() const {
          std::log2(size_.fraction / error_.fraction);
 }
 
+Rough Wide::rough(long scale) const {
+  if (is_zero()) return {};
+  const double size = size_.in_units_of(scale);
+  return {sgn(*value_) * size, error_.in_units_of(scale) + size * 0x1p-52 + 0x1p-1000};
+}
+
 int Wide::sign() const {
   if (is_zero()) return 0;
   if (size_.fraction == 0 || (error_.fraction > 0 && error_.exponent + 2 > size_.exponent)) {

@@ -28,6 +28,7 @@ class Wide {
   [[nodiscard]] double certainty() const;
   [[nodiscard]] bool looks_negative() const { return value_ && sgn(*value_) < 0; }
   [[nodiscard]] long exponent() const { return size_.exponent; }
+  [[nodiscard]] Rough rough(long scale) const;
   [[nodiscard]] int sign() const;
   [[nodiscard]] Wide inverse() const;
 

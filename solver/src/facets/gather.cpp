@@ -114,6 +114,9 @@ class Gatherer {
                               .steps = draft.steps.pieces,
                               .first_start = place(draft.starts, max_facets),
                               .starts = std::ssize(draft.starts)});
+      const Index steps = std::max(draft.steps.pieces, std::ssize(draft.starts));
+      result_.most_terms = std::max(
+          result_.most_terms, 1 + steps * set_.step_set.dimension() + set_.start_set.dimension());
     }
     return std::move(result_);
   }

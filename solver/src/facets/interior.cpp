@@ -21,7 +21,8 @@ void collapse(Search<T>& search, const System<T>& system, Index summand) {
 template <class T>
 bool strictly_inside(Probe<T>& probe, Index skipped) {
   bool inside = true;
-  probe.for_each_sum(skipped, [&](Index, const T& total) { inside = inside && total.sign() < 0; });
+  probe.for_close_sums(skipped,
+                       [&](Index, const T& total) { inside = inside && total.sign() < 0; });
   return inside;
 }
 
@@ -104,9 +105,8 @@ bool is_polar(const Cone& cone, const Sum& sum) {
 }
 
 bool has_slack_at_origin(const Cone& cone, Index index, Budget& budget) {
-  return cone.rows().attempt([&]<class T>(const Table<T>& table) {
-    const System<T> system{cone.sums(), table, budget};
-    std::vector<T> origin(table.columns());
+  return ask(cone.sums(), cone.rows(), budget, [&]<class T>(const System<T>& system) {
+    std::vector<T> origin(system.dimension());
     origin.back() = T(1.0);
     Probe<T> probe(system);
     probe.move_to(origin);

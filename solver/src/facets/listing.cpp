@@ -62,7 +62,7 @@ class Lister {
     const bool can_sift = largest <= limit() && sifting < allowed;
     if (can_sift && std::ranges::any_of(plans_, &Plan::whole)) return sift();
     try {
-      return walk(can_sift ? sifting / 2 : allowed);
+      return walk(can_sift ? sifting / 3 : allowed);
     } catch (const Budget::Exhausted&) {
       if (!can_sift) throw too_many();
     }
@@ -108,7 +108,7 @@ class Lister {
   [[nodiscard]] double work_per_candidate() const {
     const auto dimension = static_cast<double>(cone_.dimension());
     const auto rows = static_cast<double>(cone_.residues().rows() + std::ssize(sums_.summands));
-    return (dimension + 2) * (3 * rows + 25 * dimension * dimension);
+    return (dimension + 2) * (rows + 25 * dimension * dimension);
   }
 
   /// Looks closer at the sums, as long as that takes no more than a glance.

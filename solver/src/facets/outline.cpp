@@ -188,7 +188,7 @@ class Outliner {
     }
     probe_.move_to(ridge);
     std::vector<Index> tight{facet_.sum};
-    probe_.for_each_sum(facet_.sum, [&](Index sum, const T& total) {
+    probe_.for_close_sums(facet_.sum, [&](Index sum, const T& total) {
       if (total.is_zero()) tight.push_back(sum);
     });
 
@@ -212,7 +212,7 @@ class Outliner {
         const Index summand = sum.summand(j);
         const Index best = *s == facet_.sum ? facet_.choices[j] : probe_.best(summand);
         for (Index other = 0; other < system_.sums.shape(summand).count(); ++other) {
-          if (other != best && probe_.gain(summand, best, other).is_zero()) ++count;
+          if (other != best && probe_.tied(summand, best, other)) ++count;
         }
       }
     }

@@ -5,6 +5,7 @@
 
 #include "facets/budget.hpp"
 #include "facets/cone.hpp"
+#include "facets/screen.hpp"
 
 namespace ltlpc::solver::facets {
 
@@ -16,6 +17,11 @@ struct Cut {
   Index summand = -1;
   Choice from = 0;
   Choice to = 0;
+
+  template <class T>
+  [[nodiscard]] std::vector<T> row(const Sums& sums, const Table<T>& table) const {
+    return summand < 0 ? sums.row(table, pick) : sums.edge(table, summand, from, to);
+  }
 };
 
 /// The inequalities of all sums in one kind of number, with the budget that their use draws on.
@@ -23,6 +29,8 @@ template <class T>
 struct System {
   const Sums& sums;
   const Table<T>& table;
+  /// The same table.
+  const Table<Ball>& balls;
   Budget& budget;
 
   [[nodiscard]] Index dimension() const { return table.columns(); }
@@ -32,66 +40,61 @@ struct System {
     budget.spend(static_cast<double>(rows * (dimension() + 2) * T::cost));
   }
 
+  /// Pays for screening so many rows.
+  void screen(Index rows) const { budget.spend(static_cast<double>(rows * (dimension() + 6)) / 5); }
+
   [[nodiscard]] std::vector<T> row(const Pick& pick) const {
-    spend(2 * std::ssize(pick.choices) + 1);
+    spend(std::ssize(pick.choices) + 1);
     return sums.row(table, pick);
   }
   [[nodiscard]] std::vector<T> row(const Cut& cut) const {
-    return cut.summand < 0 ? row(cut.pick) : sums.edge(table, cut.summand, cut.from, cut.to);
+    spend(std::ssize(cut.pick.choices) + 1);
+    return cut.row(sums, table);
   }
 };
 
-/// question(system) in the cone's frame, at the precision that it needs.
-auto ask(const Cone& cone, Budget& budget, const auto& question) {
-  return cone.frame().attempt([&]<class T>(const Table<T>& table) {
-    return question(System<T>{cone.sums(), table, budget});
+/// question(system) on one of a cone's tables, at the precision that it needs.
+auto ask(const Sums& sums, const exact::Ladder& ladder, Budget& budget, const auto& question) {
+  return ladder.attempt([&]<class T>(const Table<T>& table) {
+    return question(System<T>{sums, table, ladder.balls(), budget});
   });
 }
 
-/// The sums at one point z, where it finds the inequalities that z breaks. It works out only the
-/// rows that a question needs.
+/// The same, in the cone's frame.
+auto ask(const Cone& cone, Budget& budget, const auto& question) {
+  return ask(cone.sums(), cone.frame(), budget, question);
+}
+
+/// The sums at one point z, where it finds the inequalities that z breaks. It works out in T only
+/// the rows that a Screen leaves open.
 template <class T>
 class Probe {
  public:
   explicit Probe(const System<T>& system)
-      : system_(system),
-        sums_(system.sums),
-        values_(system.table.rows()),
-        stamps_(system.table.rows()) {}
+      : system_(system), sums_(system.sums), screen_(system.sums, system.balls) {}
 
   void move_to(std::span<const T> z) {
     z_.assign(z.begin(), z.end());
-    ++stamp_;
+    screen_.move_to(z);
   }
 
-  /// The value of a summand's vertex.
-  [[nodiscard]] T value(Index summand, Index vertex) {
-    const std::span<const T> weights = sums_.shape(summand).vertices<T>()[vertex];
-    const Index row = sums_.summands[summand].row;
-    T total = weights[0] * value(row);
-    for (Index k = 1; k < std::ssize(weights); ++k) total = total + weights[k] * value(row + k);
-    return total;
-  }
-
-  /// Has the sign of value(summand, to) - value(summand, from).
-  [[nodiscard]] T gain(Index summand, Index from, Index to) {
-    if (sums_.shape(summand).width() > 1) return value(summand, to) - value(summand, from);
-    const T& slope = value(sums_.summands[summand].row);
-    return to > from ? slope : -slope;
+  /// Whether two vertices of a summand have the same value.
+  [[nodiscard]] bool tied(Index summand, Index a, Index b) const {
+    return screen_.gain(summand, a, b).known_sign() == 0 && gain(summand, a, b).is_zero();
   }
 
   /// A summand's largest vertex; of equals, the largest at `next` if that is given.
-  [[nodiscard]] Choice best(Index summand, Probe* next = nullptr) {
+  [[nodiscard]] Choice best(Index summand, const Probe* next = nullptr) const {
     Index found = 0;
     for (Index vertex = 1; vertex < sums_.shape(summand).count(); ++vertex) {
-      int sign = gain(summand, found, vertex).sign();
-      if (sign == 0 && next != nullptr) sign = next->gain(summand, found, vertex).sign();
+      int sign = gain_sign(summand, found, vertex);
+      if (sign == 0 && next != nullptr) sign = next->gain_sign(summand, found, vertex);
       if (sign > 0) found = vertex;
     }
     return static_cast<Choice>(found);
   }
 
-  [[nodiscard]] Pick best_pick(Index sum, Probe* next = nullptr) {
+  [[nodiscard]] Pick best_pick(Index sum, const Probe* next = nullptr) const {
     Pick pick{sum, std::vector<Choice>(sums_.sums[sum].size())};
     for (Index j = 0; j < std::ssize(pick.choices); ++j) {
       pick.choices[j] = best(sums_.sums[sum].summand(j), next);
@@ -99,45 +102,42 @@ class Probe {
     return pick;
   }
 
-  /// Calls visit(sum, its largest value) for every sum but `skipped`.
-  void for_each_sum(Index skipped, const auto& visit) {
-    Index chain = -1;
-    Index done = 0;
-    T running;
-    for (Index s = 0; s < std::ssize(sums_.sums); ++s) {
-      const Sum& sum = sums_.sums[s];
-      if (s == skipped) continue;
-      if (sum.first_step != chain)
-        std::tie(chain, done, running) = std::tuple(sum.first_step, 0, T());
-      system_.spend(1 + (sum.steps - done + sum.starts) / 2);
-      for (; done < sum.steps; ++done) running = running + largest(chain + done);
-      T total = running + value(sum.fixed);
-      for (Index j = sum.steps; j < sum.size(); ++j) total = total + largest(sum.summand(j));
-      visit(s, total);
-    }
-  }
+  /// Calls visit(sum, its largest value) for the sums that may not be negative, but for `skipped`.
+  void for_close_sums(Index skipped, const auto& visit) { visit_close(totals(), skipped, visit); }
 
   /// A wall of the pick's cell that z lies beyond.
   [[nodiscard]] std::optional<Cut> broken_wall(const Pick& pick) {
-    Worst<Cut> worst;
+    using Wall = std::tuple<Index, Choice, Choice>;
+    Worst<Wall> worst;
+    std::vector<Wall> close;
+    system_.screen(std::ssize(pick.choices));
     for (Index j = 0; j < std::ssize(pick.choices); ++j) {
       const Index summand = sums_.sums[pick.sum].summand(j);
       for (Index to = 0; to < sums_.shape(summand).count(); ++to) {
-        if (to == pick.choices[j] || !worst.beaten_by(gain(summand, pick.choices[j], to))) continue;
-        worst.found = Cut{{}, summand, pick.choices[j], static_cast<Choice>(to)};
+        if (to == pick.choices[j]) continue;
+        const Wall wall{summand, pick.choices[j], to};
+        if (!worst.settles(screen_.gain(summand, pick.choices[j], to), wall)) close.push_back(wall);
       }
     }
-    return worst.result();
+    for (auto wall = close.begin(); wall != close.end() && !worst.found; ++wall) {
+      worst.take(gain(std::get<0>(*wall), std::get<1>(*wall), std::get<2>(*wall)), *wall);
+    }
+    if (!worst.result()) return std::nullopt;
+    const auto [summand, from, to] = *worst.found;
+    return Cut{{}, summand, from, to};
   }
 
   /// A pick that z breaks, of any sum but `skipped`.
   [[nodiscard]] std::optional<Cut> broken_pick(Index skipped = -1) {
     Worst<Index> worst;
-    for_each_sum(skipped, [&](Index sum, const T& total) {
-      if (worst.beaten_by(total)) worst.found = sum;
-    });
-    const std::optional<Index> sum = worst.result();
-    return sum ? std::optional(Cut{best_pick(*sum)}) : std::nullopt;
+    const std::vector<Rough>& rough = totals();
+    for (Index sum = 0; sum < std::ssize(rough); ++sum) {
+      if (sum != skipped) worst.settles(rough[sum], sum);
+    }
+    if (!worst.found) {
+      visit_close(rough, skipped, [&](Index sum, const T& total) { worst.take(total, sum); });
+    }
+    return worst.result() ? std::optional(Cut{best_pick(*worst.found)}) : std::nullopt;
   }
 
   /// For z on a pick's own hyperplane: what keeps z from being in the cone.
@@ -155,41 +155,71 @@ class Probe {
     double certainty = 0;
     bool doubt = false;
 
-    bool beaten_by(const T& value) {
-      if (value.is_zero()) return false;
-      const double known = value.certainty();
-      if (!(known > 3)) {
-        doubt = true;
-        return false;
-      }
-      if (value.looks_negative() || known <= certainty) return false;
-      certainty = known;
-      return true;
+    /// False if the sign is not known.
+    bool settles(Rough value, const Name& name) {
+      const int sign = value.known_sign();
+      if (sign > 0 && value.value > certainty * value.error) keep(value.value / value.error, name);
+      return sign != 0;
     }
-    [[nodiscard]] std::optional<Name> result() const {
+    void take(const T& value, const Name& name) {
+      if (value.is_zero()) return;
+      if (!(value.certainty() > 3)) {
+        doubt = true;
+      } else if (!value.looks_negative() && value.certainty() > certainty) {
+        keep(value.certainty(), name);
+      }
+    }
+    void keep(double known, const Name& name) {
+      certainty = known;
+      found = name;
+    }
+    [[nodiscard]] bool result() const {
       if (!found && doubt) throw exact::Doubt();
-      return found;
+      return found.has_value();
     }
   };
 
-  const T& value(Index row) {
-    if (stamps_[row] != stamp_) {
-      system_.spend(1);
-      values_[row] = dot(system_.table[row], std::span<const T>(z_));
-      stamps_[row] = stamp_;
-    }
-    return values_[row];
+  const std::vector<Rough>& totals() {
+    system_.screen(std::ssize(sums_.sums) + std::ssize(sums_.summands));
+    return screen_.totals();
   }
 
-  T largest(Index summand) { return value(summand, best(summand)); }
+  void visit_close(const std::vector<Rough>& rough, Index skipped, const auto& visit) const {
+    sums_.add_up<T>([&](Index sum) { return sum != skipped && rough[sum].known_sign() >= 0; },
+                    [&](Index index) { return row(index); },
+                    [&](Index summand) { return vertex(summand, best(summand)); }, visit);
+  }
+
+  [[nodiscard]] T row(Index index) const {
+    system_.spend(1);
+    return dot(system_.table[index], std::span<const T>(z_));
+  }
+
+  [[nodiscard]] T vertex(Index summand, Index index) const {
+    const std::span<const T> weights = sums_.shape(summand).vertices<T>()[index];
+    T total;
+    for (Index k = 0; k < std::ssize(weights); ++k) {
+      if (!weights[k].is_zero()) total = total + weights[k] * row(sums_.summands[summand].row + k);
+    }
+    return total;
+  }
+
+  /// Has the sign of the step from one vertex of a summand to another.
+  [[nodiscard]] T gain(Index summand, Index from, Index to) const {
+    if (sums_.shape(summand).width() > 1) return vertex(summand, to) - vertex(summand, from);
+    const T slope = row(sums_.summands[summand].row);
+    return to > from ? slope : -slope;
+  }
+
+  [[nodiscard]] int gain_sign(Index summand, Index from, Index to) const {
+    const int sign = screen_.gain(summand, from, to).known_sign();
+    return sign != 0 ? sign : gain(summand, from, to).sign();
+  }
 
   System<T> system_;
   const Sums& sums_;
+  Screen screen_;
   std::vector<T> z_;
-  std::vector<T> values_;
-  /// values_[i] is for this z when stamps_[i] is stamp_.
-  std::vector<std::uint32_t> stamps_;
-  std::uint32_t stamp_ = 0;
 };
 
 }  // namespace ltlpc::solver::facets

@@ -81,8 +81,30 @@ struct Sums {
   std::vector<Sum> sums;
   /// For each row of the table, the entry of the SupportSet that it holds.
   std::vector<Index> entries;
+  /// The most rows of the table that one sum reads.
+  Index most_terms = 1;
 
   [[nodiscard]] const Shape& shape(Index summand) const { return shapes[summands[summand].shape]; }
+
+  /// For each sum that is `wanted`, visits the total of of_row(its fixed row) and of_summand(each
+  /// summand). Sums of one chain share their work.
+  template <class T>
+  void add_up(const auto& wanted, const auto& of_row, const auto& of_summand,
+              const auto& visit) const {
+    Index chain = -1;
+    Index done = 0;
+    T running;
+    for (Index s = 0; s < std::ssize(sums); ++s) {
+      const Sum& sum = sums[s];
+      if (!wanted(s)) continue;
+      if (sum.first_step != chain)
+        std::tie(chain, done, running) = std::tuple(sum.first_step, 0, T());
+      for (; done < sum.steps; ++done) running = running + of_summand(chain + done);
+      T total = running + of_row(sum.fixed);
+      for (Index j = sum.steps; j < sum.size(); ++j) total = total + of_summand(sum.summand(j));
+      visit(s, total);
+    }
+  }
 
   /// target += a vertex of a summand.
   template <class T>

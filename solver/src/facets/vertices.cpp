@@ -59,13 +59,11 @@ Point lift(const Cone& cone, const Table<Wide>& frame, const Point& in_frame) {
 
 /// Solves for the rays of a stop from the inequalities that meet there, at full precision.
 Found solve(const Cone& cone, const Table<Wide>& frame, const Walk::Stop& stop) {
-  Budget unlimited(HUGE_VAL);
-  const System<Wide> system{cone.sums(), frame, unlimited};
   exact::DualBasis<Wide> hyperplane(cone.dimension());
-  hyperplane.add(system.row(stop.pick));
+  hyperplane.add(cone.sums().row(frame, stop.pick));
   std::map<Index, Point> rows;
   const auto row = [&](Index cut) -> const Point& {
-    if (!rows.contains(cut)) rows[cut] = system.row(stop.outline.cuts[cut]);
+    if (!rows.contains(cut)) rows[cut] = stop.outline.cuts[cut].row(cone.sums(), frame);
     return rows[cut];
   };
   Found found;

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "exact/rough.hpp"
+#include "facets/sums.hpp"
+
+namespace ltlpc::solver::facets {
+
+using exact::Rough;
+
+/// The sums at one point, in plain doubles with error bounds. That settles most signs, and leaves
+/// to slower numbers only the rows that pass close to the point.
+class Screen {
+ public:
+  Screen(const Sums& sums, const Table<Ball>& table) : sums_(sums), table_(table) {}
+
+  template <class T>
+  void move_to(std::span<const T> z) {
+    const long scale = exact::all_zero(z) ? 0 : exact::largest_exponent(z);
+    z_.clear();
+    for (const T& x : z) z_.push_back(x.rough(scale));
+    allow_for_rounding();
+  }
+
+  [[nodiscard]] Rough row(Index index) const {
+    Rough total{0, underflow};
+    const std::span<const Ball> entries = table_[index];
+    for (std::size_t k = 0; k < entries.size(); ++k) total = total + entries[k].estimate() * z_[k];
+    return total;
+  }
+
+  /// Has the sign of the step from one vertex of a summand to another.
+  [[nodiscard]] Rough gain(Index summand, Index from, Index to) const {
+    if (sums_.shape(summand).width() == 1) {
+      return (to > from ? 1.0 : -1.0) * row(sums_.summands[summand].row);
+    }
+    return vertex(summand, to) + -1.0 * vertex(summand, from);
+  }
+
+  /// The largest value of each sum.
+  [[nodiscard]] const std::vector<Rough>& totals();
+
+ private:
+  static constexpr double underflow = 0x1p-900;
+
+  void allow_for_rounding();
+  [[nodiscard]] Rough vertex(Index summand, Index index) const;
+  [[nodiscard]] Rough largest(Index summand) const;
+
+  const Sums& sums_;
+  const Table<Ball>& table_;
+  std::vector<Rough> z_;
+  std::vector<Rough> totals_;
+};
+
+}  // namespace ltlpc::solver::facets

@@ -1,0 +1,5 @@
+find_library(LTLPC_QHULL_LIBRARY qhull_r)
+if(LTLPC_QHULL_LIBRARY)
+  target_link_libraries(facets_bench PRIVATE ${LTLPC_QHULL_LIBRARY})
+endif()
+target_link_libraries(facets_bench PRIVATE ltlpc_dep::cddgmp ltlpc_dep::gmp)

@@ -1,0 +1,151 @@
+#include "ltlpc/solver/facets.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "exact/wide.hpp"
+#include "polyhedra/rational.hpp"
+
+namespace ltlpc::solver {
+namespace {
+
+Rows whole_numbers(Index rows, Index columns, int reach, std::mt19937_64& random) {
+  std::uniform_int_distribution<int> draw(-reach, reach);
+  return Rows::NullaryExpr(rows, columns, [&] { return static_cast<double>(draw(random)); });
+}
+
+std::vector<std::vector<double>> sorted(const Rows& rows) {
+  std::vector<std::vector<double>> list;
+  for (const auto& row : rows.rowwise()) list.emplace_back(row.begin(), row.end());
+  std::ranges::sort(list);
+  return list;
+}
+
+/// Follows a random formula, with many cancellations, beside its exact value.
+template <class T>
+void check_signs(const auto& make) {
+  std::mt19937_64 random(1);
+  int zeros = 0;
+  int known = 0;
+  for (int trial = 0; trial < 400; ++trial) {
+    std::vector<std::pair<T, mpq_class>> values;
+    for (const double x : {0.1, 0.3, -3.0, 1e-17, 1 + 0x1p-52, 1e200})
+      values.emplace_back(make(x), x);
+    for (int step = 0; step < 14; ++step) {
+      const auto [a, exact_a] = values[random() % values.size()];
+      const auto [b, exact_b] = values[random() % values.size()];
+      try {
+        const auto kind = random() % 5;
+        if (kind == 0) values.emplace_back(a + b, exact_a + exact_b);
+        if (kind == 1) values.emplace_back(a * b, exact_a * exact_b);
+        if (kind == 2) values.emplace_back((a + b) - a, exact_b);
+        if (kind == 3) values.emplace_back((a + b) * (a - b) - (a * a - b * b), 0);
+        if (kind == 4 && exact_b != 0)
+          values.emplace_back(a * b.inverse() - a, exact_a / exact_b - exact_a);
+        const int sign = values.back().first.sign();
+        CHECK(sign == sgn(values.back().second));
+        ++(sign == 0 ? zeros : known);
+      } catch (const exact::Doubt&) {
+        CHECK((values.back().second != 0 || exact_b != 0));
+      }
+    }
+  }
+  CHECK(zeros > 1000);
+  CHECK(known > 1000);
+}
+
+TEST_CASE("a sign is that of exact arithmetic, or in doubt") {
+  check_signs<exact::Ball>([](double x) { return exact::Ball(x); });
+  check_signs<exact::Wide>([](double x) { return exact::Wide(x, 192); });
+}
+
+TEST_CASE("a zonotope of small whole numbers has the vertices that cddlib finds") {
+  std::mt19937_64 random(2);
+  for (int trial = 0; trial < 40; ++trial) {
+    const Index dimension = 2 + trial % 4;
+    const Index count = 5 + trial % 2;
+    const Rows steps = whole_numbers(count, dimension, 1 + trial % 3 / 2, random);
+    Rows sums = Rows::Zero(Index{1} << count, dimension);
+    for (Index signs = 0; signs < sums.rows(); ++signs) {
+      for (Index j = 0; j < count; ++j)
+        sums.row(signs) += ((signs >> j) % 2 == 0 ? 1 : -1) * steps.row(j);
+    }
+    Rows rows = Rows::Zero(count + 1, dimension);
+    rows.topRows(count) = steps;
+    const SupportSet set{.step_set = Polytope::box(Vector::Constant(1, -1), Vector::Ones(1)),
+                         .chains = {{0, {{.length = count, .fixed = count}}}},
+                         .rows = rows.sparseView(),
+                         .constants = -Vector::Unit(count + 1, count)};
+    CAPTURE(steps);
+    CHECK(sorted(describe(set, PowerMap::identity(dimension)).inequalities.H) ==
+          sorted(extreme_points(sums)));
+  }
+}
+
+TEST_CASE("moving, scaling and shuffling a polyhedron moves its description alike") {
+  std::mt19937_64 random(3);
+  int flat = 0;
+  for (int trial = 0; trial < 150; ++trial) {
+    const Index dimension = 1 + trial % 4;
+    const Index count = 3 + trial % 11;
+    Polyhedron set{whole_numbers(count, dimension, 2, random),
+                   whole_numbers(count, 1, 2, random).array() + 2};
+    if (trial % 3 == 0) {
+      set.H.row(1) = -set.H.row(0);
+      set.b[1] = -set.b[0];
+    }
+    const Description plain = describe(set, {.generators = true});
+    const Generators wanted = generators(set);
+    CHECK(plain.generators->vertices.rows() == wanted.vertices.rows());
+    CHECK(plain.generators->rays.rows() == wanted.rays.rows());
+    CHECK(plain.generators->lines.rows() == wanted.lines.rows());
+    if (wanted.lines.rows() == 0)
+      CHECK(sorted(plain.generators->vertices) == sorted(wanted.vertices));
+    flat += plain.equations > 0 ? 1 : 0;
+
+    // All of these changes are exact in doubles.
+    set.b += set.H * (1e11 * Vector(whole_numbers(dimension, 1, 9, random)));
+    for (Index k = 0; k < dimension; ++k)
+      set.H.col(k) *= std::ldexp(1, static_cast<int>(random() % 200) - 100);
+    std::vector<Index> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::shuffle(order, random);
+    const Vector scales = 600 * whole_numbers(count, 1, 1, random).array().abs() + 1;
+    const Description changed = describe(
+        {scales.asDiagonal() * set.H(order, Eigen::all), scales.cwiseProduct(set.b(order))});
+    CHECK(changed.kind == plain.kind);
+    CHECK(changed.equations == plain.equations);
+    CHECK(changed.inequalities.b.size() == plain.inequalities.b.size());
+  }
+  CHECK(flat > 10);
+}
+
+TEST_CASE("the tighter of two parallel rows stays, however far from the origin") {
+  const double next = std::nextafter(-1000.0, 0);
+  const Polyhedron set =
+      without_redundant_rows({Rows{{1}, {2}, {-1}}, Vector{{next, -2000, 30000}}});
+  CHECK(set.H == Rows{{-1}, {2}});
+  CHECK(set.b == Vector{{30000, -2000}});
+}
+
+TEST_CASE("a flat set starts with its equations") {
+  const Description segment =
+      describe({Rows{{2, 2}, {-1, -1}, {-1, 0}, {0, -1}, {1, 0}}, Vector{{2, -1, 0, 0, 1}}});
+  CHECK(segment.kind == SetKind::bounded);
+  REQUIRE(segment.inequalities.b.size() == 4);
+  CHECK(segment.inequalities.H == Rows{{1, 1}, {-1, -1}, {0, -1}, {0, 1}});
+  CHECK(segment.inequalities.b == Vector{{1, -1, 0, 1}});
+}
+
+TEST_CASE("rows that are not finite, or lack a bound, are refused") {
+  CHECK_THROWS_AS(std::ignore = without_redundant_rows({Rows{{NAN}}, Vector{{1.0}}}),
+                  std::invalid_argument);
+  CHECK_THROWS_AS(std::ignore = without_redundant_rows({Rows{{1.0}}, Vector()}),
+                  std::invalid_argument);
+}
+
+}  // namespace
+}  // namespace ltlpc::solver
