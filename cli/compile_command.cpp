@@ -19,9 +19,7 @@ Compiled compile(const Job& job, const compiler::Property& property) {
   } catch (const solver::LimitError& limit) {
     throw grammar::SourceError(
         job.spec.source, property.span,
-        fmt::format(
-            "{}. --max-facets sets the limit on facets; `ltlpc verify` and `ltlpc check` need none",
-            limit.what()));
+        fmt::format("{}; `ltlpc verify` and `ltlpc check` need no list of facets", limit.what()));
   }
 }
 

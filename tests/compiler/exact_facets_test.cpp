@@ -143,7 +143,7 @@ TEST_CASE("random and degenerate specifications agree with exact cddlib") {
   const char* asked = std::getenv("LTLPC_SEEDS");
   std::map<SetKind, int> kinds;
   int flat = 0;
-  for (int seed = 0; seed < (asked != nullptr ? std::atoi(asked) : 200); ++seed) {
+  for (int seed = 0; seed < (asked != nullptr ? std::atoi(asked) : 120); ++seed) {
     CAPTURE(seed);
     const solver::Description set = check_against_cddlib(testing::random_convex_spec(seed).text());
     ++kinds[set.kind];

@@ -123,6 +123,22 @@ TEST_CASE("moving, scaling and shuffling a polyhedron moves its description alik
   CHECK(flat > 10);
 }
 
+TEST_CASE("of thousands of rows, those tangent to a parabola stay and those between them go") {
+  // The tangents 2t·x - y ≤ t² at whole t meet at (t + 1/2, t² + t), which the others only touch.
+  constexpr Index tangents = 1500;
+  Polyhedron set{Rows(2 * tangents - 1, 2), Vector(2 * tangents - 1)};
+  for (Index i = 0; i < set.b.size(); ++i) {
+    const double t = static_cast<double>(i) / 2 - 700;
+    set.H.row(i) << 2 * t, -1;
+    set.b[i] = t * t + (i % 2 == 1 ? 0.25 : 0);
+  }
+  const Description found = describe(set, {.generators = true});
+  REQUIRE(found.inequalities.b.size() == tangents);
+  CHECK(found.inequalities.b == set.b(Eigen::seq(0, Eigen::last, 2)));
+  CHECK(found.generators->vertices.rows() == tangents - 1);
+  CHECK(found.generators->rays.rows() == 2);
+}
+
 TEST_CASE("the tighter of two parallel rows stays, however far from the origin") {
   const double next = std::nextafter(-1000.0, 0);
   const Polyhedron set =

@@ -66,7 +66,7 @@ Index count_rows(const Specification& spec, const Property& property, Index max_
   const double starts = vertex_count(spec.initial_set);
   if (rows * starts > static_cast<double>(max_rows)) {
     throw solver::LimitError(fmt::format(
-        "Lemma 4 multiplied out has {} rows, past the limit of {} facets",
+        "Lemma 4 multiplied out has {} rows, past the limit of {} facets (--max-facets)",
         rows * starts < 1e300 ? fmt::format("{:.12g}", rows * starts) : "over 1e+300", max_rows));
   }
   const double numbers = rows * (static_cast<double>(model.states()) + 1 + starts) *

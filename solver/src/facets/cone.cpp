@@ -15,6 +15,12 @@ Cone::Cone(const Sums& sums, std::function<Table<Wide>(std::size_t level)> build
   std::ranges::sort(columns_);
 }
 
+const RowTree& Cone::tree() const {
+  const std::scoped_lock lock(mutex_);
+  if (!tree_) tree_.emplace(sums_, frame_.balls());
+  return *tree_;
+}
+
 Table<Wide> Cone::make_frame(std::size_t level) const {
   const Table<Wide>& rows = rows_.wide(level);
   Table<Wide> frame(rows.rows() + dimension(), dimension());

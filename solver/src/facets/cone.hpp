@@ -1,10 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
+#include <optional>
 #include <vector>
 
 #include "exact/echelon.hpp"
 #include "exact/ladder.hpp"
+#include "facets/row_tree.hpp"
 #include "facets/sums.hpp"
 
 namespace ltlpc::solver::facets {
@@ -27,6 +30,8 @@ class Cone {
 
   [[nodiscard]] const exact::Ladder& frame() const { return frame_; }
   [[nodiscard]] const std::vector<Index>& columns() const { return columns_; }
+  /// In the frame.
+  [[nodiscard]] const RowTree& tree() const;
   /// That of the frame.
   [[nodiscard]] Index dimension() const { return std::ssize(columns_); }
 
@@ -57,6 +62,8 @@ class Cone {
   Table<Residue> residues_;
   std::vector<Index> columns_;
   exact::Ladder frame_;
+  mutable std::mutex mutex_;
+  mutable std::optional<RowTree> tree_;
 };
 
 }  // namespace ltlpc::solver::facets

@@ -264,9 +264,9 @@ class Gatherer {
       span.add(edge);
       if (span.rank() >= hopeless_rank &&
           std::ldexp(1.0, static_cast<int>(span.rank())) > static_cast<double>(max_facets)) {
-        throw LimitError(
-            fmt::format("one comparison alone has at least 2^{} facets, past the limit of {}",
-                        span.rank(), max_facets));
+        throw LimitError(fmt::format(
+            "one comparison alone has at least 2^{} facets, past the limit of {} (--max-facets)",
+            span.rank(), max_facets));
       }
     }
   }

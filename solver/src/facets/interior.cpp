@@ -104,13 +104,19 @@ bool is_polar(const Cone& cone, const Sum& sum) {
   return true;
 }
 
-bool has_slack_at_origin(const Cone& cone, Index index, Budget& budget) {
-  return ask(cone.sums(), cone.rows(), budget, [&]<class T>(const System<T>& system) {
-    std::vector<T> origin(system.dimension());
-    origin.back() = T(1.0);
-    Probe<T> probe(system);
-    probe.move_to(origin);
-    return system.row(probe.best_pick(index)).back().sign() < 0;
+bool has_slack_at_origin(const Cone& cone, Index index) {
+  const Sums& sums = cone.sums();
+  const Sum& sum = sums.sums[index];
+  return cone.rows().attempt([&](const auto& rows) {
+    Pick pick{index, std::vector<Choice>(sum.size())};
+    for (Index j = 0; j < sum.size(); ++j) {
+      for (Index to = 1; to < sums.shape(sum.summand(j)).count(); ++to) {
+        if (sums.edge(rows, sum.summand(j), pick.choices[j], to).back().sign() > 0) {
+          pick.choices[j] = static_cast<Choice>(to);
+        }
+      }
+    }
+    return sums.row(rows, pick).back().sign() < 0;
   });
 }
 
@@ -182,7 +188,7 @@ bool starts_a_vertex(const Cone& cone, const Pick& pick, Budget& budget) {
 
 bool every_vertex_is_a_facet(const Cone& cone, Index sum, Budget& budget) {
   if (is_polar(cone, cone.sums().sums[sum]) && stands_apart(cone, sum) &&
-      has_slack_at_origin(cone, sum, budget)) {
+      has_slack_at_origin(cone, sum)) {
     return true;
   }
   return ask(cone, budget, [&](const auto& system) { return has_apex(system, sum); });

@@ -17,14 +17,6 @@ namespace {
 /// Up to this many picks of a sum are tried one by one, whether or not they are vertices.
 constexpr double few = 16;
 
-double all_picks(const Sums& sums, const Sum& sum, Index first = 0) {
-  double product = 1;
-  for (Index j = first; j < sum.size() && product < 1e300; ++j) {
-    product *= static_cast<double>(sums.shape(sum.summand(j)).count());
-  }
-  return product;
-}
-
 /// What is known of one sum.
 struct Plan {
   Index sum = 0;
@@ -117,9 +109,7 @@ class Lister {
     for (Index s = 1; s < std::ssize(sums_.sums); ++s) {
       plans_.push_back({s, most_vertices(sums_, sums_.sums[s], cone_.dimension())});
     }
-    const auto large = [&](const Plan& plan) {
-      return all_picks(sums_, sums_.sums[plan.sum]) > few;
-    };
+    const auto large = [&](const Plan& plan) { return sums_.picks(sums_.sums[plan.sum]) > few; };
     const bool many = std::ranges::count_if(plans_, large) > 64;
     for (Plan& plan : plans_) {
       if (!large(plan) || (many && budget.left() < 0)) continue;
@@ -184,7 +174,7 @@ class Lister {
     const Index j = std::ssize(pick.choices);
     if (j == sum.size()) return take(plan, Rounder::Tally(*rounder_, pick), harvest);
     Budget budget(Budget::for_facets(options_.max_facets));
-    const bool prune = plan.whole || all_picks(sums_, sum, j + 1) > 2;
+    const bool prune = plan.whole || sums_.picks(sum, j + 1) > 2;
     for (Index choice = 0; choice < sums_.shape(sum.summand(j)).count(); ++choice) {
       pick.choices.push_back(static_cast<Choice>(choice));
       if (!prune || starts_a_vertex(cone_, pick, budget)) descend(plan, pick, harvest);
@@ -296,9 +286,8 @@ double most_vertices(const Sums& sums, const Sum& sum, Index dimension) {
     return total;
   };
   const Index steps = edges(0, sum.steps);
-  return std::min({all_picks(sums, sum),
-                   most_cells(steps + edges(sum.steps, sum.size()), dimension),
-                   most_cells(steps, dimension) * all_picks(sums, sum, sum.steps)});
+  return std::min({sums.picks(sum), most_cells(steps + edges(sum.steps, sum.size()), dimension),
+                   most_cells(steps, dimension) * sums.picks(sum, sum.steps)});
 }
 
 LimitError too_many_facets(double bound, Index max_facets) {
@@ -306,11 +295,12 @@ LimitError too_many_facets(double bound, Index max_facets) {
       bound < 1e12 ? fmt::format("{:.0f}", bound) : fmt::format("{:.2g}", std::min(bound, 1e300));
   if (bound <= static_cast<double>(max_facets)) {
     return LimitError{
-        fmt::format("sorting out up to {} facets is more work than the limit of {} facets allows",
+        fmt::format("sorting out up to {} facets is more work than the limit of {} facets "
+                    "(--max-facets) allows",
                     count, max_facets)};
   }
-  return LimitError{
-      fmt::format("the set has up to {} facets, past the limit of {}", count, max_facets)};
+  return LimitError{fmt::format("the set has up to {} facets, past the limit of {} (--max-facets)",
+                                count, max_facets)};
 }
 
 RowStore list_facets(const Cone& cone, const DescribeOptions& options) {

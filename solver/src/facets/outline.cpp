@@ -1,6 +1,7 @@
 #include "facets/outline.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 
 #include "exact/dual_basis.hpp"
@@ -61,6 +62,13 @@ class Outliner {
   struct Ray {
     Point<T> z;
     std::vector<Index> tight;
+    /// Bit i is set if some tight cut is i modulo 64. That rules out most pairs at once.
+    std::uint64_t mask = 0;
+
+    void touch(Index cut) {
+      tight.push_back(cut);
+      mask |= std::uint64_t{1} << cut % 64;
+    }
   };
 
   void add(Cut cut) {
@@ -93,7 +101,7 @@ class Outliner {
     for (Index cut = 0; cut < std::ssize(slots); ++cut) {
       Ray& ray = rays_.emplace_back(opposite(basis[slots[cut]]));
       for (Index other = 0; other < std::ssize(slots); ++other) {
-        if (other != cut) ray.tight.push_back(other);
+        if (other != cut) ray.touch(other);
       }
     }
   }
@@ -104,24 +112,27 @@ class Outliner {
     system_.spend(std::ssize(rays_));
     std::vector<T> values;
     for (const Ray& ray : rays_) values.push_back(dot(rows_.back(), ray.z));
-    const auto sign = [&](std::size_t r) {
-      return r < inside ? -static_cast<int>(!values[r].is_zero()) : values[r].sign();
-    };
+    std::vector<int> signs;
+    for (const T& value : values) {
+      signs.push_back(signs.size() < inside ? -static_cast<int>(!value.is_zero()) : value.sign());
+    }
     std::vector<Ray> fresh;
     std::vector<Index> common;
     for (std::size_t out = inside; out < rays_.size(); ++out) {
-      if (sign(out) <= 0) continue;
+      if (signs[out] <= 0) continue;
+      system_.budget.spend(static_cast<double>(rays_.size()));
       for (std::size_t in = 0; in < rays_.size(); ++in) {
-        if (sign(in) >= 0 || !adjacent(rays_[out], rays_[in], common)) continue;
-        common.push_back(cut);
-        fresh.push_back({meet(rays_[in].z, values[in], rays_[out].z, values[out]), common});
-        sharpen(fresh.back());
+        if (signs[in] >= 0 || !adjacent(rays_[out], rays_[in], common)) continue;
+        Ray& ray = fresh.emplace_back(meet(rays_[in].z, values[in], rays_[out].z, values[out]));
+        for (const Index shared : common) ray.touch(shared);
+        ray.touch(cut);
+        sharpen(ray);
       }
     }
     std::size_t kept = 0;
     for (std::size_t r = 0; r < rays_.size(); ++r) {
-      if (sign(r) == 0) rays_[r].tight.push_back(cut);
-      if (sign(r) <= 0) std::swap(rays_[kept++], rays_[r]);
+      if (signs[r] == 0) rays_[r].touch(cut);
+      if (signs[r] <= 0) std::swap(rays_[kept++], rays_[r]);
     }
     rays_.resize(kept);
     std::ranges::move(fresh, std::back_inserter(rays_));
@@ -129,13 +140,15 @@ class Outliner {
 
   /// Two rays are adjacent when no third is on all the cuts that they have in `common`.
   bool adjacent(const Ray& a, const Ray& b, std::vector<Index>& common) const {
+    if (std::ssize(a.tight) - std::popcount(a.mask & ~b.mask) < system_.dimension() - 3)
+      return false;
     common.clear();
     std::ranges::set_intersection(a.tight, b.tight, std::back_inserter(common));
     system_.budget.spend(static_cast<double>(a.tight.size()));
     if (std::ssize(common) < system_.dimension() - 3) return false;
     // At a ray on no more cuts than it needs, they are independent.
     if (std::min(std::ssize(a.tight), std::ssize(b.tight)) == system_.dimension() - 2) return true;
-    system_.budget.spend(2 * static_cast<double>(rays_.size()));
+    system_.budget.spend(static_cast<double>(rays_.size()));
     return std::ranges::none_of(rays_, [&](const Ray& other) {
       return &other != &a && &other != &b && std::ranges::includes(other.tight, common);
     });

@@ -27,10 +27,9 @@ struct Cut {
 /// The inequalities of all sums in one kind of number, with the budget that their use draws on.
 template <class T>
 struct System {
+  const Cone& cone;
   const Sums& sums;
   const Table<T>& table;
-  /// The same table.
-  const Table<Ball>& balls;
   Budget& budget;
 
   [[nodiscard]] Index dimension() const { return table.columns(); }
@@ -39,9 +38,6 @@ struct System {
   void spend(Index rows) const {
     budget.spend(static_cast<double>(rows * (dimension() + 2) * T::cost));
   }
-
-  /// Pays for screening so many rows.
-  void screen(Index rows) const { budget.spend(static_cast<double>(rows * (dimension() + 6)) / 5); }
 
   [[nodiscard]] std::vector<T> row(const Pick& pick) const {
     spend(std::ssize(pick.choices) + 1);
@@ -53,16 +49,11 @@ struct System {
   }
 };
 
-/// question(system) on one of a cone's tables, at the precision that it needs.
-auto ask(const Sums& sums, const exact::Ladder& ladder, Budget& budget, const auto& question) {
-  return ladder.attempt([&]<class T>(const Table<T>& table) {
-    return question(System<T>{sums, table, ladder.balls(), budget});
-  });
-}
-
-/// The same, in the cone's frame.
+/// question(system) in the cone's frame, at the precision that it needs.
 auto ask(const Cone& cone, Budget& budget, const auto& question) {
-  return ask(cone.sums(), cone.frame(), budget, question);
+  return cone.frame().attempt([&]<class T>(const Table<T>& table) {
+    return question(System<T>{cone, cone.sums(), table, budget});
+  });
 }
 
 /// The sums at one point z, where it finds the inequalities that z breaks. It works out in T only
@@ -71,7 +62,9 @@ template <class T>
 class Probe {
  public:
   explicit Probe(const System<T>& system)
-      : system_(system), sums_(system.sums), screen_(system.sums, system.balls) {}
+      : system_(system),
+        sums_(system.sums),
+        screen_(system.sums, system.cone.frame().balls(), system.cone.tree(), system.budget) {}
 
   void move_to(std::span<const T> z) {
     z_.assign(z.begin(), z.end());
@@ -103,14 +96,16 @@ class Probe {
   }
 
   /// Calls visit(sum, its largest value) for the sums that may not be negative, but for `skipped`.
-  void for_close_sums(Index skipped, const auto& visit) { visit_close(totals(), skipped, visit); }
+  void for_close_sums(Index skipped, const auto& visit) {
+    add_up(screen_.close_sums(skipped, false), visit);
+  }
 
   /// A wall of the pick's cell that z lies beyond.
   [[nodiscard]] std::optional<Cut> broken_wall(const Pick& pick) {
     using Wall = std::tuple<Index, Choice, Choice>;
     Worst<Wall> worst;
     std::vector<Wall> close;
-    system_.screen(std::ssize(pick.choices));
+    screen_.spend(std::ssize(pick.choices));
     for (Index j = 0; j < std::ssize(pick.choices); ++j) {
       const Index summand = sums_.sums[pick.sum].summand(j);
       for (Index to = 0; to < sums_.shape(summand).count(); ++to) {
@@ -130,13 +125,9 @@ class Probe {
   /// A pick that z breaks, of any sum but `skipped`.
   [[nodiscard]] std::optional<Cut> broken_pick(Index skipped = -1) {
     Worst<Index> worst;
-    const std::vector<Rough>& rough = totals();
-    for (Index sum = 0; sum < std::ssize(rough); ++sum) {
-      if (sum != skipped) worst.settles(rough[sum], sum);
-    }
-    if (!worst.found) {
-      visit_close(rough, skipped, [&](Index sum, const T& total) { worst.take(total, sum); });
-    }
+    const auto close = screen_.close_sums(skipped, true);
+    for (const auto& [sum, total] : close) worst.settles(total, sum);
+    if (!worst.found) add_up(close, [&](Index sum, const T& total) { worst.take(total, sum); });
     return worst.result() ? std::optional(Cut{best_pick(*worst.found)}) : std::nullopt;
   }
 
@@ -179,15 +170,12 @@ class Probe {
     }
   };
 
-  const std::vector<Rough>& totals() {
-    system_.screen(std::ssize(sums_.sums) + std::ssize(sums_.summands));
-    return screen_.totals();
-  }
-
-  void visit_close(const std::vector<Rough>& rough, Index skipped, const auto& visit) const {
-    sums_.add_up<T>([&](Index sum) { return sum != skipped && rough[sum].known_sign() >= 0; },
-                    [&](Index index) { return row(index); },
-                    [&](Index summand) { return vertex(summand, best(summand)); }, visit);
+  void add_up(const std::vector<std::pair<Index, Rough>>& close, const auto& visit) const {
+    std::vector<Index> wanted(close.size());
+    std::ranges::transform(close, wanted.begin(), &std::pair<Index, Rough>::first);
+    sums_.add_up<T>(
+        wanted, [&](Index index) { return row(index); },
+        [&](Index summand) { return vertex(summand, best(summand)); }, visit);
   }
 
   [[nodiscard]] T row(Index index) const {

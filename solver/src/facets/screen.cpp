@@ -36,12 +36,24 @@ Rough Screen::largest(Index summand) const {
   return most;
 }
 
-const std::vector<Rough>& Screen::totals() {
-  totals_.resize(sums_.sums.size());
-  sums_.add_up<Rough>([](Index) { return true; }, [&](Index index) { return row(index); },
-                      [&](Index summand) { return largest(summand); },
-                      [&](Index sum, Rough total) { totals_[sum] = total; });
-  return totals_;
+std::vector<std::pair<Index, Rough>> Screen::close_sums(Index skipped, bool one_will_do) const {
+  std::vector<Index> wanted = tree_.others();
+  Index rows = tree_.collect(z_, one_will_do, wanted);
+  if (rows > 0) std::ranges::sort(wanted);
+  wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+  std::erase(wanted, skipped);
+  std::vector<std::pair<Index, Rough>> close;
+  sums_.add_up<Rough>(
+      wanted, [&](Index index) { return row(index); },
+      [&](Index summand) {
+        ++rows;
+        return largest(summand);
+      },
+      [&](Index sum, Rough total) {
+        if (total.known_sign() >= 0) close.emplace_back(sum, total);
+      });
+  spend(rows + std::ssize(wanted));
+  return close;
 }
 
 }  // namespace ltlpc::solver::facets

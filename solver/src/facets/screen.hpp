@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "exact/rough.hpp"
-#include "facets/sums.hpp"
+#include "facets/budget.hpp"
+#include "facets/row_tree.hpp"
 
 namespace ltlpc::solver::facets {
 
@@ -14,7 +15,8 @@ using exact::Rough;
 /// to slower numbers only the rows that pass close to the point.
 class Screen {
  public:
-  Screen(const Sums& sums, const Table<Ball>& table) : sums_(sums), table_(table) {}
+  Screen(const Sums& sums, const Table<Ball>& table, const RowTree& tree, Budget& budget)
+      : sums_(sums), table_(table), tree_(tree), budget_(budget) {}
 
   template <class T>
   void move_to(std::span<const T> z) {
@@ -39,8 +41,15 @@ class Screen {
     return vertex(summand, to) + -1.0 * vertex(summand, from);
   }
 
-  /// The largest value of each sum.
-  [[nodiscard]] const std::vector<Rough>& totals();
+  /// The sums that may not be negative, in order, each with its largest value. With `one_will_do`,
+  /// some may be left out if another is positive.
+  [[nodiscard]] std::vector<std::pair<Index, Rough>> close_sums(Index skipped,
+                                                                bool one_will_do) const;
+
+  /// Pays for screening so many rows.
+  void spend(Index rows) const {
+    budget_.spend(static_cast<double>(rows * (table_.columns() + 6)) / 4);
+  }
 
  private:
   static constexpr double underflow = 0x1p-900;
@@ -51,8 +60,9 @@ class Screen {
 
   const Sums& sums_;
   const Table<Ball>& table_;
+  const RowTree& tree_;
+  Budget& budget_;
   std::vector<Rough> z_;
-  std::vector<Rough> totals_;
 };
 
 }  // namespace ltlpc::solver::facets

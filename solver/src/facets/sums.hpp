@@ -86,17 +86,25 @@ struct Sums {
 
   [[nodiscard]] const Shape& shape(Index summand) const { return shapes[summands[summand].shape]; }
 
-  /// For each sum that is `wanted`, visits the total of of_row(its fixed row) and of_summand(each
-  /// summand). Sums of one chain share their work.
+  /// The number of ways to choose for the summands from `first` on, up to about 1e300.
+  [[nodiscard]] double picks(const Sum& sum, Index first = 0) const {
+    double product = 1;
+    for (Index j = first; j < sum.size() && product < 1e300; ++j) {
+      product *= static_cast<double>(shape(sum.summand(j)).count());
+    }
+    return product;
+  }
+
+  /// For each of some sums, in rising order, visits the total of of_row(its fixed row) and
+  /// of_summand(each summand). Sums of one chain share their work.
   template <class T>
-  void add_up(const auto& wanted, const auto& of_row, const auto& of_summand,
+  void add_up(std::span<const Index> wanted, const auto& of_row, const auto& of_summand,
               const auto& visit) const {
     Index chain = -1;
     Index done = 0;
     T running;
-    for (Index s = 0; s < std::ssize(sums); ++s) {
+    for (const Index s : wanted) {
       const Sum& sum = sums[s];
-      if (!wanted(s)) continue;
       if (sum.first_step != chain)
         std::tie(chain, done, running) = std::tuple(sum.first_step, 0, T());
       for (; done < sum.steps; ++done) running = running + of_summand(chain + done);

@@ -133,8 +133,8 @@ void walk_vertices(const Cone& cone, Index facets, const DescribeOptions& option
       rays.add(std::move(some.rays));
     }
     if (vertices.size() + rays.size() > options.max_facets) {
-      throw LimitError(
-          fmt::format("the set has more than the limit of {} vertices", options.max_facets));
+      throw LimitError(fmt::format("the set has more than the limit of {} vertices (--max-facets)",
+                                   options.max_facets));
     }
     const double done = static_cast<double>(walk.visited()) / static_cast<double>(facets + 1);
     if (budget.spent() > Budget::glance && budget.spent() > allowed * done)
