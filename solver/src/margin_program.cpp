@@ -123,7 +123,7 @@ bool load_scaled(glp_prob* problem, const MarginProgram& program, const Scaling&
 /// Runs one of GLPK's solvers, at `step_cost` a pivot, until the work in `result` reaches `budget`.
 bool run(int (*solver)(glp_prob*, const glp_smcp*), glp_prob* problem, int method,
          std::uint64_t step_cost, std::uint64_t budget, Margin& result) {
-  constexpr std::uint64_t setup_steps = 8;
+  const std::uint64_t setup_steps = solver == glp_exact ? 2 : 8;
   result.work += setup_steps * step_cost;
   if (result.work >= budget) return false;
   // Far more pivots than a solution takes: this ends a cycle.
@@ -189,7 +189,6 @@ void read_rows(glp_prob* problem, Margin& result) {
   result.multipliers.resize(glp_get_num_rows(problem));
   for (int row = 1; row <= result.multipliers.size(); ++row) {
     result.multipliers[row - 1] = glp_get_row_dual(problem, row);
-    result.binding.push_back(glp_get_row_stat(problem, row) != GLP_BS);
   }
 }
 
@@ -281,7 +280,8 @@ std::uint64_t exact_pivot_cost(const MarginProgram& program) {
     dense += entries_of(program, row).size() > dense_length ? 1 : 0;
   }
   const auto size = static_cast<double>(program.entries.size() + program.lower.size());
-  return static_cast<std::uint64_t>(std::min(5e3 + size * (300 + 20 * dense * dense), 1e15));
+  return static_cast<std::uint64_t>(
+      std::min(5e3 + size * (300 + dense * dense * dense / 10), 1e15));
 }
 
 Margin without_rows(const Scaling& scaling) { return {true, 1, scaling.centre}; }
@@ -354,6 +354,8 @@ Margin widest_margin_exactly(const MarginProgram& program, Index free_columns,
   result.point.resize(scaling.centre.size());
   for (int column = 0; column < result.point.size(); ++column) {
     result.point[column] = std::ldexp(glp_get_col_prim(problem, column + 2), -whole.variables);
+    const double dual = glp_get_col_dual(problem, column + 2);
+    result.pressures.push_back(dual > 0 ? 1 : (dual < 0 ? -1 : 0));
   }
   read_rows(problem, result);
   for (Index row = 0; row < result.multipliers.size(); ++row) {

@@ -159,6 +159,16 @@ TEST_CASE("long windows and shared parts are not multiplied out") {
   CHECK(decided(doubling, "p60", Vector{{0.9}}).verdict == Verdict::violated);
 }
 
+TEST_CASE("a premise with a choice at every sample") {
+  // The relay turns the input against an output past ±0.5. With y(t + 1) = y(t)/2 + u(t), the
+  // output peaks at 0.5/2 + 1 from inside the band, and falls from outside it.
+  const std::string plant = "model state_space(0.5, 1) input u in [-1, 1] output y\n";
+  const std::string relay =
+      "G[0,40] ((y > 0.5 -> u <= -0.2) & (y < -0.5 -> u >= 0.2)) -> G[0,40] abs(y) ";
+  CHECK(decided(plant, relay + "<= 1.25", Vector{{1.0}}).verdict == Verdict::holds);
+  CHECK(decided(plant, relay + "< 1.25", Vector{{1.0}}).verdict == Verdict::violated);
+}
+
 /// Some two of `count` inputs lie within 2.05/(count - 1) of each other: one case for each order.
 std::string crowded(int count) {
   std::vector<std::string> pairs;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "logic/search.hpp"
 #include "ltlpc/compiler/decider.hpp"
 #include "ltlpc/compiler/lowering.hpp"
 #include "support/z3_oracle.hpp"
@@ -31,6 +32,11 @@ class Trial {
     if (maker_.below(2) == 0) {
       const Formula premise = join(always, {maker_.comparison(true)}, 0, formula.horizon());
       formula = join(implies, {premise, formula});
+    }
+    // Premises with choices of their own make the search go back on many.
+    for (int i = 0; i < 3 && seed % 3 == 0; ++i) {
+      const Formula choice = join(either, {maker_.make(1), maker_.comparison(true)});
+      formula = join(implies, {join(always, {choice}, 0, 4), formula});
     }
     formula = join(always, {formula}, 1, 1 + maker_.below(3));
     text = signals() + model() + "property p = " + formula.text();
@@ -132,6 +138,25 @@ void agree(int count, bool on_grid) {
 TEST_CASE("verdicts agree with Z3, and witnesses replay") { agree(trials(120), false); }
 
 TEST_CASE("the same where ties are common") { agree(trials(150), true); }
+
+TEST_CASE("one choice at a time gives the same answers as all at once") {
+  using compiler::logic::Search;
+  for (int seed = 0; seed < trials(300); ++seed) {
+    Trial trial(seed, seed % 2 == 0);
+    INFO("seed ", seed, "\n", trial.text);
+    const compiler::Property& property = trial.spec.properties[0];
+    const compiler::Model& model = *trial.spec.model;
+    const auto layout = compiler::response_layout(trial.spec, property, std::array{&model});
+    const auto problem =
+        std::make_shared<compiler::logic::Problem>(trial.spec, property, layout, property.choices);
+    Search careful(problem, 0);
+    for (int plant = 0; plant < 5; ++plant) {
+      const Vector response = model.response(layout)(trial.theta());
+      const Search::Outcome expected = Search(problem).run(response, compiler::default_budget);
+      REQUIRE(careful.run(response, compiler::default_budget) == expected);
+    }
+  }
+}
 
 TEST_CASE("what a decider keeps from earlier plants never changes a verdict") {
   int changes = 0;

@@ -21,6 +21,7 @@ Branches::Branches(const Circuit& circuit)
       values_(circuit.size(), 0),
       levels_(circuit.size(), 0),
       reasons_(circuit.size(), no_clause),
+      activity_(circuit.size(), 0),
       marks_(circuit.size(), 0) {
   // With no negation in the circuit, it is enough that a true gate has the inputs it needs.
   for (Gate gate = circuit.leaf_count(); gate < circuit.size(); ++gate) {
@@ -39,7 +40,7 @@ Branches::Branches(const Circuit& circuit)
 void Branches::forbid(std::span<const Gate> leaves) {
   draft_.clear();
   for (const Gate leaf : leaves) draft_.push_back(is_false(leaf));
-  add_draft();
+  decisions_.empty() ? add_draft() : add_conflict();
 }
 
 void Branches::imply(Gate stronger, Gate weaker) {
@@ -64,6 +65,22 @@ void Branches::add_draft() {
   } else {
     store_draft();
   }
+}
+
+/// Adds the draft, which the standing choices make false, and takes back as many as that needs.
+void Branches::add_conflict() {
+  const auto level = [&](Literal literal) { return levels_[literal / 2]; };
+  std::erase_if(draft_, [&](Literal literal) { return level(literal) == 0; });
+  std::ranges::sort(draft_, {},
+                    [&](Literal literal) { return std::pair(-level(literal), literal); });
+  draft_.erase(std::unique(draft_.begin(), draft_.end()), draft_.end());
+  if (draft_.size() < 2) {
+    backtrack(0);
+    return add_draft();
+  }
+  backtrack(level(draft_.front()));
+  learn(store_draft());
+  settle();
 }
 
 Branches::Clause Branches::store_draft() {
@@ -136,6 +153,7 @@ void Branches::learn(Clause conflict) {
       const Gate gate = literal / 2;
       work_ += step_cost;
       if (levels_[gate] == 0 || std::exchange(marks_[gate], mark_) == mark_) continue;
+      activity_[gate] += bump_;
       if (levels_[gate] == std::ssize(decisions_)) {
         ++open;
       } else {
@@ -148,6 +166,11 @@ void Branches::learn(Clause conflict) {
   } while (--open > 0);
   draft_[0] = trail_[place] ^ 1;
   work_ += storage_cost * draft_.size();
+  bump_ *= 1.05F;
+  if (bump_ > 1e20F) {
+    for (float& activity : activity_) activity /= bump_;
+    bump_ = 1;
+  }
   if (draft_.size() == 1) {
     backtrack(0);
     return assign(draft_[0], no_clause);
@@ -170,8 +193,22 @@ bool Branches::settle() {
   return smooth;
 }
 
-/// Walks down from the root, choosing an input for each or that has no true one yet.
-bool Branches::descend(const std::vector<double>& scores, std::vector<Gate>& leaves) {
+/// Makes a gate true by choice. False if that, or an earlier choice, had to be taken back.
+bool Branches::decide(Gate gate) {
+  decisions_.push_back(trail_.size());
+  assign(is_true(gate), no_clause);
+  return settle();
+}
+
+Gate Branches::best_input(Gate gate, const std::vector<double>& scores) const {
+  return *std::ranges::max_element(circuit_->inputs(gate), {}, [&](Gate input) {
+    return std::pair(values_[input], scores[input]);
+  });
+}
+
+/// Walks down from the root. An or with no true input yet is put in `open`, or else chosen for.
+bool Branches::descend(const std::vector<double>& scores, std::vector<Gate>& leaves,
+                       std::vector<Gate>* open) {
   ++mark_;
   leaves.clear();
   pending_.assign(1, circuit_->root);
@@ -185,14 +222,11 @@ bool Branches::descend(const std::vector<double>& scores, std::vector<Gate>& lea
       leaves.push_back(gate);
     } else if (circuit_->kinds[gate] == Circuit::Kind::all) {
       pending_.insert(pending_.end(), inputs.begin(), inputs.end());
+    } else if (const Gate best = best_input(gate, scores); values_[best] == 0 && open != nullptr) {
+      open->push_back(gate);
     } else {
-      const Gate best = *std::ranges::max_element(
-          inputs, {}, [&](Gate input) { return std::pair(values_[input], scores[input]); });
       pending_.push_back(best);
-      if (values_[best] > 0) continue;
-      decisions_.push_back(trail_.size());
-      assign(is_true(best), no_clause);
-      if (!settle()) return false;
+      if (values_[best] == 0 && !decide(best)) return false;
     }
   }
   return true;
@@ -201,10 +235,28 @@ bool Branches::descend(const std::vector<double>& scores, std::vector<Gate>& lea
 Branches::Result Branches::choose(const std::vector<double>& scores, std::uint64_t budget,
                                   std::vector<Gate>& leaves) {
   bool found = false;
-  while (!found && !exhausted_ && work_ < budget) found = descend(scores, leaves);
+  while (!found && !exhausted_ && work_ < budget) found = descend(scores, leaves, nullptr);
   backtrack(0);
   if (exhausted_) return Result::none;
   return found ? Result::found : Result::out_of_work;
+}
+
+Branches::Result Branches::extend(const std::vector<double>& scores, bool advance,
+                                  std::uint64_t budget, std::vector<Gate>& leaves) {
+  if (exhausted_) return Result::none;
+  if (work_ >= budget) return Result::out_of_work;
+  std::vector<Gate> open;
+  descend(scores, leaves, &open);
+  if (!advance) return Result::found_part;
+  std::erase_if(open, [&](Gate gate) { return scores[best_input(gate, scores)] >= 0; });
+  if (open.empty()) return choose(scores, budget, leaves);
+  const Gate urgent = std::ranges::max(open, {}, [&](Gate gate) {
+    float activity = 0;
+    for (const Gate input : circuit_->inputs(gate)) activity = std::max(activity, activity_[input]);
+    return std::pair(activity, gate);
+  });
+  decide(best_input(urgent, scores));
+  return extend(scores, false, budget, leaves);
 }
 
 }  // namespace ltlpc::compiler::logic

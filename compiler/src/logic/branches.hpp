@@ -13,24 +13,30 @@ namespace ltlpc::compiler::logic {
 /// not tried again. It knows no arithmetic. All its state is flat, so that a copy is cheap.
 class Branches {
  public:
-  enum class Result { found, none, out_of_work };
+  enum class Result { found, found_part, none, out_of_work };
 
   /// The circuit must outlive this.
   explicit Branches(const Circuit& circuit);
 
-  /// These leaves are never true together.
+  /// These leaves are never true together. While choices stand, they must all be true under them.
   void forbid(std::span<const Gate> leaves);
   /// `weaker` is true whenever `stronger` is.
   void imply(Gate stronger, Gate weaker);
 
   /// Nothing is left to find.
   [[nodiscard]] bool exhausted() const { return exhausted_; }
-  /// What follows with no choice made.
+  /// What follows from the choices that stand.
   [[nodiscard]] bool is_forced(Gate gate) const { return values_[gate] > 0; }
   [[nodiscard]] bool is_ruled_out(Gate gate) const { return values_[gate] < 0; }
 
   /// Puts a set in `leaves`. At each or it prefers the input with the highest score.
   Result choose(const std::vector<double>& scores, std::uint64_t budget, std::vector<Gate>& leaves);
+
+  /// Puts in `leaves` a part of a set: what the standing choices need. They stand until `forbid`
+  /// takes them back. With `advance` it first makes one more, at an or whose score is negative; if
+  /// there is none, it is `choose`.
+  Result extend(const std::vector<double>& scores, bool advance, std::uint64_t budget,
+                std::vector<Gate>& leaves);
 
   /// The work since the last call of this.
   std::uint64_t take_work();
@@ -51,6 +57,7 @@ class Branches {
     return {&clauses_[clause + header], static_cast<std::size_t>(clauses_[clause])};
   }
   void add_draft();
+  void add_conflict();
   Clause store_draft();
   void assign(Literal literal, Clause reason);
   Clause propagate();
@@ -58,7 +65,10 @@ class Branches {
   void backtrack(std::size_t level);
   void learn(Clause conflict);
   bool settle();
-  bool descend(const std::vector<double>& scores, std::vector<Gate>& leaves);
+  bool decide(Gate gate);
+  [[nodiscard]] Gate best_input(Gate gate, const std::vector<double>& scores) const;
+  bool descend(const std::vector<double>& scores, std::vector<Gate>& leaves,
+               std::vector<Gate>* open);
 
   const Circuit* circuit_;
   std::vector<std::int32_t> clauses_;
@@ -75,6 +85,9 @@ class Branches {
 
   std::vector<Literal> draft_;
   std::vector<Gate> pending_;
+  /// How much each gate has had to do with recent conflicts.
+  std::vector<float> activity_;
+  float bump_ = 1;
   /// A gate is marked when its entry equals `mark_`.
   std::vector<std::uint32_t> marks_;
   std::uint32_t mark_ = 0;

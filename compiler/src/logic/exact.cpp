@@ -48,14 +48,13 @@ class ExactProgram {
       }
       const double tiny = std::ldexp(program_.upper[column], -400);
       for_each_cause(signal, time, [&](Index unknown, double weight) {
-        const bool dropped = std::abs(weight) * reach(unknown) < tiny;
-        truncated_ = truncated_ || (dropped && reach(unknown) > 0);
+        const bool dropped = reach(unknown) > 0 && std::abs(weight) * reach(unknown) < tiny;
+        truncated_ = truncated_ || dropped;
         if (!dropped) program_.entries.push_back({unknown, weight});
       });
       program_.end_equality(0);
       if (std::ssize(program_.entries) > max_program_entries) return false;
     }
-    tied_ = true;
     return true;
   }
 
@@ -78,7 +77,7 @@ class ExactProgram {
         refuted = refuted || (tight && threshold(i).strict);
         if (tight || (round >= careful_rounds && !threshold(i).strict)) row(i).give = 0;
       }
-      if (refuted) return {Kind::infeasible, {}, core(margin.binding), answer.work};
+      if (refuted) return {Kind::infeasible, {}, core(margin), answer.work};
       if (round == 0) stiffen_equalities();
     }
     return answer;
@@ -140,24 +139,21 @@ class ExactProgram {
     }
   }
 
-  /// The binding leaves, and the bounds on any unknown that they may read.
-  [[nodiscard]] std::vector<Gate> core(const std::vector<bool>& binding) const {
+  /// The leaves with a dual value.
+  [[nodiscard]] std::vector<Gate> core(const solver::Margin& margin) const {
     std::vector<Gate> leaves;
-    std::vector<bool> read(program_.lower.size(), false);
-    for (std::size_t i = first_row_; i < program_.rows.size(); ++i) {
-      if (!binding[i]) continue;
-      if (i < first_row_ + rows_.size()) leaves.push_back(rows_[i - first_row_]);
-      for (std::size_t k = i == 0 ? 0 : program_.rows[i - 1].end; k < program_.rows[i].end; ++k) {
-        read[program_.entries[k].column] = true;
-      }
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      if (margin.multipliers[static_cast<Index>(first_row_ + i)] != 0) leaves.push_back(rows_[i]);
     }
     for (const Gate leaf : leaves_) {
       const Threshold& bound = problem_.thresholds[leaf];
-      // A weight may also have been left out because a bound pins its unknown at 0.
-      if (bound.is_bound() && (read[bound.unknown] || (tied_ && reach(bound.unknown) == 0))) {
-        leaves.push_back(leaf);
-      }
+      if (!bound.is_bound() || margin.pressures[bound.unknown] != bound.sign) continue;
+      const double end =
+          bound.sign > 0 ? program_.upper[bound.unknown] : -program_.lower[bound.unknown];
+      if (end == bound.limit) leaves.push_back(leaf);
     }
+    std::ranges::sort(leaves);
+    leaves.erase(std::unique(leaves.begin(), leaves.end()), leaves.end());
     return leaves;
   }
 
@@ -170,15 +166,12 @@ class ExactProgram {
   std::vector<Gate> rows_;
   /// The column of each swing and offset, by kind, output and time.
   std::map<std::tuple<Term::Kind, Index, Index>, Index> outputs_;
-  bool tied_ = false;
   bool truncated_ = false;
   std::uint64_t work_ = 0;
 };
 
-}  // namespace
-
-ExactAnswer solve_exactly(const Problem& problem, const Vector& response,
-                          std::span<const Gate> leaves, std::uint64_t budget) {
+ExactAnswer solve(const Problem& problem, const Vector& response, std::span<const Gate> leaves,
+                  std::uint64_t budget) {
   ExactProgram program(problem, response, leaves);
   ExactAnswer general = program.solve(budget);
   if (general.kind == Kind::infeasible) general.kind = Kind::contradictory;
@@ -189,6 +182,26 @@ ExactAnswer solve_exactly(const Problem& problem, const Vector& response,
   answer.work += general.work;
   if (program.is_truncated()) {
     answer.kind = answer.kind == Kind::feasible ? Kind::nearly_feasible : Kind::unknown;
+  }
+  return answer;
+}
+
+bool is_refutation(Kind kind) { return kind == Kind::infeasible || kind == Kind::contradictory; }
+
+}  // namespace
+
+ExactAnswer solve_exactly(const Problem& problem, const Vector& response,
+                          std::span<const Gate> leaves, std::uint64_t budget) {
+  ExactAnswer answer = solve(problem, response, leaves, budget);
+  if (!is_refutation(answer.kind) || answer.core.size() == leaves.size()) return answer;
+  // A dual value may have underflowed, so the core is trusted only once it is refuted alone.
+  const ExactAnswer alone =
+      solve(problem, response, answer.core, budget - std::min(budget, answer.work));
+  answer.work += alone.work;
+  if (is_refutation(alone.kind)) {
+    answer.kind = alone.kind;
+  } else {
+    answer.core.assign(leaves.begin(), leaves.end());
   }
   return answer;
 }

@@ -34,8 +34,9 @@ bool promote(std::vector<Item>& cache, const Test& test) {
 
 }  // namespace
 
-Search::Search(std::shared_ptr<const Problem> problem)
+Search::Search(std::shared_ptr<const Problem> problem, int patience)
     : problem_(std::move(problem)),
+      patience_(patience),
       arithmetic_(*problem_),
       common_(problem_->branches),
       branches_(common_),
@@ -116,6 +117,25 @@ bool Search::meets_all(const Vector& point, bool outputs_only) {
          (outputs_only || std::ranges::all_of(leaves_, meets));
 }
 
+/// Drops each leaf that a lemma can do without, the earliest first, since a plant forgets.
+void Search::shorten(Lemma& lemma) {
+  const auto time = [&](Gate leaf) { return std::pair(problem_->circuit.leaves[leaf].time, leaf); };
+  std::vector<Gate> candidates = lemma.bounds;
+  for (const Weight& weight : lemma.weights) {
+    if (!problem_->branches.is_forced(weight.leaf)) candidates.push_back(weight.leaf);
+  }
+  std::ranges::sort(candidates, {}, time);
+  Lemma trial;
+  for (const Gate leaf : candidates) {
+    if (work_left() == 0) return;
+    trial = lemma;
+    std::erase(trial.bounds, leaf);
+    std::erase_if(trial.weights, [&](const Weight& weight) { return weight.leaf == leaf; });
+    work_ += 100 + problem_->unknowns() + 4 * candidates.size();
+    if (arithmetic_.refutes(trial.weights, problem_->box_of(trial.bounds))) std::swap(lemma, trial);
+  }
+}
+
 /// If these weights refute the leaves at hand, learns a lemma from them.
 bool Search::try_certificate(std::span<const Weight> weights) {
   if (weights.empty() || !arithmetic_.refutes(weights, box_)) return false;
@@ -123,11 +143,13 @@ bool Search::try_certificate(std::span<const Weight> weights) {
   for (const Gate leaf : bounds_) {
     if (arithmetic_.leaned_on(problem_->thresholds[leaf])) lemma.bounds.push_back(leaf);
   }
+  if (is_hard()) shorten(lemma);
   lemma.core = lemma.bounds;
-  for (const Weight& weight : weights) {
+  for (const Weight& weight : lemma.weights) {
     if (!problem_->branches.is_forced(weight.leaf)) lemma.core.push_back(weight.leaf);
   }
   branches_.forbid(lemma.core);
+  if (lemma.core.size() > 1) ++setbacks_;
   work_ += 200 + 100 * lemma.core.size();
   if (new_lemmas_.size() * (weights.size() + 8) < cache_entries)
     new_lemmas_.push_back(std::move(lemma));
@@ -187,18 +209,25 @@ Search::Step Search::examine(const Vector& response) {
   box_ = problem_->box_of(bounds_);
   work_ += 100 + 4 * leaves_.size() + problem_->unknowns();
   if (meets_all(guide_, false)) {
-    keep_example(guide_);
+    met_ = guide_;
     return Step::met;
   }
   if (recall_certificate()) return Step::refuted;
 
   Guess guess = arithmetic_.guess(leaves_, box_, work_left());
-  if (guess.point.size() == 0) return examine_exactly(response);
+  if (guess.point.size() == 0) return examine_exactly(response, leaves_);
   if (meets_all(guess.point, false)) {
-    keep_example(guess.point);
+    met_ = std::move(guess.point);
     return Step::met;
   }
-  if (!try_certificate(guess.certificate)) return examine_exactly(response);
+  if (!try_certificate(guess.certificate)) {
+    // At a tie the certificate is usually right but for rounding, and its few leaves are cheap.
+    std::vector<Gate> suspects = bounds_;
+    for (const Weight& weight : guess.certificate) suspects.push_back(weight.leaf);
+    const bool fewer = !guess.certificate.empty() && suspects.size() < leaves_.size();
+    if (fewer && examine_exactly(response, suspects) == Step::refuted) return Step::refuted;
+    return examine_exactly(response, leaves_);
+  }
   std::ranges::stable_sort(guess.certificate, {}, [&](const Weight& weight) {
     return std::pair(problem_->thresholds[weight.leaf].of_inputs,
                      -problem_->circuit.leaves[weight.leaf].time);
@@ -209,23 +238,34 @@ Search::Step Search::examine(const Vector& response) {
   return Step::refuted;
 }
 
-Search::Step Search::examine_exactly(const Vector& response) {
+Search::Step Search::examine_exactly(const Vector& response, std::span<const Gate> leaves) {
   using enum ExactAnswer::Kind;
   if (work_left() == 0) return Step::stuck;
-  const ExactAnswer answer = solve_exactly(*problem_, response, leaves_, work_left());
+  const ExactAnswer answer = solve_exactly(*problem_, response, leaves, work_left());
   work_ += answer.work;
   if (answer.kind == feasible ||
       (answer.kind == nearly_feasible && meets_all(answer.point, true))) {
-    keep_example(answer.point);
+    met_ = answer.point;
     return Step::met;
   }
   if (answer.kind != infeasible && answer.kind != contradictory) return Step::stuck;
   branches_.forbid(answer.core);
+  ++setbacks_;
   if (answer.kind == contradictory) {
     common_.forbid(answer.core);
     work_ += common_.take_work();
   }
   return Step::refuted;
+}
+
+Branches::Result Search::propose(Step last) {
+  constexpr std::uint64_t turn = 50'000'000;
+  const std::uint64_t budget = work_left();
+  if (!is_hard()) hard_from_ = work_;
+  if (is_hard() && (work_ - hard_from_) / turn % 2 == 0) {
+    return branches_.extend(scores_, last == Step::met, budget, leaves_);
+  }
+  return branches_.choose(scores_, budget, leaves_);
 }
 
 Search::Outcome Search::explore(const Vector& response) {
@@ -235,13 +275,20 @@ Search::Outcome Search::explore(const Vector& response) {
   steer_by(examples_.empty() ? start : example().point);
   // A set that cannot be settled is put aside, since another may still give a counterexample.
   bool put_aside = false;
+  setbacks_ = 0;
+  hard_from_ = work_;
+  Step step = Step::refuted;
   while (true) {
-    const Branches::Result result = branches_.choose(scores_, work_left(), leaves_);
+    const Branches::Result result = propose(step);
     if (result == Branches::Result::none) return put_aside ? Outcome::too_fine : Outcome::none;
     if (result == Branches::Result::out_of_work) return Outcome::out_of_work;
-    const Step step = examine(response);
-    if (step == Step::met) return Outcome::found;
-    if (step == Step::refuted) continue;
+    step = examine(response);
+    if (step == Step::met && result == Branches::Result::found) {
+      keep_example(met_);
+      return Outcome::found;
+    }
+    if (step == Step::met) steer_by(met_);
+    if (step != Step::stuck) continue;
     if (work_left() == 0) return Outcome::out_of_work;
     put_aside = true;
     branches_.forbid(leaves_);

@@ -17,7 +17,10 @@ class Search {
  public:
   enum class Outcome { found, none, out_of_work, too_fine };
 
-  explicit Search(std::shared_ptr<const Problem> problem);
+  /// Most formulas yield soonest if every or is chosen before any arithmetic. Others need one
+  /// choice at a time, where the last solution calls for one, which gives shorter lemmas. So after
+  /// `patience` setbacks, the two ways share the work equally.
+  explicit Search(std::shared_ptr<const Problem> problem, int patience = 30);
 
   Outcome run(const Vector& response, std::uint64_t budget);
 
@@ -42,6 +45,7 @@ class Search {
   };
   enum class Step { met, refuted, stuck };
 
+  [[nodiscard]] bool is_hard() const { return setbacks_ >= patience_; }
   [[nodiscard]] std::uint64_t work_left();
   void prune(bool of_inputs, Branches& branches);
   void replay_proof();
@@ -49,14 +53,17 @@ class Search {
   void keep_example(const Vector& point);
   void steer_by(Vector point);
   Step examine(const Vector& response);
-  Step examine_exactly(const Vector& response);
+  Step examine_exactly(const Vector& response, std::span<const Gate> leaves);
   [[nodiscard]] bool meets_all(const Vector& point, bool outputs_only);
+  void shorten(Lemma& lemma);
   bool try_certificate(std::span<const Weight> weights);
   bool recall_certificate();
   bool move_certificate(const std::vector<Weight>& certificate);
+  Branches::Result propose(Step last);
   Outcome explore(const Vector& response);
 
   std::shared_ptr<const Problem> problem_;
+  int patience_;
   Arithmetic arithmetic_;
   /// What is known of every plant.
   Branches common_;
@@ -73,6 +80,10 @@ class Search {
   std::vector<bool> disproved_;
   Vector guide_;
   std::vector<double> scores_;
+  /// The lemmas that did not rule out a leaf outright.
+  int setbacks_ = 0;
+  /// The work at which the search became hard.
+  std::uint64_t hard_from_ = 0;
   std::uint64_t budget_ = 0;
   std::uint64_t work_ = 0;
 
@@ -82,6 +93,8 @@ class Search {
   std::vector<Gate> on_outputs_;
   std::vector<bool> chosen_;
   Box box_;
+  /// A point that meets them.
+  Vector met_;
   std::vector<Weight> moved_;
 };
 

@@ -14,8 +14,7 @@ namespace {
 Index earliest_time(const Property& property, const solver::Tightest& worst, const Vector& gains) {
   const double spare = 1e-9 * std::min(std::abs(worst.slack), gains.sum());
   Index time = gains.size() - 1;
-  double lost = 0;
-  while (time > 0 && (lost += gains[time]) <= spare) --time;
+  for (double lost = gains[time]; time > 0 && lost <= spare; lost += gains[time]) --time;
   const auto& times =
       std::ranges::find(property.convex, worst.bound->label, &Obligation::node)->times;
   return std::max(time, std::ranges::lower_bound(times, time, {}, &Interval::last)->first);

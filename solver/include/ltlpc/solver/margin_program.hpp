@@ -59,8 +59,9 @@ struct Margin {
   Vector point;
   /// The dual value of each row.
   Vector multipliers;
-  /// The rows that fix the optimum: the margin is the same without the others.
-  std::vector<bool> binding;
+  /// From the exact solver, the sign of each column's dual value: 1 where the margin would grow
+  /// with its upper bound, and -1 where it would with a lower one further down.
+  std::vector<int> pressures;
   /// A count of operations, each about a nanosecond's worth. It is the same on every run.
   std::uint64_t work = 0;
 };
@@ -71,8 +72,9 @@ struct Margin {
                                    SimplexBasis* basis = nullptr);
 
 /// Solves in rational arithmetic, taking each double as it is, and rounds the answer; so the signs
-/// of the margin and the multipliers are exact. The last `free_columns` columns have no bounds, and
-/// theirs only tell their size. It fails if a row's numbers span more than about 200 decades.
+/// of the margin and the dual values are exact, short of underflow in the latter. The last
+/// `free_columns` columns have no bounds, and theirs only tell their size. It fails if a row's
+/// numbers span more than about 200 decades.
 [[nodiscard]] Margin widest_margin_exactly(const MarginProgram& program, Index free_columns,
                                            std::uint64_t budget);
 
