@@ -6,6 +6,7 @@
 #include "json.hpp"
 #include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/runtime/record_io.hpp"
+#include "pictures/signal_charts.hpp"
 #include "terminal.hpp"
 
 namespace ltlpc::cli {
@@ -13,17 +14,6 @@ namespace {
 
 using runtime::Design;
 using runtime::Verdict;
-
-Design evaluate(const Job& job) {
-  runtime::Record input = runtime::read_record(job.spec, job.arguments.evaluate,
-                                               runtime::Content::inputs, job.execution);
-  if (!input.breaks.empty()) {
-    throw std::invalid_argument(
-        "the input has a gap in time, where it is not known; fill or cut it");
-  }
-  return runtime::evaluate(job.spec, job.read_records(), std::move(input.inputs),
-                           design_options(job));
-}
 
 void add_errors(Json& object, const runtime::DecisionError& wrong) {
   object["error_now"] = json_number(wrong.now);
@@ -90,7 +80,9 @@ int design_command(const Job& job) {
         "`design` needs --length ROWS to choose an input, or --evaluate FILE to score one");
   }
   const Design design =
-      scoring ? evaluate(job) : runtime::design(job.spec, job.read_records(), design_options(job));
+      scoring ? runtime::evaluate(job.spec, job.read_records(), job.read_inputs(arguments.evaluate),
+                                  design_options(job))
+              : runtime::design(job.spec, job.read_records(), design_options(job));
 
   const bool to_file = !arguments.output.empty() && arguments.output != "-";
   const bool to_stream = !scoring && !to_file;
@@ -105,6 +97,8 @@ int design_command(const Job& job) {
   } else {
     print(text);
   }
+  if (!arguments.plot.empty())
+    emit(arguments.plot, sheet(input_charts(job.spec, design.inputs, "Experiment"), 1));
   const Verdict first = design.properties.front().verdict;
   return first == Verdict::misfit ? exit_code({&first, 1}) : 0;
 }

@@ -73,6 +73,16 @@ std::vector<runtime::Record> Job::read_records() const {
   return records;
 }
 
+Rows Job::read_inputs(const std::string& file) const {
+  runtime::Record record = runtime::read_record(spec, file, runtime::Content::inputs, execution);
+  if (!record.breaks.empty()) {
+    throw std::invalid_argument(fmt::format(
+        "{} has a gap in time after {} rows, where the input is not known; fill or cut it",
+        grammar::ticked(record.name), record.breaks.front()));
+  }
+  return std::move(record.inputs);
+}
+
 runtime::VerifyOptions Job::verify_options() const {
   runtime::VerifyOptions options;
   options.confidence = arguments.confidence;

@@ -15,6 +15,8 @@ struct Job {
   explicit Job(Arguments given);
 
   [[nodiscard]] std::vector<runtime::Record> read_records() const;
+  /// A file of inputs alone, with no gap in time.
+  [[nodiscard]] Rows read_inputs(const std::string& file) const;
   [[nodiscard]] runtime::VerifyOptions verify_options() const;
 
   Arguments arguments;

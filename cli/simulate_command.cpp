@@ -10,19 +10,13 @@ int simulate_command(const Job& job) {
   const Arguments& arguments = job.arguments;
   const Vector theta = to_vector(arguments.theta);
   std::ignore = job.spec.declared_model("`simulate`", theta);
-  runtime::Record input = runtime::read_record(job.spec, arguments.records.front(),
-                                               runtime::Content::inputs, job.execution);
-  if (!input.breaks.empty()) {
-    throw std::invalid_argument(
-        "the input has a gap in time, where it is not known; fill or cut it");
-  }
   runtime::SimulateOptions options{.initial_state = to_vector(arguments.initial_state)};
   if (!arguments.no_noise) options.noise_seed = arguments.seed;
   if (options.noise_seed && job.spec.noise && !job.spec.noise->variance) {
     tell("The noise level is not declared, so the record is free of noise.");
   }
   const runtime::Record record =
-      runtime::simulate(job.spec, theta, std::move(input.inputs), options);
+      runtime::simulate(job.spec, theta, job.read_inputs(arguments.records.front()), options);
 
   if (!arguments.json() || !arguments.output.empty()) {
     emit(arguments.output, runtime::to_csv(job.spec, record.inputs, record.outputs));

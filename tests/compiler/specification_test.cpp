@@ -190,6 +190,7 @@ TEST_CASE("each fault is located and names its cause") {
       {"model fir(2) prior normal(0, [0, 1e-9; 1e-9, 1])", "semidefinite"},
       {"model fir(2) prior normal(0, [1, 0.1; 0.2, 1])", "symmetric"},
       {"model fir(2) initial halfspaces([1, 0], 1)", "unbounded"},
+      {"model fir(2) initial halfspaces([0, 1; 0, -1], 1)", "unbounded"},
       {"model fir(2) initial box([0, 1], [1, 0])", "empty"},
       {"noise white(0)", "above 0"},
       {"records(start = 0)", "start = rest"},
