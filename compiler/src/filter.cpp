@@ -13,43 +13,83 @@ HWY_BEFORE_NAMESPACE();
 namespace ltlpc::compiler::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-void advance(const Rows& weights, const Index* feeders, const Eigen::Ref<const Rows>& inputs,
-             Eigen::Ref<Rows>& states, Rows& state) {
-  const hn::CappedTag<double, 8> d;
+constexpr hn::CappedTag<double, 8> d;
+using Vec = hn::Vec<decltype(d)>;
+
+/// A state that has died away would otherwise linger as a subnormal number, which is slow.
+HWY_INLINE Vec flushed(Vec x) {
+  return hn::IfThenZeroElse(hn::Lt(hn::Abs(x), hn::Set(d, 1e-290)), x);
+}
+
+HWY_INLINE void store_first(Vec x, Index count, double* place) {
+  if (count >= static_cast<Index>(hn::Lanes(d))) return hn::StoreU(x, d, place);
+#if HWY_MEM_OPS_MIGHT_FAULT
+  HWY_ALIGN double values[8];
+  hn::Store(x, d, values);
+  std::copy_n(values, count, place);
+#else
+  hn::BlendedStore(x, hn::FirstN(d, static_cast<std::size_t>(count)), d, place);
+#endif
+}
+
+/// Takes `leap` rows at a time, 1 or 4, from row `time` for as long as so many are left. `weights`
+/// has a row for each state and then for each input of each of those rows, and gives the `leap`
+/// states that follow side by side. Returns the row it stopped at.
+template <Index leap>
+HWY_INLINE Index advance(const Rows& weights, const Index* feeders, Index time,
+                         const Eigen::Ref<const Rows>& inputs, Eigen::Ref<Rows>& states,
+                         Rows& state) {
   const auto lanes = static_cast<Index>(hn::Lanes(d));
   const Index order = states.cols();
-  const Index width = weights.cols();
   const Index channels = inputs.cols();
-  const double* const a = weights.data();
-  const double* const b = a + order * width;
-  // A state that has died away would otherwise linger as a subnormal number, which is slow.
-  const auto tiny = hn::Set(d, 1e-290);
+  const Index stride = weights.cols();
+  const Index width = stride / leap;
+  const Index in_stride = inputs.outerStride();
+  const Index out_stride = states.outerStride();
+  const double* const all = weights.data();
+  const double* input = inputs.data() + time * in_stride;
+  double* row = states.data() + time * out_stride;
   double* now = state.data();
-  double* next = now + width;
-  for (Index t = 0; t < inputs.rows(); ++t) {
-    const double* const input = inputs.data() + t * inputs.outerStride();
-    double* const row = states.data() + t * states.outerStride();
+  double* next = now + state.cols();
+  for (const Index end = inputs.rows(); time + leap <= end; time += leap) {
     for (Index i = 0; i < order; i += lanes) {
-      // Two sums, since the wait for each multiply-add is what limits a small filter.
-      auto even = hn::Zero(d);
-      auto odd = hn::Zero(d);
-      for (Index k = 0; k < channels; ++k) {
-        odd = hn::MulAdd(hn::Load(d, b + k * width + i), hn::Set(d, input[k]), odd);
+      Vec s0 = hn::Zero(d), s1 = s0, s2 = s0, s3 = s0;
+      const auto add = [&](Index source, double value) HWY_ATTR {
+        const double* const w = all + source * stride + i;
+        const Vec x = hn::Set(d, value);
+        s3 = hn::MulAdd(hn::Load(d, w + (leap - 1) * width), x, s3);
+        if constexpr (leap == 4) {
+          s0 = hn::MulAdd(hn::Load(d, w), x, s0);
+          s1 = hn::MulAdd(hn::Load(d, w + width), x, s1);
+          s2 = hn::MulAdd(hn::Load(d, w + 2 * width), x, s2);
+        }
+      };
+      for (Index c = 0; c < channels; ++c) {
+        for (Index j = 0; j < leap; ++j) add(order + j * channels + c, input[j * in_stride + c]);
       }
-      Index k = feeders[i / 8 * 2];
-      const Index end = feeders[i / 8 * 2 + 1];
-      for (; k + 1 < end; k += 2) {
-        even = hn::MulAdd(hn::Load(d, a + k * width + i), hn::Set(d, now[k]), even);
-        odd = hn::MulAdd(hn::Load(d, a + (k + 1) * width + i), hn::Set(d, now[k + 1]), odd);
+      for (Index k = feeders[i / 8 * 2]; k < feeders[i / 8 * 2 + 1]; ++k) add(k, now[k]);
+      hn::Store(flushed(s3), d, next + i);
+      const auto write = [&](Index j, Vec x)
+                             HWY_ATTR { store_first(x, order - i, row + j * out_stride + i); };
+      write(0, hn::Load(d, now + i));
+      if constexpr (leap == 4) {
+        write(1, flushed(s0));
+        write(2, flushed(s1));
+        write(3, flushed(s2));
       }
-      if (k < end) even = hn::MulAdd(hn::Load(d, a + k * width + i), hn::Set(d, now[k]), even);
-      const auto sum = hn::Add(even, odd);
-      hn::Store(hn::IfThenZeroElse(hn::Lt(hn::Abs(sum), tiny), sum), d, next + i);
-      hn::SafeCopyN(static_cast<std::size_t>(std::min(lanes, order - i)), d, now + i, row + i);
     }
     std::swap(now, next);
+    input += leap * in_stride;
+    row += leap * out_stride;
   }
-  if (now != state.data()) std::copy_n(now, width, state.data());
+  if (now != state.data()) std::copy_n(now, state.cols(), state.data());
+  return time;
+}
+
+Index advance_by(Index leap, const Rows& weights, const Index* feeders, Index time,
+                 const Eigen::Ref<const Rows>& inputs, Eigen::Ref<Rows>& states, Rows& state) {
+  return leap == 4 ? advance<4>(weights, feeders, time, inputs, states, state)
+                   : advance<1>(weights, feeders, time, inputs, states, state);
 }
 
 }  // namespace ltlpc::compiler::HWY_NAMESPACE
@@ -58,22 +98,48 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ltlpc::compiler {
 
-HWY_EXPORT(advance);
+HWY_EXPORT(advance_by);
+
+Filter::Stride::Stride(Rows padded_weights, Index states, Index leap)
+    : weights(std::move(padded_weights)) {
+  const Index width = weights.cols() / leap;
+  for (Index group = 0; group < width; group += 8) {
+    const auto idle = [&](Index k) {
+      return weights.row(k).reshaped(width, leap).middleRows<8>(group).isZero(0);
+    };
+    Index first = 0;
+    Index end = states;
+    while (first < end && idle(first)) ++first;
+    while (first < end && idle(end - 1)) --end;
+    feeders.insert(feeders.end(), {first, end});
+  }
+}
 
 Filter::Filter(const Basis& basis) : states_(basis.A.rows()) {
   const Index width = (states_ + 7) / 8 * 8;
-  weights_.setZero(states_ + basis.B.cols(), width);
-  weights_.topLeftCorner(states_, states_) = basis.A.transpose();
-  weights_.bottomLeftCorner(basis.B.cols(), states_) = basis.B.transpose();
+  Rows weights = Rows::Zero(states_ + basis.B.cols(), width);
+  weights.topLeftCorner(states_, states_) = basis.A.transpose();
+  weights.bottomLeftCorner(basis.B.cols(), states_) = basis.B.transpose();
+  single_ = Stride(std::move(weights), states_, 1);
   state_.setZero(2, width);
-  for (Index group = 0; group < width; group += 8) {
-    const auto idle = [&](Index k) { return weights_.row(k).segment<8>(group).isZero(0); };
-    Index first = 0;
-    Index end = states_;
-    while (first < end && idle(first)) ++first;
-    while (first < end && idle(end - 1)) --end;
-    feeders_.insert(feeders_.end(), {first, end});
+}
+
+// A small filter spends its time waiting for the state before. With x(t+j) = A^j x(t) + ... it
+// waits once for four rows.
+Filter::Stride Filter::quadruple() const {
+  const Index width = state_.cols();
+  const Index channels = single_.weights.rows() - states_;
+  Rows weights = Rows::Zero(states_ + 4 * channels, 4 * width);
+  Rows power = single_.weights;
+  for (Index j = 0; j < 4; ++j) {
+    if (j > 0) power = power.leftCols(states_).lazyProduct(single_.weights.topRows(states_)).eval();
+    weights.block(0, j * width, states_, width) = power.topRows(states_);
+    for (Index row = 0; row + j < 4; ++row) {
+      weights.block(states_ + row * channels, (row + j) * width, channels, width) =
+          power.bottomRows(channels);
+    }
   }
+  return {std::move(weights), states_, 4};
 }
 
 Filter::Filter(const Basis& basis, const Vector& start) : Filter(basis) { restart(start); }
@@ -84,11 +150,21 @@ void Filter::restart(const Vector& state) {
 }
 
 void Filter::run(const Eigen::Ref<const Rows>& inputs, Eigen::Ref<Rows> states) {
-  if (inputs.cols() != weights_.rows() - states_ || states.cols() != states_ ||
+  if (inputs.cols() != single_.weights.rows() - states_ || states.cols() != states_ ||
       states.rows() < inputs.rows()) {
     throw std::invalid_argument("a filter's inputs and states do not match its basis");
   }
-  HWY_DYNAMIC_DISPATCH(advance)(weights_, feeders_.data(), inputs, states, state_);
+  Index time = 0;
+  const auto advance = [&](Index leap, const Stride& stride) {
+    time = HWY_DYNAMIC_DISPATCH(advance_by)(leap, stride.weights, stride.feeders.data(), time,
+                                            inputs, states, state_);
+  };
+  if (fourfold_.feeders.empty() && states_ <= 48 && inputs.rows() >= 64 + 4 * states_ &&
+      single_.weights.cwiseAbs().sum() < 1e30) {
+    fourfold_ = quadruple();
+  }
+  if (!fourfold_.feeders.empty()) advance(4, fourfold_);
+  advance(1, single_);
 }
 
 }  // namespace ltlpc::compiler

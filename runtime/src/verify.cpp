@@ -27,6 +27,8 @@ std::vector<Path> examine(const Inference& inference, Index output, Verification
   if (task.prior) {
     result.checks.push_back(
         prior_check(task.data.spec->outputs[output].name, inference.conflicts[output]));
+  } else {
+    result.checks.push_back(excitation_check(task, explorer, result.properties));
   }
   result.checks.push_back(clipping_check(task.data, output));
 
@@ -34,8 +36,9 @@ std::vector<Path> examine(const Inference& inference, Index output, Verification
   const double deviation = task.data.outputs[output].deviation;
   // Under drift, an unknown offset need not lie at the residuals' mean.
   const bool free_level = !task.data.spec->model || !task.data.spec->model->offset;
-  summary.noise_level =
-      std::sqrt(std::max(0.0, residuals.variance - (free_level ? std::pow(residuals.mean, 2) : 0)));
+  const auto count = static_cast<double>(task.data.outputs[output].count);
+  const double mean = free_level ? residuals.sums.total / count : 0;
+  summary.noise_level = std::sqrt(std::max(0.0, residuals.sums.squares / count - mean * mean));
   summary.fit = deviation > summary.noise_level ? 1 - summary.noise_level / deviation : 0;
   std::vector<Path> paths;
   for (Index i = 0; i < std::ssize(task.data.inputs); ++i) {

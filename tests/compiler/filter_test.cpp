@@ -15,13 +15,13 @@ TEST_CASE("the filter follows the recursion for any size, in pieces, and writes 
          {Basis{Matrix::Random(order, order) / double(order), Matrix::Random(order, 2)},
           Basis::fir(order, 2), Basis::laguerre(order, 0.7, 2)}) {
       const Index states = basis.A.rows();
-      const Rows inputs = Rows::Random(40, 3);
+      const Rows inputs = Rows::Random(303, 3);
       Vector x = Vector::Random(states);
       Filter filter(basis, x);
-      Rows wide = Rows::Constant(40, states + 2, 7);
+      Rows wide = Rows::Constant(303, states + 2, 7);
       filter.run(inputs.topLeftCorner(13, 2), wide.block(0, 1, 13, states));
-      filter.run(inputs.bottomLeftCorner(27, 2), wide.block(13, 1, 27, states));
-      for (Index t = 0; t < 40; ++t) {
+      filter.run(inputs.bottomLeftCorner(290, 2), wide.block(13, 1, 290, states));
+      for (Index t = 0; t < 303; ++t) {
         CHECK((wide.row(t).segment(1, states).transpose() - x).norm() < 1e-13);
         x = basis.A * x + basis.B * inputs.row(t).head(2).transpose();
       }

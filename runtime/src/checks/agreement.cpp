@@ -178,8 +178,7 @@ Check compare(const Dataset& data, const compiler::Property& property, std::span
   }
   if (separate && assessment.verdict != Verdict::undecided &&
       count(assessment.verdict) < std::ssize(verdicts)) {
-    assessment.verdict = Verdict::undecided;
-    assessment.notes.emplace_back("The records disagree, and not all of them decide it alone.");
+    withhold(assessment, "The records disagree, and not all of them decide it alone.");
   }
   return {"agreement", warning, detail + ". The plant varies more than the margin's range shows."};
 }

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "checks/residuals.hpp"
 #include "inference/inference.hpp"
 #include "inference/step_response.hpp"
 #include "ltlpc/runtime/verify.hpp"
@@ -14,30 +15,18 @@ namespace ltlpc::runtime {
 /// A finding counts as real when chance gives it less often than this.
 inline constexpr double significance = 1e-3;
 
-/// What is left of one output after its most probable plant.
-struct Residuals {
-  /// What some regressors explain of the whitened residuals, beyond those before them.
-  struct Share {
-    double before = 0;
-    double after = 0;
-    /// The number of those regressors, and of measurements less all regressors so far.
-    double terms = 0;
-    double freedom = 0;
-  };
-  /// The model's own regressors, then powers of the fitted output, then lagged inputs.
-  Share own;
-  Share powers;
-  Share lags;
-  /// Not whitened: the mean, the mean square, and the mean of so many products of neighbours.
-  double mean = 0;
-  double variance = 0;
-  double covariance = 0;
-  double pairs = 0;
-};
+/// Whether a property compares this output's swing.
+[[nodiscard]] bool depends_on_response(const compiler::Property& property, Index output);
 
-[[nodiscard]] Residuals examine_residuals(const Task& task, const Explorer& explorer);
+/// Makes a verdict undecided, and says why.
+void withhold(Assessment& assessment, std::string reason);
 
-/// Dynamics and linearity; and the noise's colour and level, where they are declared.
+/// Under a learned prior, whether the records show an output's response. Withholds the verdicts
+/// that the prior gave instead.
+[[nodiscard]] Check excitation_check(const Task& task, const Explorer& explorer,
+                                     std::span<Assessment> assessments);
+
+/// Dynamics, linearity and outliers; and the noise's colour and level, where they are declared.
 [[nodiscard]] std::vector<Check> residual_checks(const Task& task, const Explorer& explorer,
                                                  const Residuals& residuals);
 

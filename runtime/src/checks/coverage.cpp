@@ -27,15 +27,15 @@ double share_beyond(const compiler::Specification& spec, std::span<const Path> p
   return whole > 0 ? late / whole : 0;
 }
 
-bool names(const compiler::Property& property, Index output) {
+}  // namespace
+
+bool depends_on_response(const compiler::Property& property, Index output) {
   return std::ranges::any_of(property.nodes, [&](const compiler::Node& node) {
     return std::ranges::any_of(node.comparison.terms, [&](const compiler::Term& term) {
       return term.kind == compiler::Term::Kind::swing && term.signal == output;
     });
   });
 }
-
-}  // namespace
 
 Check clipping_check(const Dataset& data, Index output) {
   const SignalStatistics& values = data.outputs[output];
@@ -55,7 +55,9 @@ Check clipping_check(const Dataset& data, Index output) {
     }
   }
   for (std::size_t side = 0; side < 2 && band > 0; ++side) {
-    if (at[side] < std::max<Index>(5, values.count / 50) || 3 * at[side] < near[side]) continue;
+    if (at[side] < std::max<Index>(5, values.count / 50) || 3 * at[side] < near[side] ||
+        at[side] == near[side])
+      continue;
     return {"clipping", warning,
             fmt::format("'{}' sits at exactly {:g} in {}% of its measurements. If the sensor "
                         "clips there, the gain is understated: record a smaller input.",
@@ -78,7 +80,7 @@ Check range_check(const compiler::Input& input, const TestedRange& tested) {
 Check horizon_check(const compiler::Specification& spec, const compiler::Property& property,
                     std::span<const std::vector<Path>> paths) {
   for (Index o = 0; o < std::ssize(paths) && !property.is_endless(); ++o) {
-    if (!names(property, o)) continue;
+    if (!depends_on_response(property, o)) continue;
     const double share = share_beyond(spec, paths[o], property.horizon);
     if (share < 0.25) continue;
     return {"horizon", warning,

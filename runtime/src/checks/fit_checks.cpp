@@ -56,15 +56,27 @@ Check linearity_check(const std::string& output, const Finding& finding) {
     return {"linearity", ok, fmt::format("'{}' shows no marked curvature.", output)};
   }
   return {"linearity", finding.status,
-          fmt::format("'{}' is not linear over the range tested: the square and cube of the fitted "
-                      "output explain {:.0f}% of what the model leaves over. Test and verify a "
-                      "narrower range, or undo the curve in the record.",
+          fmt::format("'{}' is not linear over the range tested: curves in the input or the output "
+                      "explain {:.0f}% of what the model leaves over. Test and verify a narrower "
+                      "range, or undo the curve in the record.",
                       output, finding.percent)};
 }
 
-Check colour_check(const std::string& output, const Residuals& residuals, double least) {
-  const double correlation = residuals.covariance / std::max(residuals.variance, least);
-  const bool real = chi_square_tail(correlation * correlation * residuals.pairs, 1) < significance;
+Check outlier_check(const Task& task, const ResidualSums& sums, double variance) {
+  const std::string& output = task.data.spec->outputs[task.output].name;
+  const double deviations = sums.largest / std::sqrt(variance);
+  if (deviations < 7) return {"outliers", ok, fmt::format("'{}' has no wild measurement.", output)};
+  return {
+      "outliers", warning,
+      fmt::format("'{}' is {:.3g} from the model in data row {} of {}, which is {:.0f} times the "
+                  "noise. If that is a glitch, empty its cell.",
+                  output, sums.largest, sums.row + 1, task.data.segments[sums.segment].record->name,
+                  deviations)};
+}
+
+Check colour_check(const std::string& output, const ResidualSums& sums, double variance) {
+  const double correlation = sums.products / std::max(1.0, sums.pairs) / variance;
+  const bool real = chi_square_tail(correlation * correlation * sums.pairs, 1) < significance;
   if (!real || std::abs(correlation) <= 0.15) {
     return {"noise colour", ok, fmt::format("The noise on '{}' looks white.", output)};
   }
@@ -95,10 +107,12 @@ std::vector<Check> residual_checks(const Task& task, const Explorer& explorer,
   const auto regression = explorer.regression(explorer.best());
   const std::optional<double> declared = regression->known_variance();
   const double least = declared.value_or(10 * regression->least_variance());
+  const double variance = std::max(least, residuals.sums.squares / regression->count());
   std::vector<Check> checks{
       dynamics_check(output, judge(residuals.lags, least), spec.model.has_value()),
-      linearity_check(output, judge(residuals.powers, least))};
-  if (spec.noise) checks.push_back(colour_check(output, residuals, least));
+      linearity_check(output, judge(residuals.curves, least)),
+      outlier_check(task, residuals.sums, variance)};
+  if (spec.noise) checks.push_back(colour_check(output, residuals.sums, variance));
   if (declared) checks.push_back(level_check(output, residuals.own, *declared));
   return checks;
 }

@@ -54,16 +54,24 @@ SignalStatistics statistics(const std::vector<Segment>& segments, Rows Record::*
   double origin = 0;
   double sum = 0;
   double squares = 0;
+  Eigen::Array<double, 512, 1> piece;
   for (const Segment& segment : segments) {
     const Rows& values = segment.record->*signals;
-    for (Index t = segment.first; t < segment.end; ++t) {
-      const double value = values(t, column);
-      if (std::isnan(value)) continue;
-      if (result.count++ == 0) origin = value;
-      sum += value - origin;
-      squares += (value - origin) * (value - origin);
-      result.lowest = std::min(result.lowest, value);
-      result.highest = std::max(result.highest, value);
+    for (Index t = segment.first; t < segment.end; t += piece.size()) {
+      Index count = 0;
+      for (const double value :
+           values.col(column).segment(t, std::min(piece.size(), segment.end - t))) {
+        piece[count] = value;
+        count += std::isnan(value) ? 0 : 1;
+      }
+      if (count == 0) continue;
+      const auto measured = piece.head(count);
+      if (result.count == 0) origin = measured[0];
+      result.count += count;
+      sum += (measured - origin).sum();
+      squares += (measured - origin).square().sum();
+      result.lowest = std::min(result.lowest, measured.minCoeff());
+      result.highest = std::max(result.highest, measured.maxCoeff());
     }
   }
   const auto count = static_cast<double>(std::max<Index>(result.count, 1));

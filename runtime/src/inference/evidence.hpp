@@ -25,6 +25,9 @@ struct Setting {
   }
 };
 
+/// One setting of the learned prior, weighed.
+[[nodiscard]] Setting learned_setting(const Regression& regression, double decay, double size);
+
 /// The settings of the learned prior that carry weight.
 [[nodiscard]] std::vector<Setting> learned_settings(const Regression& regression);
 

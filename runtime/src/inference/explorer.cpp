@@ -1,7 +1,7 @@
 #include "inference/explorer.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <limits>
 
 namespace ltlpc::runtime {
 
@@ -40,46 +40,59 @@ Candidate Explorer::weigh(std::vector<Candidate> candidates) {
                                    [&](const Candidate& c) { return trials_.at(c).log_weight; });
 }
 
-void Explorer::climb(Candidate from) {
+void Explorer::climb_one_way(Candidate from, std::size_t way) {
   bool strides = false;
   while (true) {
-    std::vector<Candidate> around = task_->space.neighbours(from, strides);
+    std::vector<Candidate> around = task_->space.neighbours(from, way, strides);
     around.insert(around.begin(), from);
     Candidate next = weigh(std::move(around));
-    if (next == from && strides) return;
+    // Strides are only worth their cost near the top.
+    if (next == from && (strides || from != best_)) return;
     strides = next == from;
     from = std::move(next);
   }
 }
 
+void Explorer::climb() {
+  for (double before = -std::numeric_limits<double>::infinity(); log_weight() > before + 2;) {
+    before = log_weight();
+    for (std::size_t way = 0; way < task_->space.ways(); ++way) climb_one_way(best_, way);
+  }
+}
+
 void Explorer::survey() {
   for (std::size_t way = 0; way < task_->space.ways(); ++way) {
-    for (const bool complex : {false, true}) climb(weigh(task_->space.cover(best_, way, complex)));
+    for (const bool complex : {false, true}) {
+      climb_one_way(weigh(task_->space.cover(best_, way, complex)), way);
+    }
   }
+  climb();
 }
 
 void Explorer::try_resonance(double angle) {
   std::vector<Candidate> candidates = task_->space.resonances(best_, angle);
   if (candidates.empty()) return;
-  const Candidate found = weigh(std::move(candidates));
-  if (found == best_) climb(found);
+  if (weigh(std::move(candidates)) == best_) climb();
 }
 
-void Explorer::flood(double threshold, int most_expansions) {
-  for (int expansion = 0; expansion < most_expansions; ++expansion) {
+void Explorer::flood(double threshold, std::size_t budget) {
+  for (const std::size_t most = trials_.size() + budget; trials_.size() < most;) {
     const auto next = std::ranges::max_element(trials_, {}, [](const auto& entry) {
       return std::pair(!entry.second.expanded, entry.second.log_weight);
     });
     if (next->second.expanded || next->second.log_weight < threshold) return;
     next->second.expanded = true;
-    std::vector<Candidate> around = task_->space.neighbours(next->first, false);
-    if (!around.empty()) weigh(std::move(around));
+    for (std::size_t way = 0; way < task_->space.ways(); ++way) {
+      std::vector<Candidate> around = task_->space.neighbours(next->first, way, false);
+      around.push_back(next->first);
+      weigh(std::move(around));
+    }
   }
 }
 
 Fit Explorer::fit() const {
   const Regression& best = *best_regression_;
-  const Setting& setting = heaviest(trials_.at(best_).settings);
+  const Setting& setting = best_setting();
   const Vector weights = task_->prior ? condition(best, setting, *task_->prior, 0).belief.mean
                                       : learned_posterior(best, setting).mean;
   return best.fit(weights, setting.start_deviations(best.structure()));

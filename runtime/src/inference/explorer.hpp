@@ -35,25 +35,29 @@ class Explorer {
 
   /// Weighs those that are new, and returns the heaviest of all of them.
   Candidate weigh(std::vector<Candidate> candidates);
-  /// Goes from neighbour to heavier neighbour while there is one.
-  void climb(Candidate from);
+  /// Goes from the best candidate to a heavier neighbour while there is one.
+  void climb();
   /// Covers the whole space coarsely, and climbs from the best of each family.
   void survey();
   /// Climbs from the best way to add a resonance at this angle, if that is any gain.
   void try_resonance(double angle);
-  /// Weighs the neighbours of every candidate heavier than `threshold`, heaviest first.
-  void flood(double threshold, int most_expansions);
+  /// Weighs the neighbours of every candidate heavier than `threshold`, heaviest first, until about
+  /// `budget` more are weighed.
+  void flood(double threshold, std::size_t budget);
 
   [[nodiscard]] const Colour& colour() const { return colour_; }
   [[nodiscard]] const std::map<Candidate, Trial>& trials() const { return trials_; }
   [[nodiscard]] const Candidate& best() const { return best_; }
   [[nodiscard]] double log_weight() const { return trials_.at(best_).log_weight; }
+  [[nodiscard]] const Setting& best_setting() const { return heaviest(trials_.at(best_).settings); }
   /// Only the best candidate's is kept; any other is gathered again.
   [[nodiscard]] std::shared_ptr<const Regression> regression(const Candidate& candidate) const;
   /// The most probable plant of the best candidate.
   [[nodiscard]] Fit fit() const;
 
  private:
+  void climb_one_way(Candidate from, std::size_t way);
+
   const Task* task_;
   Colour colour_;
   std::map<Candidate, Trial> trials_;

@@ -70,8 +70,7 @@ Posterior declared_prior(const compiler::Specification& spec) {
 
 NoiseModel noise_of(const Task& task, const Explorer& explorer) {
   const auto [ar, factor] = as_autoregression(explorer.colour());
-  const double variance =
-      factor * heaviest(explorer.trials().at(explorer.best()).settings).variance;
+  const double variance = factor * explorer.best_setting().variance;
   const Index spacing = task.data.spacing[task.output];
   if (spacing == 1 || ar.size() == 0) return {ar, variance};
   // Nothing shows the noise between sparse measurements; take the simplest that agrees with them.

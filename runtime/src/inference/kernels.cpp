@@ -90,6 +90,25 @@ void level_kernel(double* row, double* level, Index width, double gain, double p
   }
 }
 
+/// row[j] -= Σ_i above[i][k]·above[i][j], for k ≤ j < size.
+HWY_INLINE void subtract_rows(const double* above, Index count, Index stride, Index k, Index size,
+                              double* row) {
+  const auto lanes = static_cast<Index>(hn::Lanes(d));
+  for (Index j = k & -lanes; j < size; j += 2 * lanes) {
+    // The last odd vector is done twice, which is cheaper than a second loop.
+    const Index other = j + lanes < size ? j + lanes : j;
+    Vec left = hn::Load(d, row + j);
+    Vec right = hn::Load(d, row + other);
+    for (const double* source = above; source != above + count * stride; source += stride) {
+      const Vec factor = hn::Set(d, source[k]);
+      left = hn::NegMulAdd(factor, hn::Load(d, source + j), left);
+      right = hn::NegMulAdd(factor, hn::Load(d, source + other), right);
+    }
+    hn::Store(left, d, row + j);
+    hn::Store(right, d, row + other);
+  }
+}
+
 Pivots elimination_kernel(Rows& matrix, Index first, Index last) {
   const auto lanes = static_cast<Index>(hn::Lanes(d));
   const Index size = matrix.rows();
@@ -97,32 +116,26 @@ Pivots elimination_kernel(Rows& matrix, Index first, Index last) {
   double* const data = matrix.data();
   Pivots pivots;
   double product = 1;
-  for (Index k = first; k < last; ++k) {
+  for (Index k = first; k < size; ++k) {
     double* const row = data + k * stride;
-    double taken = 0;
-    for (Index i = 0; i < k; ++i) taken += data[i * stride + k] * data[i * stride + k];
-    pivots.rank += row[k] > 1e-11 * taken ? 1 : 0;
-    const double pivot = row[k] + rounding(size) * (row[k] + taken);
-    const bool lost = !(pivot > std::max(rounding(size) / 2 * taken, 1e-290));
-    const double root = std::sqrt(lost ? std::max(rounding(size) * taken, 1e-290) : pivot);
+    double diagonal = row[k];
+    for (Index i = 0; i < first; ++i) diagonal += data[i * stride + k] * data[i * stride + k];
+    subtract_rows(data + first * stride, std::min(k, last) - first, stride, k, size, row);
+    if (k >= last) continue;
+    pivots.rank += row[k] > 1e-11 * diagonal ? 1 : 0;
+    const double margin = std::max(rounding(size) * diagonal, 1e-290);
+    const bool lost = !(row[k] > -margin / 2) || !(diagonal > 1e-290);
+    const double root = std::sqrt(lost ? margin : row[k] + margin);
+    const Vec scale = hn::Set(d, lost ? 0 : 1 / root);
+    for (Index j = k & -lanes; j < size; j += lanes) {
+      hn::Store(hn::Mul(hn::Load(d, row + j), scale), d, row + j);
+    }
+    row[k] = root;
     product *= root;
     if (product > 1e100 || product < 1e-100) {
       pivots.log_product += 2 * std::log(product);
       product = 1;
     }
-    const Vec scale = hn::Set(d, lost ? 0 : 1 / root);
-    for (Index j = k / lanes * lanes; j < size; j += lanes) {
-      hn::Store(hn::Mul(hn::Load(d, row + j), scale), d, row + j);
-    }
-    for (Index i = k + 1; i < size; ++i) {
-      double* const below = data + i * stride;
-      const Vec factor = hn::Set(d, row[i]);
-      for (Index j = i & -lanes; j < size; j += lanes) {
-        hn::Store(hn::NegMulAdd(factor, hn::Load(d, row + j), hn::Load(d, below + j)), d,
-                  below + j);
-      }
-    }
-    row[k] = root;
   }
   pivots.log_product += 2 * std::log(product);
   return pivots;

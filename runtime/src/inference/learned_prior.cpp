@@ -103,6 +103,10 @@ int coarse_peak(Ridge& ridge) {
 
 }  // namespace
 
+Setting learned_setting(const Regression& regression, double decay, double size) {
+  return Ridge(regression, decay).solve(size);
+}
+
 std::vector<Setting> learned_settings(const Regression& regression) {
   const bool series = !regression.structure().branches.front().depth.isZero(0);
   std::vector<Setting> settings;

@@ -29,8 +29,6 @@ constexpr std::array<Node, 5> variance_nodes{{{0, 8.0 / 15},
                                               {2.8569700138728056, 0.0112574113277207},
                                               {-2.8569700138728056, 0.0112574113277207}}};
 
-constexpr std::size_t most_groups = 64;
-
 /// Settings of one candidate that are alike enough to become one Gaussian.
 struct Group {
   struct Leaf {
@@ -69,7 +67,7 @@ std::vector<Group> grouped(std::span<const Explorer> explorers) {
 
 /// At most `most_groups` of them. Heavy ones stay as they are; the light ones are sampled evenly,
 /// so that their share of the weight is kept (Fearnhead and Clifford's resampling).
-std::vector<Group> thinned(std::vector<Group> groups) {
+std::vector<Group> thinned(std::vector<Group> groups, std::size_t most_groups) {
   if (groups.size() <= most_groups) return groups;
   std::vector<double> weights;
   for (const Group& group : groups) weights.push_back(group.weight);
@@ -92,6 +90,24 @@ std::vector<Group> thinned(std::vector<Group> groups) {
     kept.push_back(std::move(group));
   }
   return kept;
+}
+
+/// The groups that make up the posterior. The slowest member sets the length of the response for a
+/// `G` with no end, so one that is slower than the rest needs some weight, and slow ones are few.
+std::vector<Group> chosen(const Task& task, std::span<const Explorer> explorers) {
+  constexpr double most_groups = 64;
+  std::vector<Group> groups = grouped(explorers);
+  if (std::ranges::none_of(task.data.spec->properties, &compiler::Property::is_endless)) {
+    return thinned(std::move(groups), most_groups);
+  }
+  std::map<double, double, std::greater<>> weights;
+  for (const Group& group : groups) weights[ModelSpace::slowness(group.candidate)] += group.weight;
+  auto slowest = weights.begin();
+  for (double dropped = slowest->second; dropped < 1e-3; dropped += slowest->second) ++slowest;
+  std::erase_if(groups,
+                [&](const Group& g) { return ModelSpace::slowness(g.candidate) > slowest->first; });
+  return thinned(std::move(groups), static_cast<std::size_t>(
+                                        std::clamp(2e4 / (1 + slowest->first), 16.0, most_groups)));
 }
 
 /// A group's law over its structure's weights. An unknown variance makes it Student's, which is a
@@ -190,7 +206,7 @@ solver::Gaussian merged(std::span<const Component> components) {
 }
 
 Posterior::Block learned_block(const Task& task, std::span<const Explorer> explorers) {
-  const std::vector<Group> groups = thinned(grouped(explorers));
+  const std::vector<Group> groups = chosen(task, explorers);
   Posterior::Block block;
   std::vector<std::span<const Group>> members;
   for (auto first = groups.begin(); first != groups.end();) {

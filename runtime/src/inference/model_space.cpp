@@ -58,9 +58,12 @@ int fastest_side(const Channel& channel) {
 }
 
 std::vector<Move> near_moves() {
-  std::vector<Move> moves{
-      [](Channel& c) { ++c.delay; }, [](Channel& c) { --c.delay; },
-      [](Channel& c) { c.side = c.side ? std::nullopt : std::optional(Poles{fastest_side(c)}); }};
+  std::vector<Move> moves{[](Channel& c) { ++c.delay; }, [](Channel& c) { --c.delay; },
+                          [](Channel& c) {
+                            c.side = c.side ? std::nullopt : std::optional(Poles{fastest_side(c)});
+                            c.quiet = true;
+                          }};
+  moves.emplace_back([](Channel& c) { c.quiet = !c.side || !c.quiet; });
   for (int direction = 0; direction < 5; ++direction) {
     moves.emplace_back([=](Channel& c) { shift(c.poles, direction, 1); });
     moves.emplace_back([=](Channel& c) { c.side ? shift(*c.side, direction, side_step) : void(); });
@@ -73,6 +76,10 @@ std::vector<Move> far_moves() {
   for (const int change : {3, 8, -3, -8}) {
     moves.emplace_back([=](Channel& c) { c.delay = std::max(-1, c.delay + change); });
   }
+  // A resonance beside a lag may be a tone beside the plant.
+  moves.emplace_back([](Channel& c) {
+    if (c.side && !c.poles.is_real()) c = {*c.side, c.delay, 10, c.poles};
+  });
   for (const int steps : {1, 2, 3}) {
     moves.emplace_back([=](Channel& c) { c.side = Poles{fastest_side(c) + steps * side_step}; });
   }
@@ -90,9 +97,9 @@ ModelSpace::ModelSpace(const Dataset& data, Index output) : data_(data) {
     return;
   }
   const double slowest =
-      std::clamp(static_cast<double>(data.longest_segment) / 2, 5.0, longest_time_constant);
+      std::clamp(2.0 * static_cast<double>(data.longest_segment), 5.0, longest_time_constant);
   while (real_time_constant(real_levels_) <= slowest) ++real_levels_;
-  while (complex_time_constant(complex_levels_) <= slowest) ++complex_levels_;
+  while (complex_time_constant(complex_levels_) <= slowest / 2) ++complex_levels_;
 }
 
 Candidate ModelSpace::origin() const { return Candidate(declared_ ? 0 : data_.inputs.size()); }
@@ -107,6 +114,10 @@ bool ModelSpace::contains(const Candidate& candidate) const {
   const int highest_order = candidate.size() == 1 ? 40 : 20;
   return std::ranges::all_of(candidate, [&](const Channel& c) {
     if (c.side && (!contains(*c.side) || (c.side->is_real() && c.side->level < fastest_side(c)))) {
+      return false;
+    }
+    if (c.side && c.side->is_real() &&
+        3 * time_constant(*c.side) > static_cast<double>(data_.longest_segment)) {
       return false;
     }
     // A long series that outlasts the record would fit disturbances rather than the plant.
@@ -134,12 +145,24 @@ Structure ModelSpace::structure(const Candidate& candidate) const {
     Branch& main = add(channel.poles, channel.order);
     main.feedthrough = channel.delay < 0;
     if (!channel.side) continue;
-    // Spread is also a basis's peak gain. A side lag is expected to have a part of the main one's.
-    const double gain = main.spread * (channel.side->is_real() ? 0.15 : 1);
-    Branch& side = add(*channel.side, channel.side->is_real() ? 2 : 4);
-    side.scale *= side.spread / gain;
+    const bool real = channel.side->is_real();
+    const bool tone = !real && channel.quiet;
+    // Spread is also a basis's peak gain. This is the gain that the side basis is expected to have.
+    const double gain = main.spread * (!channel.quiet ? 0.6 : real ? 0.12 : 1e-3);
+    Branch& side = add(*channel.side, real ? 2 : tone ? 10 : 4);
+    const double shrink = side.spread / gain;
+    side.scale *= shrink;
+    if (tone) side.spread *= shrink;
   }
   return structure;
+}
+
+double ModelSpace::slowness(const Candidate& candidate) {
+  double slowest = 0;
+  for (const Channel& c : candidate) {
+    slowest = std::max({slowest, time_constant(c.poles), time_constant(c.side.value_or(c.poles))});
+  }
+  return slowest;
 }
 
 double ModelSpace::prior(const Poles& poles, int real_step) const {
@@ -159,7 +182,14 @@ double ModelSpace::log_prior(const Candidate& candidate) const {
     result += &channel == &first ? std::log(poles * delay)
                                  : log_shared(channel.poles == first.poles, poles) +
                                        log_shared(channel.delay == first.delay, delay);
-    if (channel.side) result += std::log(prior(*channel.side, side_step));
+    if (channel.side) {
+      const bool usual = channel.quiet == channel.side->is_real();
+      result += std::log(prior(*channel.side, side_step) * (usual ? 0.75 : 0.25));
+      // A lag far slower than the rest of the plant needs evidence of its own.
+      const double ratio =
+          time_constant(*channel.side) / std::max(2.0, time_constant(channel.poles));
+      if (channel.side->is_real() && ratio > 16) result -= 2 * std::log(ratio / 16);
+    }
     result -= 2 * std::log2(channel.order / 10.0);
   }
   return result;
@@ -201,7 +231,11 @@ std::vector<Candidate> ModelSpace::resonances(const Candidate& base, double angl
   for (std::size_t way = 0; way < ways(); ++way) {
     for (int level = 1; level < std::min(complex_levels_, 8); ++level) {
       const Poles poles{level, static_cast<int>(angle / std::numbers::pi * angles(level))};
-      result.push_back(moved(base, way, [&](Channel& c) { c = {c.poles, c.delay, 10, poles}; }));
+      for (const bool quiet : {false, true}) {
+        if (quiet && level < std::min(complex_levels_, 8) - 3) continue;
+        result.push_back(
+            moved(base, way, [&](Channel& c) { c = {c.poles, c.delay, 10, poles, quiet}; }));
+      }
       result.push_back(moved(base, way, [&](Channel& c) {
         c = {poles, std::min(c.delay, 2), 10, Poles{first_side_level + side_step}};
       }));
@@ -210,13 +244,12 @@ std::vector<Candidate> ModelSpace::resonances(const Candidate& base, double angl
   return inside(std::move(result));
 }
 
-std::vector<Candidate> ModelSpace::neighbours(const Candidate& candidate, bool strides) const {
+std::vector<Candidate> ModelSpace::neighbours(const Candidate& candidate, std::size_t way,
+                                              bool strides) const {
   static const std::vector<Move> near = near_moves();
   static const std::vector<Move> far = far_moves();
   std::vector<Candidate> result;
-  for (std::size_t way = 0; way < ways(); ++way) {
-    for (const Move& move : strides ? far : near) result.push_back(moved(candidate, way, move));
-  }
+  for (const Move& move : strides ? far : near) result.push_back(moved(candidate, way, move));
   return inside(std::move(result));
 }
 

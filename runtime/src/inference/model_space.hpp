@@ -28,6 +28,9 @@ struct Channel {
   int order = 10;
   /// A short second basis, for a slow tail or a resonance that the first would need many terms for.
   std::optional<Poles> side;
+  /// A quiet lag has a small part of the gain. A quiet resonance has almost none, so only its free
+  /// response is left: a steady tone, such as mains hum.
+  bool quiet = true;
 
   friend auto operator<=>(const Channel&, const Channel&) = default;
 };
@@ -43,6 +46,8 @@ class ModelSpace {
 
   [[nodiscard]] Candidate origin() const;
   [[nodiscard]] Structure structure(const Candidate& candidate) const;
+  /// The time constant of its slowest pole, in samples; 0 for the declared model.
+  [[nodiscard]] static double slowness(const Candidate& candidate);
   [[nodiscard]] double log_prior(const Candidate& candidate) const;
 
   /// The ways to change a candidate: all channels together, then each alone if there are several.
@@ -53,7 +58,8 @@ class ModelSpace {
   /// The base with a resonance at this angle, beside its poles or in their place.
   [[nodiscard]] std::vector<Candidate> resonances(const Candidate& base, double angle) const;
   /// The next points of the lattice; or with `strides`, farther delays and other orders.
-  [[nodiscard]] std::vector<Candidate> neighbours(const Candidate& candidate, bool strides) const;
+  [[nodiscard]] std::vector<Candidate> neighbours(const Candidate& candidate, std::size_t way,
+                                                  bool strides) const;
 
  private:
   [[nodiscard]] bool contains(const Poles& poles) const;

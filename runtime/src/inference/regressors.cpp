@@ -57,6 +57,23 @@ Centre centre_of(const Dataset& data, const Structure& structure, Index output) 
   return centre;
 }
 
+void read_input(const Dataset& data, const Segment& segment, Index input, Index time, double origin,
+                Eigen::Ref<Vector, 0, Eigen::InnerStride<>> values) {
+  const auto recorded = segment.record->inputs.col(input);
+  const double before = segment.at_rest ? data.spec->inputs[input].rest : recorded[segment.begin];
+  const Index early = std::clamp<Index>(segment.begin - time, 0, values.size());
+  values.head(early).setConstant(before - origin);
+  const Index late = values.size() - early;
+  if (late == 0) return;
+  const auto source = recorded.segment(time + early, late);
+  if (values.innerStride() == 1 && source.innerStride() == 1) {
+    // Known to be contiguous, the copy takes vector instructions.
+    Vector::Map(&values[early], late) = Vector::Map(source.data(), late).array() - origin;
+  } else {
+    values.tail(late) = source.array() - origin;
+  }
+}
+
 Regressors::Regressors(const Dataset& data, const Structure& structure, Index output)
     : data_(data),
       structure_(structure),
@@ -85,20 +102,6 @@ void Regressors::restart(const Segment& segment) {
   }
 }
 
-void Regressors::fill_inputs(const Segment& segment, const Branch& branch, Index time,
-                             Index count) {
-  const Index early = std::clamp<Index>(segment.begin + branch.delay - time, 0, count);
-  for (Index i = 0; i < branch.inputs(); ++i) {
-    const Index input = branch.first_input + i;
-    const auto values = segment.record->inputs.col(input);
-    const double before = segment.at_rest ? data_.spec->inputs[input].rest : values[segment.begin];
-    inputs_.col(i).head(early).setConstant(before - centre_.inputs[input]);
-    if (early == count) continue;
-    inputs_.col(i).segment(early, count - early) =
-        values.segment(time + early - branch.delay, count - early).array() - centre_.inputs[input];
-  }
-}
-
 void Regressors::fill_forced(const Segment& segment, Index time, Index count) {
   const Index weights = structure_.weights();
   if (!structure_.known_offset) rows_.col(weights - 1).head(count).setOnes();
@@ -106,7 +109,11 @@ void Regressors::fill_forced(const Segment& segment, Index time, Index count) {
   Index direct = structure_.states();
   for (std::size_t b = 0; b < forced_.size(); ++b) {
     const Branch& branch = structure_.branches[b];
-    fill_inputs(segment, branch, time, count);
+    for (Index i = 0; i < branch.inputs(); ++i) {
+      const Index input = branch.first_input + i;
+      read_input(data_, segment, input, time - branch.delay, centre_.inputs[input],
+                 inputs_.col(i).head(count));
+    }
     forced_[b].run(inputs_.topRows(count), rows_.block(0, state, count, branch.states()));
     state += branch.states();
     if (branch.feedthrough) {

@@ -31,6 +31,11 @@ struct Centre {
 
 [[nodiscard]] Centre centre_of(const Dataset& data, const Structure& structure, Index output);
 
+/// Writes an input less `origin`, from row `time` on. Before the segment it is at rest if the plant
+/// was, and otherwise holds its first value.
+void read_input(const Dataset& data, const Segment& segment, Index input, Index time, double origin,
+                Eigen::Ref<Vector, 0, Eigen::InnerStride<>> values);
+
 /// Makes the rows of one output's regression, a block at a time.
 class Regressors {
  public:
@@ -59,7 +64,6 @@ class Regressors {
 
  private:
   void restart(const Segment& segment);
-  void fill_inputs(const Segment& segment, const Branch& branch, Index time, Index count);
   void fill_forced(const Segment& segment, Index time, Index count);
   /// Returns whether anything is left of them.
   bool fill_free(const Segment& segment, Index time, Index count);

@@ -69,7 +69,7 @@ Explorer settle_colour(const Task& task, Explorer explorer) {
     if (colour.is_white() && explorer.colour().is_white()) break;
     Explorer next(task, std::move(colour), explorer.best());
     if (next.log_weight() < explorer.log_weight() + 0.5) break;
-    next.climb(next.best());
+    next.climb();
     explorer = std::move(next);
   }
   return explorer;
@@ -149,7 +149,7 @@ std::vector<Explorer> search(const Task& task, const Explorer* similar) {
   std::vector<Explorer> explorers;
   if (similar != nullptr) {
     Explorer explorer(task, similar->colour(), similar->best());
-    explorer.climb(similar->best());
+    explorer.climb();
     explorers.push_back(white ? std::move(explorer) : settle_colour(task, std::move(explorer)));
   } else if (white) {
     explore(task, explorers.emplace_back(task, Colour{}, task.space.origin()));
@@ -162,11 +162,11 @@ std::vector<Explorer> search(const Task& task, const Explorer* similar) {
   };
   sort();
   // Parts of the records are only compared, which needs less detail.
-  const int effort = similar != nullptr ? 8 : 40;
+  const double effort = similar != nullptr ? 30 : 160;
   const double peak = explorers.front().log_weight();
   for (Explorer& explorer : explorers) {
     const double share = std::exp((explorer.log_weight() - peak) / 2);
-    explorer.flood(peak - hopeless, static_cast<int>(std::ceil(effort * share)));
+    explorer.flood(peak - hopeless, static_cast<std::size_t>(std::ceil(effort * share)));
   }
   sort();
   return explorers;

@@ -21,10 +21,21 @@ class Filter {
   void run(const Eigen::Ref<const Rows>& inputs, Eigen::Ref<Rows> states);
 
  private:
-  /// Aᵀ above Bᵀ, with rows padded by zeros to whole vectors.
-  Rows weights_;
-  /// For each group of eight states, the first and the past-the-last state that feed it.
-  std::vector<Index> feeders_;
+  /// The recursion over `leap` rows at once.
+  struct Stride {
+    Stride() = default;
+    Stride(Rows padded_weights, Index states, Index leap);
+
+    /// For one row, Aᵀ above Bᵀ, padded by zeros to whole vectors.
+    Rows weights;
+    /// For each group of eight states, the first and the past-the-last state that feed it.
+    std::vector<Index> feeders;
+  };
+  [[nodiscard]] Stride quadruple() const;
+
+  Stride single_;
+  /// Made when a long signal first pays for it.
+  Stride fourfold_;
   /// The state, and room for the next one.
   Rows state_;
   Index states_;
