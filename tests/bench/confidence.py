@@ -1,6 +1,6 @@
 """Times the confidence beside NumPy and R, and checks its error bars.
 
-    ./dev bench confidence [--quick] [speed] [paper] [large] [coverage]
+    ./dev bench confidence [--quick] [speed] [paper] [large] [learned] [coverage]
 """
 
 import json
@@ -62,16 +62,16 @@ class Case:
             self.limit += sums.std() * (special.ndtri(found) - special.ndtri(risk))
 
     def numpy_seconds(self, error, risk):
-        """The time for that error, from runs of 2^16 points: by the variance seen among them, or
+        """The time for that error, from runs of 2^18 points: by the variance seen among them, or
         by the binomial variance where no run could see a failure."""
         start = time.process_time()
         shares = []
-        for seed in range(8 if QUICK else 24):
+        for seed in range(4 if QUICK or risk < 1e-3 else 10):
             sobol = qmc.Sobol(len(self.mean), seed=seed)
-            blocks = (special.ndtri(sobol.random(2048)) for _ in range(32))
+            blocks = (special.ndtri(sobol.random(2048)) for _ in range(128))
             shares.append(np.mean([np.mean(self.sums(z) > self.limit) for z in blocks]))
         one_run = (time.process_time() - start) / len(shares)
-        variance = np.var(shares, ddof=1) if risk > 1e-3 else risk / 2**16
+        variance = np.var(shares, ddof=1) if risk > 1e-3 else risk / 2**18
         return one_run * variance / error**2
 
 
@@ -82,7 +82,7 @@ def speed():
     for title, risk in (("confidence 0.5", 0.5), ("confidence 0.99", 0.01), ("risk 1e-6", 1e-6)):
         for order, steps in ((8, 50), (20, 100)):
             times = []
-            for _ in range(1 if QUICK else 5):
+            for _ in range(1 if QUICK else 4):
                 case = Case.random(order, steps, rng.uniform(0.6, 0.8), rng)
                 case.place_limit(risk, rng)
                 found = case.ours(1e-4, repeats=8)
@@ -103,7 +103,7 @@ def paper():
     script = f"""library(mvtnorm)
         H <- matrix(c({",".join(repr(float(x)) for x in facets.ravel())}), 4, byrow = TRUE)
         m <- drop(H %*% c(1, 0)); S <- {variance} * H %*% t(H); b <- rep(0.5, 4)
-        f <- function() pmvnorm(-b, b, m, sigma = S, algorithm = GenzBretz(abseps = 1e-4))
+        f <- function() pmvnorm(-b, b, m, sigma = S)
         t <- system.time(for (i in 1:500) p <- f())
         cat(p, (t[[1]] + t[[2]]) / 500)"""
     value, seconds = map(float, subprocess.check_output(["Rscript", "-e", script]).split())
@@ -129,6 +129,12 @@ def large():
     print(f"\nPeak memory of the last: {one['memory'] / 1024:.0f} MB")
 
 
+def learned():
+    print("\n| Log | Components | Limit 0.6 | Limit 1.02 | Limit 1.5 | Quantiles and scale |")
+    print("|---|---|---|---|---|---|", flush=True)
+    subprocess.run([PROGRAM, "learned"], check=True)
+
+
 def coverage():
     print("\n| n | Truth | Within 2 errors | Mean miss | Worst miss | Time |")
     print("|---|---|---|---|---|---|", flush=True)
@@ -137,6 +143,6 @@ def coverage():
 
 
 if __name__ == "__main__":
-    parts = [speed, paper, large, coverage]
+    parts = [speed, paper, large, learned, coverage]
     for part in [p for p in parts if p.__name__ in sys.argv] or parts:
         part()

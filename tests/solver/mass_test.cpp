@@ -174,6 +174,17 @@ TEST_CASE("boxes meet the contract wherever the mean lies") {
   }
 }
 
+TEST_CASE("a thin slab among many dimensions is not taken for nothing") {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    Vector low = Vector::Constant(30, -4);
+    Vector high = Vector::Constant(30, 4.5);
+    high[0] = std::pow(0.1, 3 + static_cast<double>(seed) / 2);
+    low[0] = seed % 2 == 0 ? 0 : -high[0];
+    CAPTURE(seed);
+    check_contract(mass_of(turned_box(low, high, seed), standard(30)), box_mass(low, high));
+  }
+}
+
 TEST_CASE("units do not matter") {
   const FoldedSum sum{Vector::LinSpaced(5, -1, 2), Vector::LinSpaced(5, 0.5, 1)};
   const Vector units{{1e-40, 1, 1e25, 1e-7, 1e3}};

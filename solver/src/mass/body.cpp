@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "ltlpc/solver/execution.hpp"
+
 namespace ltlpc::solver {
 namespace {
 
@@ -40,7 +42,15 @@ std::optional<Matrix> row_space(const Eigen::Ref<const Rows>& slopes, Index limi
 
 }  // namespace
 
+void check_numbers(Index count) {
+  if (count <= 30'000'000) return;
+  throw LimitError(
+      "the confidence passes the limit of 30,000,000 terms times parameters; shorten or split the "
+      "property, or lower the order");
+}
+
 void Body::append(const AffineView& row, double weight) {
+  check_numbers(std::ssize(data_) + width_);
   data_.insert(data_.end(), row.data(), row.data() + width_);
   if (weight != 1) Eigen::Map<Affine>(&data_[data_.size() - width_], width_) *= weight;
 }

@@ -15,6 +15,9 @@ using AffineView = Eigen::Ref<const Affine>;
 /// How far an affine function moves for a unit move of z: its deviation, when z is standard normal.
 [[nodiscard]] inline double deviation(const AffineView& f) { return f.tail(f.size() - 1).norm(); }
 
+/// Throws LimitError if rows with this many numbers in all are too many to hold.
+void check_numbers(Index count);
+
 /// Consecutive rows of a body, and what is done with their values.
 struct Piece {
   enum class Kind : std::uint8_t {

@@ -147,7 +147,7 @@ class SignedChi {
     const auto rest =
         high.factor * exp(high.exponent - shift) - low.factor * exp(low.exponent - shift);
     const auto mass = inside ? base + rest : base - rest;
-    return hn::IfThenElse(mass > all<T>(1e-30), hn::Log(d, mass) + shift, all<T>(-1e30));
+    return hn::IfThenElse(mass > all<T>(1e-30), hn::Log(d, mass) + shift, all<T>(log_of_nothing));
   }
 
   static HWY_INLINE Vec<T> exp(Vec<T> x) { return hn::Exp(Tag<T>(), hn::Max(x, all<T>(-80))); }

@@ -70,6 +70,9 @@ struct Tally {
   double squares = 0;
 };
 
+/// The logarithmic value of a line with no mass.
+inline constexpr float log_of_nothing = -1e30F;
+
 /// Where to keep each line's logarithmic value, and its direction as a column.
 struct LineLog {
   float* values = nullptr;

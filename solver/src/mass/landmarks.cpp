@@ -1,5 +1,6 @@
 #include "mass/landmarks.hpp"
 
+#include <Eigen/Jacobi>
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -23,7 +24,7 @@ class Projection {
   bool add(const Vector& normal, double excess) {
     double multiplier = 0;
     for (;;) {
-      const auto m = static_cast<Index>(active_.size());
+      const auto m = std::ssize(multipliers_);
       Vector shares;
       const Vector free = split(normal, m, shares);
       r_.topLeftCorner(m, m).triangularView<Eigen::Upper>().solveInPlace(shares);
@@ -32,8 +33,8 @@ class Projection {
           independent ? excess / free.squaredNorm() : std::numeric_limits<double>::infinity();
       Index leaving = -1;
       for (Index i = 0; i < m; ++i) {
-        if (shares[i] > 1e-13 && active_[i].multiplier < step * shares[i]) {
-          step = active_[i].multiplier / shares[i];
+        if (shares[i] > 1e-13 && multipliers_[i] < step * shares[i]) {
+          step = multipliers_[i] / shares[i];
           leaving = i;
         }
       }
@@ -43,13 +44,11 @@ class Projection {
         excess -= step * free.squaredNorm();
       }
       multiplier += step;
-      for (Index i = 0; i < m; ++i) active_[i].multiplier -= step * shares[i];
+      for (Index i = 0; i < m; ++i) multipliers_[i] -= step * shares[i];
       if (leaving < 0) break;
-      active_.erase(active_.begin() + leaving);
-      factorise(leaving);
+      remove(leaving);
     }
-    active_.push_back({normal, multiplier});
-    factorise(static_cast<Index>(active_.size()) - 1);
+    append(normal, multiplier);
     return true;
   }
 
@@ -65,23 +64,32 @@ class Projection {
     return v;
   }
 
-  /// Renews the QR factors of the active normals, from one column on.
-  void factorise(Index from) {
+  void append(const Vector& normal, double multiplier) {
+    const Index m = std::ssize(multipliers_);
     Vector coordinates;
-    for (Index i = from; i < static_cast<Index>(active_.size()); ++i) {
-      const Vector rest = split(active_[i].normal, i, coordinates);
-      r_.col(i).head(i) = coordinates;
-      r_(i, i) = rest.norm();
-      q_.col(i) = rest / r_(i, i);
+    const Vector rest = split(normal, m, coordinates);
+    r_.col(m).head(m) = coordinates;
+    r_(m, m) = rest.norm();
+    q_.col(m) = rest / r_(m, m);
+    multipliers_.push_back(multiplier);
+  }
+
+  /// Rotations make R triangular again.
+  void remove(Index column) {
+    multipliers_.erase(multipliers_.begin() + column);
+    const Index m = std::ssize(multipliers_);
+    for (Index i = column; i < m; ++i) r_.col(i).head(i + 2) = r_.col(i + 1).head(i + 2);
+    for (Index i = column; i < m; ++i) {
+      Eigen::JacobiRotation<double> turn;
+      turn.makeGivens(r_(i, i), r_(i + 1, i));
+      r_.middleCols(i, m - i).applyOnTheLeft(i, i + 1, turn.adjoint());
+      q_.applyOnTheRight(i, i + 1, turn);
     }
   }
 
-  struct Active {
-    Vector normal;
-    double multiplier;
-  };
   Vector point_;
-  std::vector<Active> active_;
+  /// For the active half-spaces, whose normals are the columns of QR.
+  std::vector<double> multipliers_;
   Matrix q_, r_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 
 #include "ltlpc/solver/sampling.hpp"
 #include "mass/landmarks.hpp"
@@ -16,6 +17,9 @@ constexpr double thin = 3e-3;
 /// Above this mass, even directions beat fitted ones. Below the next, faces get lines of their own.
 constexpr double common = 0.1;
 constexpr double rare = 3e-3;
+constexpr double most_fitting_work = 1e12;
+/// Numbers in a pilot sample.
+constexpr Index largest_pilot = 1 << 22;
 /// Less work than this is not worth a thread.
 constexpr double parallel_work = 2e7;
 
@@ -129,14 +133,15 @@ LineIntegral::Pilot LineIntegral::pilot(const Body& body, const Execution& execu
   const float largest = sample.log_values.maxCoeff();
   const Eigen::ArrayXf values = (sample.log_values.array() - largest).max(-40.0F).exp();
   sample.log_mean = largest + std::log(values.mean());
-  sample.effective = largest > -1e29F ? values.sum() * values.sum() / values.square().sum() : 0;
+  sample.effective =
+      largest > log_of_nothing ? values.sum() * values.sum() / values.square().sum() : 0;
   return sample;
 }
 
 /// Finds how thick the body is and, if even directions seldom meet it, aims at a point inside.
 void LineIntegral::aim_at_interior(const Body& body, Pilot& sample, const Execution& execution) {
   const auto meets = [&] {
-    return (sample.log_values.array() > -1e29F).count() >= pilot_lines_ / 8;
+    return (sample.log_values.array() > log_of_nothing).count() >= pilot_lines_ / 8;
   };
   if (meets() && sample.log_mean > std::log(thin)) return;
   const Index n = body.dimension();
@@ -158,26 +163,56 @@ void LineIntegral::aim_at_interior(const Body& body, Pilot& sample, const Execut
 }
 
 void LineIntegral::adapt(const Body& body, Pilot sample, const Execution& execution) {
-  double before = 0;
-  for (int round = 0; round < 40 && sample.effective > 0; ++round) {
+  const double work_of_fit = 300 * std::pow(static_cast<double>(body.dimension()), 3);
+  double effective = 0;
+  double best = log_of_nothing;
+  at_rest_ = false;
+  for (int round = 0, stalls = 0; round < 100 && sample.effective > 0; ++round) {
+    if (work_ + work_of_fit > most_fitting_work) break;
+    work_ += work_of_fit;
     const bool whole_way = proposal_.fit(sample.log_values, sample.directions);
     log_unit_ = sample.log_mean;
+    // A law that misses most of the mass sees its better lines gain as it moves.
+    const auto good = sample.log_values.begin() + pilot_lines_ / 16;
+    std::nth_element(sample.log_values.begin(), good, sample.log_values.end(), std::greater{});
+    stalls = *good > best + 0.1 ? 0 : stalls + 1;
+    best = std::max<double>(best, *good);
     const bool ample = sample.effective > 0.15 * static_cast<double>(pilot_lines_);
-    if (whole_way ? ample || sample.effective < 1.2 * before
-                  : round >= 5 && round % 4 == 0 && sample.effective < before && !inside_) {
-      break;
-    }
-    before = sample.effective;
+    at_rest_ = stalls == 4 || (whole_way && (ample || sample.effective < 1.2 * effective));
+    if (at_rest_) break;
+    effective = sample.effective;
     sample = pilot(body, execution);
   }
 }
 
+bool LineIntegral::can_enlarge_pilot() const {
+  return 8 * pilot_lines_ * proposal_.law.deviations.size() <= largest_pilot;
+}
+
+bool LineIntegral::credible() const {
+  if (effective_ >= 30) return true;
+  const bool tried_twice = refitted_ || !can_enlarge_pilot();
+  return effective_ > 0 && at_rest_ && tried_twice &&
+         static_cast<Index>(replicates) * lines_ >= pilot_lines_;
+}
+
+/// The poorer the law, the sooner a larger pilot pays.
+bool LineIntegral::needs_refit() const {
+  const auto lines = static_cast<double>(replicates * lines_);
+  const double pilots = lines / static_cast<double>(pilot_lines_);
+  return fitted_ && can_enlarge_pilot() &&
+         ((pilots >= 6 && effective_ < 0.003 * lines) ||
+          (pilots >= 48 && effective_ < 0.02 * lines));
+}
+
 void LineIntegral::refine(const Body& body, const Execution& execution) {
-  constexpr Index largest_pilot = 1 << 22;
   Index target = std::max(2 * lines_, 2 * tile);
-  const auto total = static_cast<Index>(replicates) * lines_;
-  if (fitted_ && total >= 32 * pilot_lines_ && effective_ < 0.02 * static_cast<double>(total) &&
-      8 * pilot_lines_ * body.dimension() <= largest_pilot) {
+  // Steps of a half overshoot less, and the evenness that they lose is little when few lines count.
+  if (lines_ >= 4096 && effective_ < 0.01 * static_cast<double>(replicates * lines_)) {
+    target = lines_ + static_cast<Index>(std::bit_floor(static_cast<std::size_t>(lines_))) / 2;
+  }
+  if (needs_refit()) {
+    refitted_ = true;
     pilot_lines_ *= 8;
     adapt(body, pilot(body, execution), execution);
     target = lines_;

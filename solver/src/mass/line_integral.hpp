@@ -26,7 +26,7 @@ class LineIntegral {
   /// arithmetic must be able to reach.
   LineIntegral(const Body& body, double precision, std::uint64_t seed, const Execution& execution);
 
-  /// Doubles the lines, or fits their law again if it has proved poor.
+  /// Adds lines, or fits their law again if it has proved poor.
   void refine(const Body& body, const Execution& execution);
 
   [[nodiscard]] bool inside() const { return inside_; }
@@ -34,6 +34,9 @@ class LineIntegral {
   [[nodiscard]] double error() const { return error_; }
   /// How many lines of equal value the sample is worth. With few, the error is not to be trusted.
   [[nodiscard]] double effective_lines() const { return effective_; }
+  /// Whether even the value's order of magnitude can be believed. A law that has not found the
+  /// mass yet gives far too little, and looks no different from a poor law that has.
+  [[nodiscard]] bool credible() const;
   /// Arithmetic operations so far, roughly.
   [[nodiscard]] double work() const { return work_; }
 
@@ -50,6 +53,8 @@ class LineIntegral {
   Pilot pilot(const Body& body, const Execution& execution);
   void aim_at_interior(const Body& body, Pilot& sample, const Execution& execution);
   void adapt(const Body& body, Pilot sample, const Execution& execution);
+  [[nodiscard]] bool can_enlarge_pilot() const;
+  [[nodiscard]] bool needs_refit() const;
   template <class Use>
   void with_job(const Body& body, Index lines, Use use);
   void summarise();
@@ -60,6 +65,9 @@ class LineIntegral {
   bool single_precision_;
   bool inside_ = false;
   bool fitted_ = false;
+  bool refitted_ = false;
+  /// The last fit ended because it had stopped improving.
+  bool at_rest_ = false;
   Proposal proposal_;
   Index pilot_lines_;
   double log_unit_ = 0;

@@ -31,6 +31,13 @@ struct Pullback {
   bool constants;
   /// 1, and then a bound on each parameter's size.
   Affine reach;
+  /// Made so far.
+  Index numbers = 0;
+
+  Rows allocate(Index rows) {
+    check_numbers(numbers += rows * reach.size());
+    return {rows, reach.size()};
+  }
 
   void write(Index row, Eigen::Ref<Affine> target) const {
     target.setZero();
@@ -44,9 +51,9 @@ struct Pullback {
   }
 
   /// Leaves out the last steps where together they cannot change any bound's last digit.
-  [[nodiscard]] ChainRows operator()(const SupportSet::Chain& chain) const {
+  [[nodiscard]] ChainRows operator()(const SupportSet::Chain& chain) {
     const Index starts = 1 + set.start_set.dimension();
-    ChainRows result{Rows(static_cast<Index>(chain.bounds.size()) * starts, reach.size()), {}};
+    ChainRows result{allocate(std::ssize(chain.bounds) * starts), {}};
     double room = std::numeric_limits<double>::infinity();
     Index next = 0;
     for (const SupportSet::Bound& bound : chain.bounds) {
@@ -64,7 +71,7 @@ struct Pullback {
       if (!(dropped <= epsilon / 16 * room)) break;
     }
     const Index width = std::max<Index>(1, set.step_set.dimension());
-    result.steps.resize((count + width - 1) / width * width, reach.size());
+    result.steps = allocate((count + width - 1) / width * width);
     for (Index k = 0; k < result.steps.rows(); ++k) write(chain.first_row + k, result.steps.row(k));
     return result;
   }
@@ -169,7 +176,8 @@ std::vector<Choice> Part::choices(std::size_t budget, std::uint64_t seed) const 
 
 const std::vector<ChainRows>& Part::image(std::size_t block, std::size_t component) const {
   Image& image = *images_[block][component];
-  std::call_once(image.made, [&] {
+  const std::scoped_lock lock(image.mutex);
+  if (image.chains.size() < chains_.size()) {
     const auto& components = blocks_[block].mixture->components;
     const AffineMap& map = *components[component].map;
     Pullback pullback{*set_, map, blocks_[block].first_column, block == 0,
@@ -180,8 +188,9 @@ const std::vector<ChainRows>& Part::image(std::size_t block, std::size_t compone
       reach =
           reach.cwiseMax(gaussian.mean.cwiseAbs() + farthest * gaussian.factor.rowwise().norm());
     }
+    image.chains.clear();
     for (const SupportSet::Chain* chain : chains_) image.chains.push_back(pullback(*chain));
-  });
+  }
   return image.chains;
 }
 

@@ -33,7 +33,7 @@ class Part {
  private:
   /// The chains as functions of one map's parameters, made when first needed.
   struct Image {
-    std::once_flag made;
+    std::mutex mutex;
     std::vector<ChainRows> chains;
   };
   [[nodiscard]] const std::vector<ChainRows>& image(std::size_t block, std::size_t component) const;

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "mass/localise.hpp"
+#include "mass/sobol_table.hpp"
 
 namespace ltlpc::solver {
 namespace {
@@ -63,7 +64,7 @@ void set_covariance(Proposal& proposal, const Matrix& covariance) {
 
 Matrix main_axes(const Body& body) {
   const Index n = body.dimension();
-  if (n == 0 || body.pieces().empty()) return Matrix::Identity(n, n);
+  if (n == 0 || n > sobol_axes || body.pieces().empty()) return Matrix::Identity(n, n);
   // Each kink adds its mean slope to the gradient, and the rest of itself to the curvature.
   Matrix moment = Matrix::Zero(n, n);
   Rows kinks = Rows::Zero(body.size(), n);
@@ -117,11 +118,11 @@ void Proposal::add_spikes(const std::vector<Vector>& feet) {
 
 bool Proposal::fit(const Eigen::VectorXf& log_values, const Eigen::MatrixXf& directions) {
   const Index n = directions.rows();
-  const auto hits = static_cast<double>((log_values.array() > -1e29F).count());
+  const auto hits = static_cast<double>((log_values.array() > log_of_nothing).count());
   if (hits < 4) return false;
   Eigen::ArrayXf weights;
-  const float power =
-      temper(log_values, std::min(hits / 2, 32 + 3.0 * static_cast<double>(n)), weights);
+  const auto wanted = static_cast<double>(std::max(32 + 3 * n, log_values.size() / 24));
+  const float power = temper(log_values, std::min(hits / 2, wanted), weights);
   // One step of Tyler's fixed point, in the coordinates in which the present law is uniform.
   const Eigen::VectorXf inverse = law.deviations.cwiseInverse().cast<float>();
   const float light = 0.02F * weights.mean();

@@ -140,9 +140,8 @@ void Stratum::integrate(const Execution& execution) {
   const double value = std::min(lines_->value(), most);
   // While a few lines carry the sum, larger ones may be yet to come: the scatter says too little.
   const double effective = lines_->effective_lines();
-  double unseen = effective < 1 ? most : 0;
-  if (effective >= 1 && effective < 400)
-    unseen = std::min(most, value * std::pow(50 / effective, 2));
+  double unseen = effective < 4000 ? std::min(most, value * std::pow(80 / effective, 2)) : 0;
+  if (!lines_->credible()) unseen = most;
   set(lines_->inside(), value, lines_->error(), unseen + neglected_ + settings_.precision * value);
   finished_ = value + unseen < neglected_ ||
               (unseen == 0 && lines_->error() < settings_.precision * value / 4);
