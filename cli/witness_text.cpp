@@ -58,6 +58,7 @@ std::vector<std::string> describe(const compiler::Specification& spec,
                                 fmt::join(theta.begin(), theta.end(), ", ")));
   }
   for (std::string& line : describe(spec, example.witness, true)) lines.push_back(std::move(line));
+  lines.insert(lines.end(), example.notes.begin(), example.notes.end());
   return lines;
 }
 

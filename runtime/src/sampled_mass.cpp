@@ -28,36 +28,51 @@ std::uint64_t drawing_cost(const solver::Distribution& responses) {
   std::uint64_t cost = 0;
   for (const solver::GaussianMixture& block : responses) {
     const solver::GaussianMixture::Component& first = block.components.front();
-    cost += 500 + (first.gaussian.factor.size() + first.map->linear.size()) / 2;
+    cost += 1500 + (first.gaussian.factor.size() + first.map->linear.size()) / 2;
   }
   return cost;
 }
 
-/// Decides a few draws, which fills the decider's caches. Returns a direction of the response in
-/// which violations lie: 0 if none is known.
-Vector run_pilot(const Question& question, Decider& decider, const VerifyOptions& options) {
+/// The direction in which the response must move to violate the property less, under its witness.
+Vector way_out(const Question& question, Decider& decider, const Vector& response,
+               std::uint64_t budget) {
+  Vector normal = Vector::Zero(response.size());
+  const auto witness = decider.examine(response, budget).witness;
+  const auto broken = witness ? question.broken_by(*witness) : std::nullopt;
+  if (!broken || broken->b.size() == 0) return normal;
+  const Vector slacks = broken->b - broken->H * response;
+  const double nearly_tight = 2 * slacks.minCoeff();
+  for (Index row = 0; row < slacks.size(); ++row) {
+    if (slacks[row] <= nearly_tight) normal += broken->H.row(row).transpose();
+  }
+  return normal.stableNormalized();
+}
+
+struct Pilot {
+  /// A direction of the response that tends to cross the property's boundary; 0 if none is known.
+  Vector direction;
+  Index draws = 0;
+  Index decided = 0;
+};
+
+/// Decides a few draws, which also fills the decider's caches.
+Pilot run_pilot(const Question& question, Decider& decider, const VerifyOptions& options) {
   constexpr int most_witnesses = 12;
-  Vector direction = Vector::Zero(question.layout.size());
+  Pilot pilot{Vector::Zero(question.layout.size())};
   int witnesses = 0;
   const std::uint64_t seed = solver::subseed(options.execution.seed, lanes);
   for (const solver::Draw& draw : solver::draw(question.responses, seed, 0, pilot_draws)) {
-    if (decider.work() >= pilot_budget(options)) break;
     const Vector response = draw.point(question.responses);
-    if (decider.verdict(response, draw_budget(options)) != Verdict::violated) continue;
-    if (++witnesses > most_witnesses) continue;
-    const auto witness = decider.examine(response, draw_budget(options)).witness;
-    const auto broken = witness ? question.broken_by(*witness) : std::nullopt;
-    if (!broken) continue;
-    // Each inequality in units of its own slack, the tightest counting most.
-    const Vector slacks = broken->b - broken->H * response;
-    const double least = slacks.size() == 0 ? 0 : slacks.minCoeff();
-    Vector normal = Vector::Zero(direction.size());
-    for (Index row = 0; row < slacks.size(); ++row) {
-      if (slacks[row] <= 2 * least) normal += broken->H.row(row).transpose();
+    const Verdict verdict = decider.verdict(response, draw_budget(options));
+    ++pilot.draws;
+    pilot.decided += verdict == Verdict::undecided ? 0 : 1;
+    if (verdict == Verdict::violated && witnesses++ < most_witnesses) {
+      const Vector normal = way_out(question, decider, response, draw_budget(options));
+      pilot.direction += (normal.dot(pilot.direction) < 0 ? -1 : 1) * normal;
     }
-    direction += (normal.dot(direction) < 0 ? -1 : 1) * normal.stableNormalized();
+    if (decider.work() >= pilot_budget(options)) break;
   }
-  return direction;
+  return pilot;
 }
 
 /// The same law, with each factor reflected so that its first column moves the response along the
@@ -186,7 +201,15 @@ std::vector<std::string> shortfalls(const std::vector<Lane>& all, const Tally& c
 
 SampledMass sampled_mass(const Question& question, const VerifyOptions& options) {
   Decider decider(question.spec, question.property, question.layout);
-  const Turned law = turned(question.responses, run_pilot(question, decider, options));
+  const Pilot pilot = run_pilot(question, decider, options);
+  if (pilot.decided == 0) {
+    return {
+        .mass = {.inside = 0, .outside = 1, .error = 1, .converged = false},
+        .notes = {fmt::format(
+            "All {} plants drawn were left undecided, because {}. So the confidence is unknown.",
+            pilot.draws, decider.obstacle())}};
+  }
+  const Turned law = turned(question.responses, pilot.direction);
   const std::uint64_t limit = decider.work() + (options.budget - pilot_budget(options)) / lanes;
   std::vector<Lane> all;
   for (std::size_t i = 0; i < lanes; ++i)

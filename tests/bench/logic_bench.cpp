@@ -1,9 +1,10 @@
 // Times `check`, Z3 and `verify` on the requirement patterns, for plants at the edge of each.
 //
-// usage: logic_bench [--quick] [--no-z3] [--long] [--seed=N] [PATTERN]
+// usage: logic_bench [--quick] [--no-z3] [--long] [--seed=N] [PATTERN | coverage]
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
@@ -20,7 +21,7 @@ using compiler::Verdict;
 
 struct Settings {
   int plants = 3;
-  unsigned z3_milliseconds = 10'000;
+  unsigned z3_milliseconds = 3000;
   /// 500 steps in place of 50.
   bool lengthened = false;
   std::uint64_t seed = 1;
@@ -133,6 +134,30 @@ void run(const std::filesystem::path& file, const Settings& settings) {
   std::fflush(stdout);
 }
 
+/// How often two stated errors cover the truth. A pulse shows one tap at each time, so the
+/// confidence is a power of a normal probability.
+void coverage() {
+  constexpr int seeds = 200;
+  fmt::print("| Parameters | True risk | Covered |\n|---|---|---|\n");
+  for (const int order : {1, 8}) {
+    for (const double limit : {0.1, 1.4, 2.5, 3.2}) {
+      const compiler::Specification spec = compiler::parse_specification(
+          fmt::format("model fir(order = {0}) input u in [-1, 1] output y prior normal(0, 1)\n"
+                      "property p = u == 1 & G[1,{0}] u == 0 -> G[1,{0}] y <= {1}",
+                      order, limit));
+      const double risk = 1 - std::pow(std::erfc(-limit / std::sqrt(2.0)) / 2, order);
+      const runtime::Posterior prior = runtime::infer(spec, {});
+      int covered = 0;
+      for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+        const solver::Mass mass =
+            runtime::assess(spec, spec.properties.front(), prior, {.execution = {seed, 1}}).mass;
+        covered += std::abs(mass.outside - risk) <= 2 * mass.error ? 1 : 0;
+      }
+      fmt::print("| {} | {:.3g} | {:.1f}% |\n", order, risk, 100.0 * covered / seeds);
+    }
+  }
+}
+
 }  // namespace
 
 int main(int count, char** values) try {
@@ -149,6 +174,10 @@ int main(int count, char** values) try {
     } else {
       settings.only = argument;
     }
+  }
+  if (settings.only == "coverage") {
+    coverage();
+    return 0;
   }
   fmt::print(
       "| Pattern | `check`, slowest | Z3, mean | Ratio of means | Least ratio | `verify`, slowest "

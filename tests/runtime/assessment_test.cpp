@@ -118,6 +118,15 @@ TEST_CASE("draws that run out of work never raise the confidence, nor give a ver
   CHECK_FALSE(starved.mass.converged);
   CHECK(testing::contains(starved.notes.at(0), "left undecided"));
 
+  // Support functions decide the plants with a small gain, and the rest need more than they get.
+  const Case split = taps(4, "G[1,8] abs(u - prev(u)) <= 0.01 -> G[5,8] abs(y - prev(y)) <= 4");
+  const Assessment partly = split.assessed({.budget = 400'000});
+  CHECK(partly.verdict == Verdict::undecided);
+  CHECK(partly.mass.inside > 0.1);
+  CHECK(partly.mass.inside < 0.9);
+  CHECK(partly.mass.error >= partly.mass.outside);
+  CHECK(testing::contains(partly.notes.at(0), "count against the confidence"));
+
   const Assessment cut =
       taps(4, "G[0,3] u >= 1 -> X[4] y >= 3").assessed({.error = 1e-9, .budget = 100'000'000});
   CHECK_FALSE(cut.mass.converged);

@@ -10,7 +10,7 @@ constexpr std::int32_t is_true(Gate gate) { return 2 * gate; }
 constexpr std::int32_t is_false(Gate gate) { return 2 * gate + 1; }
 
 /// The work of one step on a clause or gate, and of keeping a literal for good.
-constexpr std::uint64_t step_cost = 8;
+constexpr std::uint64_t step_cost = 14;
 constexpr std::uint64_t storage_cost = 100;
 
 }  // namespace
