@@ -21,49 +21,43 @@ namespace {
 
 using namespace ltlpc;
 
-/// cddlib's double description method, from inequalities to vertices and back.
 struct Doubles {
   static constexpr auto create = ddf_CreateMatrix;
+  static constexpr auto redundant = ddf_RedundantRowsViaShooting;
   static constexpr auto inequality = ddf_Inequality;
+  static constexpr auto fine = ddf_NoError;
   static void set(myfloat entry, double value) { entry[0] = value; }
-  static double get(const myfloat entry) { return entry[0]; }
-  static ddf_MatrixPtr convert(ddf_MatrixPtr table) {
-    ddf_ErrorType error = ddf_NoError;
-    ddf_PolyhedraPtr set = ddf_DDMatrix2Poly(table, &error);
-    if (error != ddf_NoError) throw std::runtime_error("cddlib gave up");
-    return ddf_CopyOutput(set);
-  }
 };
 
 struct Rationals {
   static constexpr auto create = dd_CreateMatrix;
+  static constexpr auto redundant = dd_RedundantRowsViaShooting;
   static constexpr auto inequality = dd_Inequality;
+  static constexpr auto fine = dd_NoError;
   static void set(mytype entry, double value) { mpq_set_d(entry, value); }
-  static double get(const mytype entry) { return mpq_get_d(entry); }
-  static dd_MatrixPtr convert(dd_MatrixPtr table) {
-    dd_ErrorType error = dd_NoError;
-    dd_PolyhedraPtr set = dd_DDMatrix2Poly(table, &error);
-    if (error != dd_NoError) throw std::runtime_error("cddlib gave up");
-    return dd_CopyOutput(set);
-  }
 };
 
+/// Clarkson's method, on only the last `count` rows: those of one side at the last time, which
+/// imply the others.
 template <class Cdd>
-Rows by_cddlib(const solver::Polyhedron& raw) {
+Rows by_cddlib(const solver::Polyhedron& raw, Index count) {
   const Index n = raw.H.cols();
-  auto* table = Cdd::create(raw.b.size(), n + 1);
+  Rows rows(count, n + 1);
+  rows << raw.H.bottomRows(count), raw.b.tail(count);
+  auto* table = Cdd::create(count, n + 1);
   table->representation = Cdd::inequality;
-  for (Index i = 0; i < raw.b.size(); ++i) {
-    Cdd::set(table->matrix[i][0], raw.b[i]);
-    for (Index k = 0; k < n; ++k) Cdd::set(table->matrix[i][k + 1], -raw.H(i, k));
+  for (Index i = 0; i < count; ++i) {
+    Cdd::set(table->matrix[i][0], rows(i, n));
+    for (Index k = 0; k < n; ++k) Cdd::set(table->matrix[i][k + 1], -rows(i, k));
   }
-  table = Cdd::convert(Cdd::convert(table));
-  Rows rows(table->rowsize, n + 1);
-  for (Index i = 0; i < rows.rows(); ++i) {
-    rows(i, n) = Cdd::get(table->matrix[i][0]);
-    for (Index k = 0; k < n; ++k) rows(i, k) = -Cdd::get(table->matrix[i][k + 1]);
+  auto error = Cdd::fine;
+  const set_type redundant = Cdd::redundant(table, &error);
+  if (error != Cdd::fine) throw std::runtime_error("cddlib gave up");
+  std::vector<Index> kept;
+  for (Index i = 0; i < count; ++i) {
+    if (set_member(i + 1, redundant) == 0) kept.push_back(i);
   }
-  return rows;
+  return rows(kept, Eigen::all);
 }
 
 Rows hull(Rows points) {
@@ -109,11 +103,12 @@ int main(int argc, char** argv) try {
   const auto spec = compiler::parse_specification(runtime::read_file(argv[2], 1 << 20));
   solver::Polyhedron raw;
   if (peer != "qhull") raw = compiler::lemma4(spec, spec.properties[0]).inequalities;
+  const Index last = Index{1} << spec.properties[0].horizon;
   dd_set_global_constants();
   const std::clock_t start = std::clock();
   const Rows rows = peer == "qhull" ? by_qhull(spec)
-                    : peer == "cdd" ? by_cddlib<Doubles>(raw)
-                                    : by_cddlib<Rationals>(raw);
+                    : peer == "cdd" ? by_cddlib<Doubles>(raw, last)
+                                    : by_cddlib<Rationals>(raw, last);
   fmt::print("{}\n", static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
   for (const auto& row : rows.rowwise()) fmt::print("{}\n", fmt::join(row.begin(), row.end(), " "));
 } catch (const std::exception& fault) {

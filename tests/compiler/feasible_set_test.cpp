@@ -201,6 +201,58 @@ TEST_CASE("an always with no end lies inside the true set, and within the tolera
                 "G ({0} * (4 - rest(y)) <= y - rest(y) <= {0} * (9 - rest(y)))", Vector{{0, 0, 6}});
 }
 
+TEST_CASE("whatever an always with no end lets in satisfies it") {
+  std::mt19937_64 random(3);
+  int inside = 0;
+  for (int seed = 3000; seed < 3120; ++seed) {
+    ConvexSpec finite = random_convex_spec(seed);
+    for (std::string& conjunct : finite.conjuncts) {
+      const std::size_t comma = conjunct.find(',');
+      conjunct.replace(comma + 1, conjunct.find(']') - comma - 1, "inf");
+    }
+    INFO(finite.text());
+    const compiler::Specification spec = parse_specification(finite.text());
+    if (spec.model->parameters() > 3) continue;
+    solver::Generators found;
+    const std::string refused = message_of([&] {
+      found =
+          compiler::feasible_set(spec, spec.properties[0], {.generators = true, .tolerance = 0.05})
+              .generators.value();
+    });
+    if (!refused.empty()) {
+      CHECK((contains(refused, "stable") || contains(refused, "can be guaranteed")));
+      continue;
+    }
+    for (Index i = 0; i < found.vertices.rows(); i += 1 + found.vertices.rows() / 10) {
+      const Vector theta =
+          found.vertices.row(i).transpose() +
+          found.rays.transpose() * random_vector(found.rays.rows(), random).cwiseAbs() +
+          found.lines.transpose() * random_vector(found.lines.rows(), random);
+      CHECK(compiler::check(spec, spec.properties[0], theta).margin.value() >
+            -1e-12 * (1 + theta.norm()));
+      ++inside;
+    }
+  }
+  CHECK(inside > 100);
+}
+
+TEST_CASE("an output that must stay at rest forever leaves only the plant with no gain") {
+  const Description set = compile("model laguerre(2, 0.4)" + signals + "property p = G y == 0");
+  CHECK(set.kind == SetKind::bounded);
+  CHECK(set.equations == 2);
+}
+
+TEST_CASE(
+    "an always with no end has no sliver of a facet where an unknown offset meets its limit") {
+  const solver::Polyhedron set =
+      compile("model laguerre(2, 0.4, offset = true)" + signals + "property p = G 4.1 <= y <= 9.3")
+          .inequalities;
+  // Each side has one row for each of the 2k vertices of one polygon.
+  CHECK(set.b.size() % 4 == 0);
+  CHECK((set.b.array() == 9.3 || set.b.array() == -4.1).all());
+  CHECK((set.H.col(0).array() != 0).all());
+}
+
 TEST_CASE("an always with no end is exact for a response that ends") {
   const std::string plant = "model fir(4, delay = 3)" + signals;
   CHECK(same(compile(plant + "property p = G abs(y) <= 1").inequalities,

@@ -22,15 +22,17 @@ constexpr double outer_facets = 1500;
 
 bool is_offset(const Term& term) { return term.kind == Term::Kind::offset; }
 
-/// The comparison with its distance from rest, limit - Σ offsets, multiplied by a factor.
-Comparison with_distance_scaled(Comparison comparison, double factor, const Model& model) {
-  for (Term& term : comparison.terms) {
-    if (!is_offset(term)) continue;
-    if (model.offset) comparison.limit -= term.coefficient * (*model.offset)[term.signal];
-    term.coefficient *= model.offset ? 0 : factor;
-  }
-  comparison.limit *= factor;
-  std::erase_if(comparison.terms, [](const Term& term) { return term.coefficient == 0; });
+/// The terms that are zero at rest, against a limit of 0.
+Comparison moving_part(const Comparison& comparison) {
+  Comparison moving{comparison.terms};
+  std::erase_if(moving.terms, is_offset);
+  return moving;
+}
+
+/// Moves the limit towards rest by a share of its distance. Scaling the other side does that, and
+/// leaves exact the point at which the distance is zero.
+Comparison tightened(Comparison comparison, double share) {
+  for (Term& term : comparison.terms) term.coefficient /= is_offset(term) ? 1 : 1 - share;
   return comparison;
 }
 
@@ -43,6 +45,8 @@ class Ender {
         options_(options),
         layout_(response_layout(spec, property, std::array{&model_})),
         window_(model_.states() + model_.delay + longest_lag(property) + 1) {
+    // A start that is first looked at late must decay from its size then.
+    const Index settled = layout_.states == 0 ? 0 : layout_.length;
     for (const Obligation& obligation : property.convex) {
       if (obligation.times.back().last != forever) continue;
       std::set<Index> outputs;
@@ -50,7 +54,8 @@ class Ender {
         if (term.kind == Term::Kind::swing) outputs.insert(term.signal);
       }
       groups_[outputs].push_back(&obligation);
-      layout_.length = std::max(layout_.length, first_time(obligation) + window_ + 1);
+      layout_.length =
+          std::max(layout_.length, first_time(obligation) + std::max(settled, window_ + 1));
     }
     last_ = layout_.length - 1;
     // What is zero for so long stays zero, by Cayley and Hamilton.
@@ -68,14 +73,12 @@ class Ender {
         for (const Obligation* obligation : group) end(*obligation, last_, false);
         continue;
       }
-      const solver::Generators outer = outer_set(group, std::ssize(outputs));
+      const Index length = outer_length(group, std::ssize(outputs));
+      const solver::Generators outer = shortened(group, length, true).generators.value();
       for (const Obligation* obligation : group) {
-        if (outer.vertices.rows() == 0) {
-          end(*obligation, last_, false);
-          continue;
-        }
         const Vector shares = tail_shares(*obligation, outer);
-        const Index time = first_within(shares, first_time(*obligation));
+        // The shares are known only in the outer set, so the result must lie in it.
+        const Index time = first_within(shares, first_time(*obligation) + length);
         end(*obligation, time, shares[time] > 0);
       }
     }
@@ -115,8 +118,9 @@ class Ender {
                        options_.execution});
   }
 
-  [[nodiscard]] solver::Generators outer_set(const std::vector<const Obligation*>& group,
-                                             Index outputs) const {
+  /// The samples for the outer set.
+  [[nodiscard]] Index outer_length(const std::vector<const Obligation*>& group,
+                                   Index outputs) const {
     const auto facets = [&](Index length) {
       // Roughly: a choice of one step less than there are parameters, for each input apart.
       double count = layout_.states == 0 ? 2 : static_cast<double>(length);
@@ -130,16 +134,19 @@ class Ender {
     // A model with so many states is refused sooner on its facets than on these vertices.
     if (facets(window_) > outer_facets)
       std::ignore = shortened(group, std::max(enough, window_), false);
+    Index most = enough;
+    for (const Obligation* obligation : group)
+      most = std::min(most, last_ - first_time(*obligation));
     Index length = window_;
-    while (length < enough && facets(length + 1) <= outer_facets) ++length;
-    return shortened(group, length, true).generators.value();
+    while (length < most && facets(length + 1) <= outer_facets) ++length;
+    return length;
   }
 
   /// For each time k, the largest share of the distance from rest that the plant can add after k.
   [[nodiscard]] Vector tail_shares(const Obligation& obligation,
                                    const solver::Generators& outer) const {
     const Comparison& whole = comparison(obligation);
-    Property moving{.nodes = {{.comparison = with_distance_scaled(whole, 0, model_)}},
+    Property moving{.nodes = {{.comparison = moving_part(whole)}},
                     .convex = {{0, {{first_time(obligation), layout_.length - 1}}}}};
     const solver::SupportSet set = solver::preimage(lower(spec_, moving, layout_), response_);
     Vector shares = Vector::Zero(layout_.length);
@@ -195,9 +202,11 @@ class Ender {
                     options_.tolerance));
   }
 
-  /// The plant may be left to settle, so what holds forever holds at rest.
+  /// The plant may be left to settle, so what holds forever holds at rest. From rest, any one time
+  /// implies that.
   void add_rest_condition(const Obligation& obligation, Property& property,
                           std::vector<Obligation>& obligations) const {
+    if (layout_.states == 0) return;
     Node node = property_.nodes[obligation.node];
     std::erase_if(node.comparison.terms, [](const Term& term) { return !is_offset(term); });
     node.comparison.strict = false;
@@ -209,12 +218,11 @@ class Ender {
     Obligation finite = obligation;
     if (layout_.states == 0) finite.times = {{time, time}};
     finite.times.back().last = time;
-    obligations_.push_back(std::move(finite));
+    if (layout_.states > 0 || !move_limit) obligations_.push_back(std::move(finite));
     add_rest_condition(obligation, ended_, obligations_);
     if (!move_limit) return;
     Node node = property_.nodes[obligation.node];
-    node.comparison =
-        with_distance_scaled(node.comparison, 1 - moved_share * options_.tolerance, model_);
+    node.comparison = tightened(node.comparison, moved_share * options_.tolerance);
     obligations_.push_back({ended_.nodes.size(), {{time, time}}});
     ended_.nodes.push_back(std::move(node));
   }
