@@ -154,6 +154,49 @@ TEST_CASE("a bent or clipped output is noticed") {
         Check::Status::warning);
 }
 
+TEST_CASE(
+    "a curve at the input is a misfit, even when it shows in only a short part of a long record") {
+  for (const Index rows : {600, 600'000}) {
+    std::srand(1);
+    Rows moves = Rows::Random(1, rows / 5).replicate(5, 1).reshaped(rows, 1);
+    moves.topRows(rows - 600) *= 0.01;
+    SimulatedLog log{.record = {moves.array() + 5}};
+    log = with_plant(log, lag(0.7, 0).head(60), 0.002);
+    log.record.outputs += test::convolve(log.impulse, moves.cwiseAbs2());
+    const Verification result =
+        verified(log.specification(2) + "model laguerre(1, 0.7)\nnoise white()", {log.record});
+    check_misfit(result, "linearity");
+  }
+}
+
+TEST_CASE("a sharp resonance is not left to the noise, and hum is not taken for one") {
+  for (const std::uint64_t seed : {159, 216}) {
+    check_worst_case(simulate_log(Scenario::resonance, seed), 0.08);
+  }
+  SimulatedLog log = with_plant(simulate_log(Scenario::white, 17), lag(0.8, 0), 0.1);
+  for (Index t = 0; t < log.record.rows(); ++t)
+    log.record.outputs(t, 0) += 0.3 * std::sin(1.9 * double(t));
+  CHECK(std::abs(verified(log.specification(1), {log.record}).properties[0].margin.value()[1]) <
+        0.1);
+}
+
+TEST_CASE("no verdict rests on the prior alone") {
+  SimulatedLog sine = simulate_log(Scenario::white, 18);
+  for (Index t = 0; t < sine.record.rows(); ++t)
+    sine.record.inputs(t, 0) = 5 + std::sin(0.5 * double(t));
+  sine = with_plant(sine, lag(0.95, 0), 0.01);
+  sine.record = {sine.record.inputs.bottomRows(300), sine.record.outputs.bottomRows(300)};
+  const Verification plain = verified(sine.specification(0.9), {sine.record});
+  CHECK(status_of(plain, "excitation") == Check::Status::warning);
+  CHECK(plain.properties[0].verdict == Verdict::undecided);
+
+  SimulatedLog glitch = with_plant(simulate_log(Scenario::white, 19), lag(0.8, 0), 0.1);
+  glitch.record.outputs(300, 0) = -9999;
+  const Verification drowned = verified(glitch.specification(2), {glitch.record});
+  CHECK(status_of(drowned, "outliers") == Check::Status::warning);
+  CHECK(drowned.properties[0].verdict == Verdict::undecided);
+}
+
 TEST_CASE("a plant that changes gives only a verdict that every record reaches") {
   const SimulatedLog weak = with_plant(simulate_log(Scenario::white, 14), lag(0.7, 0), 0.05);
   const SimulatedLog strong =

@@ -85,9 +85,11 @@ Check excitation_check(const Task& task, const Explorer& explorer,
   if (const auto input = plain_input(*regression, explorer.best_setting())) {
     withhold_where([](const Assessment& a) { return a.verdict == Verdict::holds; });
     return {"excitation", warning,
-            fmt::format("'{}' moves too plainly, as a sine wave or a ramp does, to show what other "
-                        "inputs would do to '{}'. Record steps or random switching.",
-                        spec.inputs[*input].name, output)};
+            fmt::format(
+                "The records show too little of how '{}' acts on '{}': it moves too plainly, "
+                "like a sine wave or a ramp, or too briefly for so slow a plant. Record steps or "
+                "random switching, for longer.",
+                spec.inputs[*input].name, output)};
   }
   if (!responds(*regression, explorer.best_setting())) {
     // A violation that a smaller input would avoid is the work of a response that was never seen.

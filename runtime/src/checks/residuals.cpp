@@ -11,12 +11,13 @@ namespace ltlpc::runtime {
 namespace {
 
 constexpr Index most_lags = 40;
+constexpr Index most_lags_in_all = 480;
 
 /// Where the groups of Residuals begin among the columns, and the residual's own, which is last.
 struct Columns {
   Columns(const Task& task, const Structure& structure)
-      : lags_each(
-            std::min(most_lags, task.data.outputs[task.output].count / (5 * structure.inputs()))),
+      : lags_each(std::min({most_lags, most_lags_in_all / structure.inputs(),
+                            task.data.outputs[task.output].count / (5 * structure.inputs())})),
         curves(structure.weights()),
         lags(curves + 2 + std::ssize(structure.branches)),
         residual(lags + 1 + structure.inputs() * lags_each) {}

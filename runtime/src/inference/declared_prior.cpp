@@ -83,8 +83,11 @@ std::vector<Setting> declared_settings(const Regression& regression,
   if (const auto variance = regression.known_variance()) {
     return {{.size = size / std::sqrt(*variance), .variance = *variance}};
   }
+  const auto setting_at = [&](double log_variance) {
+    return Setting{.size = size * std::exp(-log_variance / 2), .variance = std::exp(log_variance)};
+  };
   const auto at = [&](double log_variance) {
-    Setting setting{.size = size * std::exp(-log_variance / 2), .variance = std::exp(log_variance)};
+    Setting setting = setting_at(log_variance);
     const Update update = condition(regression, setting, prior, 0);
     const double squares = update.surprise + regression.count() * regression.least_variance();
     setting.log_weight =
@@ -92,22 +95,29 @@ std::vector<Setting> declared_settings(const Regression& regression,
         2;
     return setting;
   };
-  // A prior that the records contradict gives a second peak, where noise explains the difference.
-  const double lowest = std::log(regression.least_variance());
+  // The noise lies between what the best weights leave and what the prior's mean does. A prior that
+  // the records contradict gives a peak near each.
+  const auto log_mean = [&](double squares) {
+    return std::log(squares / regression.count() + regression.least_variance());
+  };
+  const double lowest =
+      log_mean(condition(regression, setting_at(log_mean(0)), prior, 0).least_squares);
+  const double highest =
+      log_mean(condition(regression, setting_at(log_mean(0) + 200), prior, 0).surprise);
   double peak = lowest;
   double height = at(peak).log_weight;
-  for (int step = 1; step <= 30; ++step) {
-    const double here = at(lowest + 3 * step).log_weight;
-    if (here > height) std::tie(peak, height) = std::pair(lowest + 3 * step, here);
+  for (int step = 1; lowest + 2 * step < highest + 2; ++step) {
+    const double here = at(lowest + 2 * step).log_weight;
+    if (here > height) std::tie(peak, height) = std::pair(lowest + 2 * step, here);
   }
   const auto depth = [&](double shift) { return -at(peak + shift).log_weight; };
-  peak += boost::math::tools::brent_find_minima(depth, -3.0, 3.0, 16).first;
+  peak += boost::math::tools::brent_find_minima(depth, -2.0, 2.0, 14).first;
 
-  const double step = std::sqrt(2 / regression.count()) / 4;
+  const double step = std::sqrt(2 / regression.count()) / 2;
   std::vector<Setting> settings{at(peak)};
   height = settings.front().log_weight;
   for (const int direction : {-1, 1}) {
-    for (int k = 1; k <= 200 && (k == 1 || settings.back().log_weight > height - 12); ++k) {
+    for (int k = 1; k <= 100 && (k == 1 || settings.back().log_weight > height - 9); ++k) {
       settings.push_back(at(peak + direction * k * step));
     }
   }

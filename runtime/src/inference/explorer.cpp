@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <mutex>
 
 namespace ltlpc::runtime {
 
@@ -21,20 +22,28 @@ Candidate Explorer::weigh(std::vector<Candidate> candidates) {
   for (const Candidate& candidate : candidates) {
     if (trials_.try_emplace(candidate).second) fresh.push_back(candidate);
   }
-  std::vector<std::shared_ptr<const Regression>> regressions(fresh.size());
+  // Only the heaviest regression is kept, since each holds a matrix for every segment. Of equals
+  // the first wins, whichever thread ends first.
+  std::mutex mutex;
+  std::optional<std::pair<double, std::ptrdiff_t>> record;
+  if (best_regression_) record = {log_weight(), 1};
+  std::shared_ptr<const Regression> winner;
   task_->execution.for_each(fresh.size(), [&](std::size_t i) {
-    regressions[i] = regression(fresh[i]);
+    auto own = regression(fresh[i]);
     Trial& trial = trials_.at(fresh[i]);
-    trial.settings = task_->prior ? declared_settings(*regressions[i], *task_->prior)
-                                  : learned_settings(*regressions[i]);
+    trial.settings = task_->prior ? declared_settings(*own, *task_->prior) : learned_settings(*own);
     const double log_prior = task_->space.log_prior(fresh[i]) + colour_.log_prior;
     for (Setting& setting : trial.settings) setting.log_weight += log_prior;
     trial.log_weight = log_total(trial.settings);
+    const std::pair rank(trial.log_weight, -static_cast<std::ptrdiff_t>(i));
+    const std::scoped_lock lock(mutex);
+    if (record && !(rank > *record)) return;
+    record = rank;
+    winner = std::move(own);
   });
-  for (std::size_t i = 0; i < fresh.size(); ++i) {
-    if (best_regression_ && !(trials_.at(fresh[i]).log_weight > log_weight())) continue;
-    best_ = fresh[i];
-    best_regression_ = regressions[i];
+  if (winner) {
+    best_ = fresh[-record->second];
+    best_regression_ = std::move(winner);
   }
   return *std::ranges::max_element(candidates, {},
                                    [&](const Candidate& c) { return trials_.at(c).log_weight; });

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "inference/regression.hpp"
@@ -17,10 +19,12 @@ FittedRecord fitted_record(const compiler::Specification& spec, const Posterior&
     const Dataset data = make_dataset(spec, {&record, 1}, model.delay);
     const Regression regression(data, structure_of(model, data), o, {}, {});
     const Structure& structure = regression.structure();
-    // Unwhitened, and under a prior far wider than the noise: the start that looks best.
+    // Unwhitened, with starts as large as the output: the start that looks best.
+    const double noise = o < std::ssize(posterior.noise) ? posterior.noise[o].variance : 0;
+    const double size = noise > 0 ? data.outputs[o].deviation / std::sqrt(noise) : 0;
     const Fit fit =
         regression.fit(best.parameters.mean.segment(place * model.parameters(), model.parameters()),
-                       10 * structure.start_deviations(0.55));
+                       std::clamp(size, 10.0, 1e6) * structure.start_deviations(0.55));
     Regressors regressors(data, structure, o);
     Vector fitted;
     for (std::size_t s = 0; s < data.segments.size(); ++s) {

@@ -199,7 +199,7 @@ Path path_of(const Posterior& posterior, Index output, Index input) {
         component.weight * view.outputs(component, states, false).mean;
   });
   const double peak = steps.cwiseAbs().maxCoeff();
-  if (peak == 0) return path;
+  if (!(peak > 0) || !steps.allFinite()) return path;
   const auto halfway = static_cast<Index>(std::ceil(crossing(steps, peak / 2)));
   if (std::abs(steps[halfway]) < 2 * spread_at(view, halfway, steps[halfway])) return path;
   const double start = 1.5 * crossing(steps, 0.1 * peak) - 0.5 * crossing(steps, 0.3 * peak);
