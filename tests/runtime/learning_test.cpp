@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "inference/model_space.hpp"
 #include "ltlpc/runtime/verify.hpp"
 #include "support/plants.hpp"
 
@@ -178,6 +179,21 @@ TEST_CASE("a sharp resonance is not left to the noise, and hum is not taken for 
     log.record.outputs(t, 0) += 0.3 * std::sin(1.9 * double(t));
   CHECK(std::abs(verified(log.specification(1), {log.record}).properties[0].margin.value()[1]) <
         0.1);
+}
+
+TEST_CASE("no resonant basis has most of its response after the record's end") {
+  const SimulatedLog log = simulate_log(Scenario::white, 20, 1000);
+  const auto spec = compiler::parse_specification(log.specification(1));
+  const runtime::Dataset data = runtime::make_dataset(spec, {&log.record, 1});
+  for (int level = 0; level <= 8; ++level) {
+    const compiler::Basis basis =
+        runtime::ModelSpace(data, 0).structure({{.poles = {level, 5 << level}}}).model().basis;
+    // Each state of an orthonormal basis has energy 1 over all time.
+    Vector state = basis.B;
+    Vector energy = Vector::Zero(state.size());
+    for (Index t = 0; t < 1000; ++t, state = basis.A * state) energy += state.cwiseAbs2();
+    CHECK(energy.minCoeff() > 0.9);
+  }
 }
 
 TEST_CASE("no verdict rests on the prior alone") {

@@ -142,14 +142,22 @@ Structure ModelSpace::structure(const Candidate& candidate) const {
       branch.delay = std::max(0, channel.delay);
       return branch;
     };
-    Branch& main = add(channel.poles, channel.order);
+    // Section k of a Kautz series rings until about 4k time constants. Past the record's end,
+    // weights that cancel within it would add up to a response that nothing measured.
+    const auto order_for = [&](const Poles& poles, int order) {
+      const double sections =
+          static_cast<double>(data_.longest_segment) / (4 * time_constant(poles));
+      return poles.is_real() ? order
+                             : std::clamp(2 * static_cast<int>(std::ceil(sections)), 2, order);
+    };
+    Branch& main = add(channel.poles, order_for(channel.poles, channel.order));
     main.feedthrough = channel.delay < 0;
     if (!channel.side) continue;
     const bool real = channel.side->is_real();
     const bool tone = !real && channel.quiet;
     // Spread is also a basis's peak gain. This is the gain that the side basis is expected to have.
     const double gain = main.spread * (!channel.quiet ? 0.6 : real ? 0.12 : 1e-3);
-    Branch& side = add(*channel.side, real ? 2 : tone ? 10 : 4);
+    Branch& side = add(*channel.side, real ? 2 : tone ? 10 : order_for(*channel.side, 4));
     const double shrink = side.spread / gain;
     side.scale *= shrink;
     if (tone) side.spread *= shrink;
