@@ -1,6 +1,6 @@
 """Times the confidence beside NumPy and R, and checks its error bars.
 
-    ./dev bench confidence [--quick] [speed] [paper] [large] [learned] [coverage]
+    ./dev bench confidence [--quick] [speed] [paper] [large] [kernel] [learned] [coverage]
 """
 
 import json
@@ -129,6 +129,10 @@ def large():
     print(f"\nPeak memory of the last: {one['memory'] / 1024:.0f} MB")
 
 
+def kernel():
+    subprocess.run([PROGRAM, "kernel"], check=True)
+
+
 def learned():
     print("\n| Log | Components | Limit 0.6 | Limit 1.02 | Limit 1.5 | Quantiles and scale |")
     print("|---|---|---|---|---|---|", flush=True)
@@ -143,6 +147,6 @@ def coverage():
 
 
 if __name__ == "__main__":
-    parts = [speed, paper, large, learned, coverage]
+    parts = [speed, paper, large, kernel, learned, coverage]
     for part in [p for p in parts if p.__name__ in sys.argv] or parts:
         part()

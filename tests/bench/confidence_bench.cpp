@@ -2,10 +2,14 @@
 //
 //   confidence_bench coverage SEEDS [N...]   how often two stated errors hold the truth
 //   confidence_bench learned                 times on mixtures learned from logs
+//   confidence_bench kernel                  the line kernel against the arithmetic peak
 //   confidence_bench time ERROR THREADS REPEATS < CASE
 //                                            CASE is: k n limit, the rows, the mean, the factor
 
 #include <fmt/format.h>
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
 
 #include <chrono>
 #include <cmath>
@@ -18,6 +22,7 @@
 
 #include "ltlpc/compiler/lowering.hpp"
 #include "ltlpc/runtime/posterior.hpp"
+#include "mass/kernel.hpp"
 #include "support/normal_sets.hpp"
 #include "support/plants.hpp"
 
@@ -40,7 +45,7 @@ long peak_kilobytes() {
 void coverage(int seeds, Index n) {
   for (const bool inside : {false, true}) {
     for (const double tail : {0.5, 1e-2, 1e-6, 1e-9}) {
-      std::mt19937_64 random(n + (inside ? 100 : 0));
+      std::mt19937_64 random(n + (inside ? 2000 : 1000));
       const test::FoldedSum sum = test::random_folded_sum(n, random);
       const double limit = sum.limit_for(tail, inside);
       const double start = cpu_seconds();
@@ -75,6 +80,47 @@ void learned() {
       std::ignore = slack(set, law, 0.95, {.threads = 1});
       fmt::print("| {:.0f} ms |\n", 1e3 * (cpu_seconds() - middle));
     }
+  }
+}
+
+#if defined(__x86_64__)
+/// Single-precision operations a second, in independent multiply-adds on registers.
+__attribute__((target("avx512f"))) double peak_rate() {
+  constexpr int rounds = 20'000'000;
+  __m512 sums[12];
+  for (int i = 0; i < 12; ++i) sums[i] = _mm512_set1_ps(static_cast<float>(i));
+  const __m512 half = _mm512_set1_ps(0.5F);
+  const double start = cpu_seconds();
+  for (int round = 0; round < rounds; ++round) {
+#pragma GCC unroll 12
+    for (__m512& sum : sums) {
+      sum = _mm512_fmadd_ps(sum, half, half);
+      asm volatile("" : "+v"(sum));
+    }
+  }
+  return 12.0 * 32 * rounds / (cpu_seconds() - start);
+}
+double peak() { return __builtin_cpu_supports("avx512f") ? peak_rate() : 0; }
+#else
+double peak() { return 0; }
+#endif
+
+/// The line kernel alone, credited with its matrix product and nothing else.
+void kernel() {
+  fmt::print("Peak, where there is AVX-512: {:.0f} GFLOP/s\n", peak() / 1e9);
+  std::mt19937_64 random(1);
+  for (const auto& [n, k] : {std::pair<Index, Index>{8, 50}, {20, 100}, {100, 1000}}) {
+    Rows rows = Rows::Zero(k + 1, n + 1);
+    rows.topRows(k) = test::normal_matrix(k, n + 1, random) / std::sqrt(n);
+    rows(k, 0) = -0.85 * static_cast<double>(k);
+    const solver::Packed<float> body(rows, {{.kind = solver::Piece::Kind::absolutes, .count = k},
+                                            {.last = true, .first = k, .count = 1}});
+    const Index lines = 2'000'000'000 / ((n + 30) * k) / solver::tile * solver::tile;
+    const double start = cpu_seconds();
+    std::ignore = integrate_lines({body, {Vector::Ones(n)}, false, 0, 1e-3}, {1, 0, lines}, {});
+    const double each = (cpu_seconds() - start) / static_cast<double>(lines);
+    fmt::print("| {}, {} | {:.0f} ns | {:.0f} GFLOP/s |\n", n, k, 1e9 * each,
+               2e-9 * static_cast<double>(n * k) / each);
   }
 }
 
@@ -116,6 +162,8 @@ int main(int count, char** words) {
     time_case(std::stod(args[1]), std::stoi(args[2]), std::stoi(args[3]));
   } else if (args.size() == 1 && args[0] == "learned") {
     learned();
+  } else if (args.size() == 1 && args[0] == "kernel") {
+    kernel();
   } else if (args.size() > 2 && args[0] == "coverage") {
     for (std::size_t i = 2; i < args.size(); ++i) coverage(std::stoi(args[1]), std::stoi(args[i]));
   } else {

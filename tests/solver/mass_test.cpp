@@ -240,6 +240,21 @@ TEST_CASE("with rest on the edge of the range, a slack of exactly 0 is inside") 
   }
 }
 
+TEST_CASE("with rest on the edge of the range, the slightest room is room") {
+  for (const Index n : {2, 5}) {
+    for (const double room : {1e-9, 1e-20}) {
+      std::mt19937_64 random(n);
+      const Matrix q = rotation(n, random);
+      SupportSet set = sum_of_absolutes(q, room);
+      set.step_set = Polytope::box(Vector::Constant(1, -0.7), Vector::Zero(1));
+      const Distribution law{
+          normal(q.transpose() * Vector::Constant(n, 1.1), Matrix::Identity(n, n))};
+      const double inside = std::pow(upper_tail(-1.1 - room / 0.7), n);
+      check_contract(mass_of(set, law), {inside, 1 - inside});
+    }
+  }
+}
+
 TEST_CASE("far tails are bounded from above") {
   const FoldedSum sum{Vector::Constant(6, 3), Vector::Constant(6, 0.3)};
   const Distribution law{normal(sum.mean, sum.deviation.asDiagonal())};

@@ -146,25 +146,40 @@ std::optional<std::size_t> Cutter::best_bound(const Eigen::Ref<const Vector>& po
   return best;
 }
 
-void Cutter::tangent(std::size_t bound) {
-  const auto rows = body_.rows();
+/// Calls use(row, sign, is an absolute value) for the rows that make up the present tangent.
+template <class Use>
+void Cutter::each_term(Use use) const {
   const std::vector<Piece>& pieces = body_.pieces();
-  cut_ = rows.row(pieces[bound].first) + rows.row(pieces[bound].first + 1);
   bool own = true;
-  for (std::size_t i = bound; i-- > 0 && !pieces[i].last;) {
+  for (std::size_t i = bound_; i-- > 0 && !pieces[i].last;) {
     const Piece& piece = pieces[i];
     own = own && piece.kind != Piece::Kind::bound;
     if (piece.kind == Piece::Kind::bound || (piece.start && !own)) continue;
     if (piece.kind == Piece::Kind::maximum) {
       Index largest = 0;
       values_.segment(piece.first, piece.count).maxCoeff(&largest);
-      cut_ += rows.row(piece.first + largest);
+      use(piece.first + largest, 1.0, false);
       continue;
     }
     for (Index row = piece.first; row < piece.first + piece.count; ++row) {
-      cut_ += std::copysign(1.0, values_[row]) * rows.row(row);
+      use(row, std::copysign(1.0, values_[row]), true);
     }
   }
+}
+
+void Cutter::tangent(std::size_t bound) {
+  const auto rows = body_.rows();
+  const Index fixed = body_.pieces()[bound].first;
+  bound_ = bound;
+  cut_ = rows.row(fixed) + rows.row(fixed + 1);
+  each_term([&](Index row, double sign, bool) { cut_ += sign * rows.row(row); });
+}
+
+void Cutter::each_absolute(const std::function<void(const Affine&)>& use) const {
+  Affine term;
+  each_term([&](Index row, double sign, bool absolute) {
+    if (absolute) use(term = sign * body_.rows().row(row));
+  });
 }
 
 bool Cutter::separates(const Eigen::Ref<const Vector>& point) {

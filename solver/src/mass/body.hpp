@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -81,17 +82,22 @@ class Cutter {
   /// Sets cut() to the tangent of the bound in this piece, or else of the bound that the ray
   /// through the point is about to break first.
   void touch(const Eigen::Ref<const Vector>& point, std::optional<std::size_t> piece);
+  /// Calls use(term) for each absolute value in cut(), as the affine function that it is there.
+  void each_absolute(const std::function<void(const Affine&)>& use) const;
   /// An affine function that is at most 0 on the whole body.
   [[nodiscard]] const Affine& cut() const { return cut_; }
 
  private:
   template <class Score>
   std::optional<std::size_t> best_bound(const Eigen::Ref<const Vector>& point, Score score);
-  void tangent(std::size_t piece);
+  template <class Use>
+  void each_term(Use use) const;
+  void tangent(std::size_t bound);
 
   const Body& body_;
   Vector values_;
   Vector sizes_;
+  std::size_t bound_ = 0;
   Affine cut_;
 };
 

@@ -18,6 +18,15 @@ bool holds_origin(const Factor& f) {
   return (f.vertices.array() == 0).rowwise().all().any();
 }
 
+/// Below this share of its terms, a sum would be lost in the rounding of midpoint and radius.
+constexpr double slight = 1e-3;
+
+/// Whether the origin is at an end of the interval, or nearly.
+bool is_one_sided(const Factor& f) {
+  return is_interval(f) &&
+         f.vertices.cwiseAbs().minCoeff() < slight * f.vertices.cwiseAbs().maxCoeff();
+}
+
 /// One factor's support in the direction sign·v, where v is given by consecutive rows.
 struct Term {
   const Factor& factor;
@@ -32,6 +41,12 @@ struct Term {
     return true;
   }
   [[nodiscard]] bool affine() const { return factor.vertices.rows() == 1 || constant(); }
+  /// About how large it is near the origin.
+  [[nodiscard]] double size() const {
+    double sum = 0;
+    for (std::size_t k = 0; k < factor.axes.size(); ++k) sum += row(k).cwiseAbs().sum();
+    return sum * factor.vertices.cwiseAbs().maxCoeff();
+  }
   /// sign·v at each vertex.
   void vertices(int sign, Rows& result) const {
     result.setZero(factor.vertices.rows(), rows.cols());
@@ -45,7 +60,8 @@ struct Term {
 
 /// A bound is pinned when it reads "a sum of terms that are never negative is at most 0", as when
 /// rest is on the edge of the input range. Its slack is then exactly 0 on a set with volume, and
-/// the smallest term counts as much as the largest, so no rounding may touch it.
+/// the smallest term counts as much as the largest, so no rounding may touch it. The same goes for
+/// a bound that is nearly pinned, such as by an initial state that has died away.
 class Expander {
  public:
   Expander(const SupportSet& set, const SupportSet::Chain& chain, const ChainRows& rows, Body& body)
@@ -55,7 +71,7 @@ class Expander {
     find_pinned();
     const bool any_pinned = std::ranges::count(pinned_, true) > 0;
     skip_pinned_ = keep == Keep::points;
-    by_vertices_ = any_pinned && !skip_pinned_;
+    by_vertices_ = by_vertices_ || (any_pinned && !skip_pinned_);
     if (by_vertices_ || std::ranges::any_of(set_.step_set.factors, is_polygon)) {
       write({1});
       write({-1});
@@ -98,24 +114,33 @@ class Expander {
 
   void find_pinned() {
     pinned_.assign(chain_.bounds.size(), false);
+    const bool one_sided = std::ranges::any_of(set_.step_set.factors, is_one_sided);
     std::array<double, 2> constant_steps{};
+    double step_size = 0;
     Index step = 0;
     for (std::size_t bound = 0; bound < pinned_.size(); ++bound) {
       each_step(step, bound, [&](const Term& term) {
-        if (!term.constant()) return;
-        for (const int sign : {1, -1}) constant_steps[side(sign)] += affine_row(term, sign)[0];
+        if (term.constant()) {
+          for (const int sign : {1, -1}) constant_steps[side(sign)] += affine_row(term, sign)[0];
+        } else if (one_sided) {
+          step_size += term.size();
+        }
       });
       bool never_negative = true;
+      double start_size = 0;
       fixed_ = rows_.bounds.row(fixed_row(bound));
       each_start(bound, [&](const Term& term) {
         if (term.affine()) {
           fixed_ += affine_row(term, 1);
         } else {
           never_negative = never_negative && holds_origin(term.factor);
+          start_size += term.size();
         }
       });
-      pinned_[bound] = never_negative && is_constant(fixed_) &&
-                       fixed_[0] + constant_steps[side(chain_.bounds[bound].sign)] == 0;
+      fixed_[0] += constant_steps[side(chain_.bounds[bound].sign)];
+      pinned_[bound] = never_negative && (fixed_.array() == 0).all();
+      if (!pinned_[bound] && fixed_.cwiseAbs().sum() + start_size < slight * step_size)
+        by_vertices_ = true;
     }
   }
 

@@ -15,6 +15,8 @@ namespace {
 
 /// A mass that is surely below this is given as a bound.
 constexpr double negligible = 2e-13;
+/// The relative error that mass() promises.
+constexpr double promised = 0.05;
 /// Operations after which no more work is begun: some tens of seconds of one core.
 constexpr double work_limit = 3e12;
 /// How many heavy and random choices tied mixtures get: at first, and at most.
@@ -111,7 +113,7 @@ class StratifiedSum {
   [[nodiscard]] bool gives_up(const Estimate& e) const {
     const double spent = work();
     const double error = e.error + e.doubt;
-    const bool useful = error <= std::min(1e-4, 0.05 * e.smaller());
+    const bool useful = error <= std::min(1e-4, promised * e.smaller());
     return spent > work_limit ||
            (useful && spent > work_limit / 30 && spent * error / goal(e) > work_limit);
   }
@@ -182,7 +184,7 @@ Mass integrate(const SupportSet& set, const Distribution& distribution, Accuracy
   if (all.exact()) return {all.inside, std::min(all.outside, 1.0)};
   const double error = all.error + all.doubt;
   const double most = std::max(upper_bound(all), std::numeric_limits<double>::min());
-  const bool accurate = error <= 2 * accuracy.relative * all.smaller();
+  const bool accurate = error <= std::max(promised, accuracy.relative) * all.smaller();
   if (!accurate && most < 1e-12) {
     return all.inside < all.outside ? Mass{most, 1 - most, error, true}
                                     : Mass{1 - most, most, error, true};
@@ -194,8 +196,8 @@ Mass integrate(const SupportSet& set, const Distribution& distribution, Accuracy
 Mass mass(const SupportSet& set, const Distribution& distribution, double error,
           const Execution& execution) {
   if (!(error > 0)) throw std::invalid_argument("the error must be above 0");
-  // Half the 5% promised, since a sample that small is cheap and its error bar more certain.
-  return integrate(set, distribution, {error, 0.025}, execution);
+  // Less than is promised, since the sample is still small and its error bar more certain.
+  return integrate(set, distribution, {error, 0.6 * promised}, execution);
 }
 
 }  // namespace ltlpc::solver

@@ -249,6 +249,10 @@ void LineIntegral::summarise() {
   // Stopping at the first small scatter would favour lucky ones, so a sudden fall is not believed.
   error_ = 1.08 * std::max(scatter, 0.58 * scatter_);
   scatter_ = scatter;
+  // Where few lines count, their values are skewed: a sample that is low also scatters too little.
+  if (fitted_ && effective_ > 0 && effective_ < 0.1 * static_cast<double>(replicates * lines_)) {
+    error_ = 1.2 * std::max(error_, 0.9 * value_ / std::sqrt(effective_));
+  }
 }
 
 }  // namespace ltlpc::solver
