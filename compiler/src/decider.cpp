@@ -34,11 +34,11 @@ Verdict Decider::State::verdict_of_choices(const Vector& response, std::uint64_t
   work += search->work();
   if (outcome == Search::Outcome::none) return Verdict::holds;
   if (outcome == Search::Outcome::found) return Verdict::violated;
-  obstacle = outcome == Search::Outcome::out_of_work
-                 ? fmt::format("the search for a counterexample used up its budget of {:.0e} steps",
-                               static_cast<double>(budget))
-                 : "the answer turns on a difference below rounding error, in a linear program "
-                   "that cannot be solved exactly";
+  obstacle =
+      outcome == Search::Outcome::out_of_work
+          ? fmt::format("the search for a counterexample used up its budget of {:.0e} steps",
+                        static_cast<double>(budget))
+          : "the answer turns on a difference as small as the rounding of the plant's response";
   return Verdict::undecided;
 }
 
@@ -59,8 +59,10 @@ Decision Decider::State::decide(const Vector& response, std::uint64_t budget, bo
     decision.witness = logic::worst_case(spec, property, *convex, worst, response);
   }
   if (decision.verdict == Verdict::undecided) {
-    decision.notes.push_back(fmt::format(
-        "Undecided, because {}. Shorten its time bounds, or split the property.", obstacle));
+    decision.notes.push_back(
+        fmt::format("Undecided, because {}. Shorten its time bounds, split it, or move a limit "
+                    "that is only just met.",
+                    obstacle));
   }
   return decision;
 }

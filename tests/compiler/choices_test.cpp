@@ -64,6 +64,16 @@ TEST_CASE("tautologies hold although their rows round differently") {
   }
 }
 
+TEST_CASE("the rounding of a response is not taken for a violation") {
+  // Both follow from y(t + 1) = a·y(t) + u(t), which the rounded powers of a do not quite meet.
+  const std::string signals = " input u in [-1, 1] output y\n";
+  CHECK(decided("model state_space(0.9, 1)" + signals, "G[0,20] (y <= 1 & u <= 0 -> X y <= 0.9)",
+                Vector{{1.0}})
+            .verdict != Verdict::violated);
+  CHECK(decided("model state_space(3, 1)" + signals, "G[0,60] (y > 1 -> X y > 1.5)", Vector{{1.0}})
+            .verdict != Verdict::violated);
+}
+
 TEST_CASE("a positive plant keeps its sign, over a long horizon too") {
   CHECK(decided(lag, "G[0,2000] u >= 0 -> G[0,2000] y >= 0", Vector{{1, 0}}).verdict ==
         Verdict::holds);

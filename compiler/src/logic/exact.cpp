@@ -70,7 +70,7 @@ class ExactProgram {
       answer.work += margin.work;
       if (!margin.solved) break;
       if (margin.margin > 0)
-        return {Kind::feasible, problem_.unknowns_in(margin.point), {}, answer.work};
+        return {Kind::feasible, problem_.unknowns_in(margin.point), {}, answer.work, margin.margin};
       bool refuted = margin.margin < 0;
       for (std::size_t i = 0; i < rows_.size(); ++i) {
         const bool tight = margin.multipliers[static_cast<Index>(first_row_ + i)] != 0;
@@ -170,6 +170,13 @@ class ExactProgram {
   std::uint64_t work_ = 0;
 };
 
+/// With only zeros and ones in A and B, as in an FIR model, the response is the parameters as
+/// given.
+bool has_exact_response(const Specification& spec) {
+  const auto binary = [](const Matrix& m) { return (m.array() == 0 || m.array() == 1).all(); };
+  return spec.model && binary(spec.model->basis.A) && binary(spec.model->basis.B);
+}
+
 ExactAnswer solve(const Problem& problem, const Vector& response, std::span<const Gate> leaves,
                   std::uint64_t budget) {
   ExactProgram program(problem, response, leaves);
@@ -180,6 +187,13 @@ ExactAnswer solve(const Problem& problem, const Vector& response, std::span<cons
 
   ExactAnswer answer = program.solve(budget - std::min(budget, general.work));
   answer.work += general.work;
+  // A rounded response misses its model's recursion by a little, which can open a sliver of
+  // solutions that the model does not have.
+  constexpr double sliver = 1e-14;
+  if (answer.kind == Kind::feasible && answer.margin < sliver && general.margin >= sliver &&
+      !has_exact_response(problem.spec)) {
+    return {.work = answer.work};
+  }
   if (program.is_truncated()) {
     answer.kind = answer.kind == Kind::feasible ? Kind::nearly_feasible : Kind::unknown;
   }

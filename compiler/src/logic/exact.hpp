@@ -26,6 +26,8 @@ struct ExactAnswer {
   /// Leaves that cannot be met together within the problem's box.
   std::vector<Gate> core;
   std::uint64_t work = 0;
+  /// The solution's room, relative to the size of the signals.
+  double margin = 0;
 };
 
 [[nodiscard]] ExactAnswer solve_exactly(const Problem& problem, const Vector& response,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <tuple>
 #include <utility>
 
 #include "logic/exact.hpp"
@@ -228,9 +229,9 @@ Search::Step Search::examine(const Vector& response) {
     if (fewer && examine_exactly(response, suspects) == Step::refuted) return Step::refuted;
     return examine_exactly(response, leaves_);
   }
-  std::ranges::stable_sort(guess.certificate, {}, [&](const Weight& weight) {
-    return std::pair(problem_->thresholds[weight.leaf].of_inputs,
-                     -problem_->circuit.leaves[weight.leaf].time);
+  std::ranges::sort(guess.certificate, {}, [&](const Weight& weight) {
+    return std::tuple(problem_->thresholds[weight.leaf].of_inputs,
+                      -problem_->circuit.leaves[weight.leaf].time, weight.leaf);
   });
   const Index size = std::ssize(guess.certificate);
   push_front(certificates_, std::move(guess.certificate), most_certificates, size);
