@@ -125,6 +125,12 @@ TEST_CASE("assumptions tie only the inputs that they name") {
   CHECK(spec.assumptions.b == Vector{{2, 0.5}});
 }
 
+TEST_CASE("an initial hull keeps its corners alone, though it is flat") {
+  const Specification spec = declaring(
+      "model fir(3) initial hull([0, 0, 7; 1, 1, 7; 4, 0, 7; 2, 2, 7; 0, 4, 7; 4, 0, 7])");
+  CHECK(spec.initial_set.factors.at(0).vertices == Rows{{0, 0, 7}, {0, 4, 7}, {4, 0, 7}});
+}
+
 TEST_CASE("a covariance is factored whatever its units and rank") {
   const Matrix covariance{{1e-20, 2e-5, 0}, {2e-5, 4e10, 0}, {0, 0, 0}};
   const Specification spec =
@@ -192,6 +198,9 @@ TEST_CASE("each fault is located and names its cause") {
       {"model fir(2) initial halfspaces([1, 0], 1)", "unbounded"},
       {"model fir(2) initial halfspaces([0, 1; 0, -1], 1)", "unbounded"},
       {"model fir(2) initial box([0, 1], [1, 0])", "empty"},
+      {"model fir(9) initial halfspaces([" + repeated("1, 1, 1, 1, 1, 1, 1, 1, 1; ", 60) +
+           "1, 1, 1, 1, 1, 1, 1, 1, 1], 1)",
+       "limit"},
       {"noise white(0)", "above 0"},
       {"records(start = 0)", "start = rest"},
   };

@@ -6,6 +6,7 @@
 #include "declarations.hpp"
 #include "limits.hpp"
 #include "ltlpc/grammar/spelling.hpp"
+#include "ltlpc/solver/facets.hpp"
 #include "product_set.hpp"
 
 namespace ltlpc::compiler::declared {
@@ -101,6 +102,21 @@ std::optional<Vector> offset(const Expression* given, Index outputs, Evaluator& 
   return evaluate.vector(*given, outputs, "output");
 }
 
+/// The extreme points p are those whose rows p·x - t ≤ 0 are not redundant.
+solver::Polytope hull(const Expression& given, Index states, Evaluator& evaluate) {
+  constexpr Index most = 2000;
+  const Matrix points = with_columns(given, states, "state", evaluate);
+  if (points.rows() > most)
+    evaluate.reporter().fail(given.span, "this passes the limit of {} points", most);
+  // Inner points only cost time, and in many dimensions they are rare and slow to find.
+  constexpr Index most_pruned = 16;
+  if (states > most_pruned) return solver::Polytope::hull(points);
+  solver::Polyhedron cone{Rows::Constant(points.rows(), states + 1, -1),
+                          Vector::Zero(points.rows())};
+  cone.H.leftCols(states) = points;
+  return solver::Polytope::hull(solver::without_redundant_rows(cone).H.leftCols(states));
+}
+
 solver::Polytope halfspaces(const Expression& call, const Arguments& arguments, Index states,
                             Evaluator& evaluate) {
   solver::Polyhedron set{with_columns(arguments["H"], states, "state", evaluate), {}};
@@ -138,10 +154,7 @@ solver::Polytope initial(const Expression& call, Index states, Evaluator& evalua
                              {"halfspaces", {"H", "b"}, {}}},
                             evaluate.reporter());
   if (call.text == "halfspaces") return halfspaces(call, arguments, states, evaluate);
-  if (call.text == "hull") {
-    return solver::Polytope::hull(
-        solver::extreme_points(with_columns(arguments["points"], states, "state", evaluate)));
-  }
+  if (call.text == "hull") return hull(arguments["points"], states, evaluate);
   const bool point = call.text == "point";
   const Vector lower = evaluate.vector(arguments[point ? "x" : "lower"], states, "state");
   const Vector upper = point ? lower : evaluate.vector(arguments["upper"], states, "state");

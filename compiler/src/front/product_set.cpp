@@ -24,11 +24,25 @@ std::vector<Index> groups_of(const Rows& H) {
   return group;
 }
 
+/// McMullen's bound on the vertices of a polytope with this many facets and dimensions.
+double most_vertices(std::size_t facets, std::size_t dimension) {
+  const auto choose = [](std::size_t n, std::size_t k) {
+    double count = 1;
+    for (std::size_t i = 0; i < k; ++i)
+      count *= static_cast<double>(n - i) / static_cast<double>(i + 1);
+    return count;
+  };
+  if (facets <= dimension) return 1;
+  return choose(facets - (dimension + 1) / 2, dimension / 2) +
+         choose(facets - dimension / 2 - 1, (dimension - 1) / 2);
+}
+
 }  // namespace
 
 solver::Polytope product_of(const solver::Polyhedron& set, grammar::Span span,
                             std::string_view what, const Reporter& reporter) {
-  constexpr std::size_t most_tied = 10;
+  constexpr std::size_t row_limit = 200;
+  constexpr double vertex_limit = 20'000;
   const auto empty = [&] { reporter.fail(span, "{} is empty; loosen its limits", what); };
   std::map<Index, std::vector<Index>> axes_of;
   std::map<Index, std::vector<Index>> rows_of;
@@ -44,11 +58,14 @@ solver::Polytope product_of(const solver::Polyhedron& set, grammar::Span span,
   }
   solver::Polytope product;
   for (const auto& [first, axes] : axes_of) {
-    if (axes.size() > most_tied) {
-      reporter.fail(span, "{} ties {} coordinates together, past the limit of {}", what,
-                    axes.size(), most_tied);
-    }
     const std::vector<Index>& rows = rows_of[first];
+    if (rows.size() > row_limit || most_vertices(rows.size(), axes.size()) > vertex_limit) {
+      reporter.fail(
+          span,
+          "{} ties {} coordinates by {} inequalities, past the limit of {} inequalities or {} "
+          "possible vertices; describe it more simply",
+          what, axes.size(), rows.size(), row_limit, vertex_limit);
+    }
     solver::Generators corners = solver::generators({set.H(rows, axes), set.b(rows)});
     if (corners.vertices.rows() == 0) empty();
     if (corners.rays.rows() + corners.lines.rows() > 0) {

@@ -18,7 +18,7 @@ struct Polytope {
   std::vector<Factor> factors;
 
   [[nodiscard]] static Polytope box(const Vector& lower, const Vector& upper);
-  /// The hull of points that are all extreme.
+  /// The hull of these points. Any that is not extreme only costs time.
   [[nodiscard]] static Polytope hull(Rows vertices);
 
   [[nodiscard]] Index dimension() const;
