@@ -83,7 +83,7 @@ void score_properties(const compiler::Specification& spec, const Verification& v
   }
 }
 
-void sum_up(Design& result) {
+void sum_up(const Knowledge& knowledge, Design& result) {
   DecisionError& sum = result.wrong = {0, 0, 0};
   for (const Design::Property& property : result.properties) {
     *sum.now += *property.wrong.now;
@@ -92,7 +92,9 @@ void sum_up(Design& result) {
                     : std::nullopt;
     sum.error = std::hypot(sum.error, property.wrong.error);
   }
-  if (std::ranges::count(result.properties, Verdict::undecided, &Design::Property::verdict) == 0) {
+  if (knowledge.vague) {
+    result.notes.emplace_back("A property counts as violated only because the prior is so wide.");
+  } else if (std::ranges::count(result.properties, Verdict::undecided, &Design::Property::verdict) == 0) {
     result.notes.emplace_back("Every property is already decided, so no experiment is needed.");
   } else if (sum.after && *sum.after > 0.98 * *sum.now && result.notes.empty()) {
     result.notes.emplace_back(
@@ -125,7 +127,7 @@ Design design_or_score(const compiler::Specification& spec, std::span<const Reco
     result.inputs = chosen_input(spec, questions, limits, options, spec.model ? 0 : learned_probe);
   }
   score_properties(spec, *knowledge.verification, questions, execution, result);
-  sum_up(result);
+  sum_up(knowledge, result);
   return result;
 }
 

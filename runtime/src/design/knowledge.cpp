@@ -5,6 +5,18 @@
 #include "inference/dataset.hpp"
 
 namespace ltlpc::runtime {
+namespace {
+
+/// Whether the prior's mean plant holds, or fails by less than about one deviation of the margin.
+bool mean_nearly_holds(const compiler::Specification& spec, const compiler::Property& property,
+                       const Assessment& assessment) {
+  const compiler::Decision decision = compiler::check(spec, property, spec.prior->mean);
+  if (decision.verdict != Verdict::violated) return true;
+  return decision.margin && assessment.margin &&
+         -*decision.margin < (assessment.margin->back() - assessment.margin->front()) / 3.3;
+}
+
+}  // namespace
 
 bool Knowledge::misfit() const {
   return verification &&
@@ -17,6 +29,11 @@ Knowledge learn(const compiler::Specification& spec, std::span<const Record> rec
   if (!records.empty()) knowledge.obstacle = why_uninformative(make_dataset(spec, records));
   if (!knowledge.obstacle.empty()) records = {};
   if (!records.empty() || spec.prior) knowledge.verification = verify(spec, records, options);
+  for (std::size_t p = 0; records.empty() && spec.prior && p < spec.properties.size(); ++p) {
+    const Assessment& assessment = knowledge.verification->properties[p];
+    knowledge.vague = knowledge.vague || (assessment.verdict == Verdict::violated &&
+                                          mean_nearly_holds(spec, spec.properties[p], assessment));
+  }
   return knowledge;
 }
 

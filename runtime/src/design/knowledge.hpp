@@ -16,6 +16,9 @@ struct Knowledge {
   std::optional<Verification> verification;
   /// Why the records could not be used; empty if they were, or if there are none.
   std::string obstacle;
+  /// With no record, a property is violated only in that the prior is wide: nearly all of a vague
+  /// prior lies outside any bounded set. That is no reason to do without an experiment.
+  bool vague = false;
 
   [[nodiscard]] bool misfit() const;
   /// Whether there is a posterior to design against.

@@ -9,22 +9,8 @@
 #include "ltlpc/runtime/record_io.hpp"
 
 namespace ltlpc::runtime {
-namespace {
 
 namespace fs = std::filesystem;
-
-/// Without the last lines that hold words where a row starts with a number, such as "Done.".
-std::string_view without_farewell(std::string_view text) {
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::size_t start = rest.substr(0, rest.size() - 1).find_last_of("\r\n") + 1;
-    const std::size_t first = rest.find_first_not_of(" \t\"+-.,;", start);
-    if (first < rest.size() && '0' <= rest[first] && rest[first] <= '9') return rest;
-    rest = rest.substr(0, start);
-  }
-  return text;
-}
-
-}  // namespace
 
 Laboratory::Laboratory(const compiler::Specification& spec, AnyPlant plant,
                        const LoopOptions& options)
@@ -165,31 +151,16 @@ Record Laboratory::call(const PlantCommand& plant, const Rows& inputs) const {
 
 Record Laboratory::accept_pending(Index rows) const {
   const fs::path pending = folder_->pending(next_);
-  const fs::path file = folder_->record(next_);
   if (fs::file_size(pending) > output_limit(rows)) {
     throw RecordError(
         fmt::format("<plant>: error: it passes the limit of {} MB", output_limit(rows) >> 20));
   }
-  const std::string printed = read_file(pending, output_limit(rows));
-  const auto parse = [&](std::string_view text) {
-    Record record = parse_record(spec_, text, "<plant>", Content::inputs_and_outputs,
-                                 options_.design.verify.execution);
-    require_usable(record, rows);
-    record.name = file.string();
-    return record;
-  };
-  try {
-    Record record = parse(printed);
-    folder_->rename(pending, file);
-    return record;
-  } catch (const RecordError&) {
-    const std::string_view table = without_farewell(printed);
-    if (table.size() == printed.size()) throw;
-    Record record = parse(table);
-    folder_->write(file, table);
-    folder_->rename(pending, folder_->fresh("printed", next_, ".txt"));
-    return record;
-  }
+  Record record = parse_record(spec_, read_file(pending, output_limit(rows)), "<plant>",
+                               Content::inputs_and_outputs, options_.design.verify.execution);
+  require_usable(record, rows);
+  record.name = folder_->record(next_).string();
+  folder_->rename(pending, folder_->record(next_));
+  return record;
 }
 
 std::string Laboratory::shelve_pending() const {

@@ -49,6 +49,9 @@ class Loop {
       compare_inputs(inputs, record);
       take(std::move(record), false);
     }
+    if (records_.empty() && knowledge_.verification) {
+      note("No experiment was made, so the answer rests on the declared prior alone, unchecked.");
+    }
     // verify() names the obstacle, if there is one.
     if (!knowledge_.verification || !knowledge_.obstacle.empty() ||
         options_.design.verify.counterexamples) {
@@ -102,6 +105,7 @@ class Loop {
     // An obstacle that one more experiment did not even change, such as a dead sensor, will stay.
     if (!knowledge_.obstacle.empty()) return knowledge_.obstacle == before_.obstacle;
     if (!knowledge_.usable()) return knowledge_.misfit();
+    if (knowledge_.vague) return false;
     for (std::size_t p = 0; p < spec_.properties.size(); ++p) {
       if (!stands(p)) return false;
     }

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.22)
+project(figure4 LANGUAGES CXX)
+
+find_package(ltlpc REQUIRED)
+add_executable(figure4 figure4.cpp)
+target_link_libraries(figure4 PRIVATE ltlpc::runtime)
