@@ -14,7 +14,9 @@ using compiler::parse_specification;
 
 const std::string model =
     "model fir(1) input u in [-1, 1] output y records(start = rest) property p = X y <= 1 ";
-compiler::Specification known() { return parse_specification(model + "prior normal(1, 1) noise white(1)"); }
+compiler::Specification known() {
+  return parse_specification(model + "prior normal(1, 1) noise white(1)");
+}
 
 Plant with_gain(double gain) {
   return [gain](const Rows& inputs, Index experiment) {

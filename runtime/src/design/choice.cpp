@@ -77,13 +77,13 @@ class Search {
     if (instrument_.cost() == 0) return {};
     if (!by_decision()) return whole(search(volume_, 12).front());
     const Surrogate sharp = surrogate([](const Region& region) { return region.normals(); });
-    std::vector<Finalist> found = search(sharp, 12);
+    std::vector<Finalist> found = search(sharp, 6);
     // The boundary as it will look through the doubt that is left afterwards.
     const Matrix doubt =
         sharp.doubt(Instrument(instrument_).information(form_->inputs(found.front().point, rows_)));
     const Surrogate blurred =
         surrogate([&](const Region& region) { return region.blurred_normals(doubt, seed(2)); });
-    std::vector<Finalist> finalists = search(blurred, 6, {found.front().point});
+    std::vector<Finalist> finalists = search(blurred, 12, {found.front().point});
     finalists.resize(std::min<std::size_t>(finalists.size(), 2));
     finalists.insert(finalists.end(), found.begin(),
                      found.begin() + std::min<Index>(std::ssize(found), 2));

@@ -94,7 +94,8 @@ void sum_up(const Knowledge& knowledge, Design& result) {
   }
   if (knowledge.vague) {
     result.notes.emplace_back("A property counts as violated only because the prior is so wide.");
-  } else if (std::ranges::count(result.properties, Verdict::undecided, &Design::Property::verdict) == 0) {
+  } else if (std::ranges::count(result.properties, Verdict::undecided,
+                                &Design::Property::verdict) == 0) {
     result.notes.emplace_back("Every property is already decided, so no experiment is needed.");
   } else if (sum.after && *sum.after > 0.98 * *sum.now && result.notes.empty()) {
     result.notes.emplace_back(

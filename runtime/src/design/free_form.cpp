@@ -82,7 +82,7 @@ class FreeForm final : public Form {
                                 onto_simplex(row.segment(first, count));
                             }
                           },
-                          0.5};
+                          0.2};
     point.coefficients = descend(descent, point.coefficients, evaluations);
     // Few levels are easier on a rig, and cost next to nothing.
     Point rounded = point;

@@ -11,6 +11,8 @@ namespace ltlpc::runtime {
 namespace {
 
 constexpr Index boundary_points = 64;
+constexpr Index candidates = 16 * boundary_points;
+constexpr Index blur_pairs = 16;
 constexpr Index most_guides = 4;
 /// For one plant, where the property is not convex.
 constexpr std::uint64_t search_budget = 200'000'000;
@@ -73,16 +75,16 @@ Region::Region(const compiler::Specification& spec, const compiler::Property& pr
       solver::preimage(compiler::lower(spec, property, layout_), response_);
   slack_.emplace(set);
   cost_ = 10 + static_cast<double>((set.rows.rows() + 30) * (set.dimension() + 2)) / 25;
-  const Matrix points = sobol.normals(0, 16 * boundary_points);
-  boundary_ = nearest_to_boundary(points, (*slack_)(points));
-  normals_ = gradients(boundary_, 1e-3);
+  const Matrix points = sobol.normals(0, candidates);
+  normals_ = gradients(nearest_to_boundary(points, (*slack_)(points)));
   const Matrix axes =
       principal_rows(normals_ * normals_.transpose(), 1e-6 * normals_.squaredNorm());
   guides_ = axes.topRows(std::min(axes.rows(), most_guides));
 }
 
 /// The slack is piecewise linear, so a difference is exact except across a kink.
-Matrix Region::gradients(const Matrix& points, double step) const {
+Matrix Region::gradients(const Matrix& points) const {
+  constexpr double step = 1e-3;
   const Vector base = (*slack_)(points);
   Matrix result(points.rows(), points.cols());
   Matrix moved = points;
@@ -95,15 +97,22 @@ Matrix Region::gradients(const Matrix& points, double step) const {
 }
 
 Matrix Region::blurred_normals(const Matrix& doubt, std::uint64_t seed) const {
-  constexpr Index pairs = 8;
-  const Matrix moves =
-      doubt * solver::Sobol(doubt.cols(), seed).normals(0, pairs * boundary_.cols());
-  Matrix sum = Matrix::Zero(normals_.rows(), normals_.cols());
-  for (Index pair = 0; pair < pairs; ++pair) {
-    const Matrix move = moves(Eigen::all, Eigen::seqN(pair, boundary_.cols(), pairs));
-    sum += gradients(boundary_ + move, 1e-3) + gradients(boundary_ - move, 1e-3);
-  }
-  return sum / (2 * pairs);
+  const Index size = doubt.rows();
+  const Matrix spread =
+      principal_rows(Matrix::Identity(size, size) - doubt * doubt.transpose(), 1e-12);
+  if (spread.rows() == 0) return normals_;
+  const Matrix means =
+      spread.transpose() * solver::Sobol(spread.rows(), seed).normals(0, candidates);
+  Matrix moves(size, 2 * blur_pairs);
+  moves.leftCols(blur_pairs) =
+      doubt * solver::Sobol(size, solver::subseed(seed, 0)).normals(0, blur_pairs);
+  moves.rightCols(blur_pairs) = -moves.leftCols(blur_pairs);
+  Vector slacks = Vector::Zero(means.cols());
+  for (const auto move : moves.colwise()) slacks += (*slack_)(means.colwise() + move);
+  const Matrix close_calls = nearest_to_boundary(means, slacks);
+  Matrix sum = Matrix::Zero(size, close_calls.cols());
+  for (const auto move : moves.colwise()) sum += gradients(close_calls.colwise() + move);
+  return sum / static_cast<double>(moves.cols());
 }
 
 Rows Region::worst_input() const {

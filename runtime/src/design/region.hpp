@@ -39,13 +39,14 @@ class Region {
 
   /// For a convex property: the slack's gradient at probable points of the boundary, one a column.
   [[nodiscard]] const Matrix& normals() const { return normals_; }
-  /// The same, each averaged over doubt·z about its point. A kink within that doubt cancels out.
+  /// The same after an experiment that leaves the deviation doubt·z: at outcomes that are close
+  /// calls, and averaged over that deviation. A kink within it cancels out.
   [[nodiscard]] Matrix blurred_normals(const Matrix& doubt, std::uint64_t seed) const;
   /// For a convex property: the worst input for the mean plant, less rest. It may have no rows.
   [[nodiscard]] Rows worst_input() const;
 
  private:
-  [[nodiscard]] Matrix gradients(const Matrix& points, double step) const;
+  [[nodiscard]] Matrix gradients(const Matrix& points) const;
 
   const compiler::Specification* spec_;
   const compiler::Property* property_;
@@ -53,7 +54,6 @@ class Region {
   solver::AffineMap response_;
   std::optional<solver::LeastSlack> slack_;
   double cost_ = 0;
-  Matrix boundary_;
   Matrix normals_;
   Matrix guides_;
 };

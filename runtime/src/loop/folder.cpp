@@ -41,9 +41,9 @@ void require_absent(const fs::path& file) {
 
 bool is_run_file(const fs::path& name) {
   const auto numbered = [&](const char* kind) { return number_in(name.string(), kind) > 0; };
-  return name == spec_copy || std::ranges::any_of(std::array{"input", "record", "pending", "failed",
-                                                             "stderr", "unused"},
-                                                  numbered);
+  return name == spec_copy ||
+         std::ranges::any_of(std::array{"input", "record", "pending", "failed", "stderr", "unused"},
+                             numbered);
 }
 
 RunFolder::RunFolder(const Path& path, const compiler::Specification& spec)
