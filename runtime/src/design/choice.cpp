@@ -58,6 +58,8 @@ class Search {
         options_(options),
         execution_(options.verify.execution),
         rows_(piece_rows(questions.belief, limits, options)),
+        form_cost_(
+            static_cast<double>(rows_ * limits.corners().rows() * (60 + 4 * limits.inputs()))),
         instrument_(spec, questions.belief, white_input(limits, rows_, 0), true),
         volume_(questions.belief, static_cast<double>(options.rows) / static_cast<double>(rows_)) {
     if (options.multisine) {
@@ -116,7 +118,7 @@ class Search {
   /// Distinct local optima, the best first. Costly problems get fewer starts, then fewer steps.
   [[nodiscard]] std::vector<Finalist> search(const Surrogate& surrogate, double most_starts,
                                              std::vector<Form::Point> points = {}) const {
-    const double affordable = search_work * most_starts / 12 / instrument_.cost();
+    const double affordable = search_work * most_starts / 12 / (instrument_.cost() + form_cost_);
     const double starts = std::clamp(std::floor(affordable / most_evaluations), 3.0, most_starts);
     const auto evaluations =
         static_cast<Index>(std::clamp<double>(affordable / starts, 24, most_evaluations));
@@ -173,6 +175,8 @@ class Search {
   const DesignOptions& options_;
   const solver::Execution& execution_;
   Index rows_;
+  /// About the multiplications that one step takes outside the instrument.
+  double form_cost_;
   Instrument instrument_;
   Surrogate volume_;
   std::unique_ptr<Form> form_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "design/form.hpp"
@@ -39,20 +40,13 @@ class FreeForm final : public Form {
   [[nodiscard]] std::vector<Point> starts(Objective& objective, std::size_t count,
                                           std::uint64_t seed) const override {
     const Index free = rows_ - lead_.rows();
-    std::vector<std::pair<double, Point>> ranked;
-    for (const Rows& pattern : periodic_inputs(limits_, free, worst_cases_, seed)) {
-      Point point = nearest(pattern);
-      const double value = objective(inputs(point, rows_));
-      const auto same = [&](const auto& other) { return std::abs(other.first - value) < 1e-9; };
-      if (std::ranges::none_of(ranked, same)) ranked.emplace_back(value, std::move(point));
-    }
-    std::ranges::stable_sort(ranked, {}, &std::pair<double, Point>::first);
+    const std::vector<Point> ranked = best_patterns(objective, count, seed);
     // The best pattern as it is; then random and ranked ones in turn, from well inside the limits.
-    std::vector<Point> points{ranked.front().second};
+    std::vector<Point> points{ranked.front()};
     for (std::size_t k = 0; points.size() < count; ++k) {
       const std::uint64_t own = solver::subseed(seed, k);
       Point point = k % 2 == 1 && k / 2 < ranked.size()
-                        ? ranked[k / 2].second
+                        ? ranked[k / 2]
                         : nearest((k % 4 == 0 ? broad_input : white_input)(limits_, free, own));
       for (const auto& [first, corners] : limits_.groups()) {
         auto weights = point.coefficients.middleCols(first, corners).array();
@@ -98,6 +92,30 @@ class FreeForm final : public Form {
   }
 
  private:
+  /// Enough for half the starts, the best first. A search that affords few starts also tries few
+  /// patterns.
+  [[nodiscard]] std::vector<Point> best_patterns(Objective& objective, std::size_t count,
+                                                 std::uint64_t seed) const {
+    const std::vector<Pattern> patterns =
+        periodic_inputs(limits_, rows_ - lead_.rows(), worst_cases_, seed);
+    const std::size_t stride = 1 + patterns.size() / (count * count * 2);
+    std::map<long, std::size_t> ranked;
+    for (std::size_t k = 0; k < patterns.size(); k += k < 2 ? 1 : stride) {
+      // With no hold, a pattern is a member of the family as it stands.
+      Rows whole(rows_, limits_.inputs());
+      whole.topRows(lead_.rows()) = lead_;
+      whole.bottomRows(rows_ - lead_.rows()) = patterns[k]();
+      if (limits_.hold() > 1)
+        whole = inputs(nearest(whole.bottomRows(rows_ - lead_.rows())), rows_);
+      ranked.emplace(std::lround(1e6 * objective(whole)), k);
+    }
+    std::vector<Point> points;
+    for (const auto& [value, k] : ranked) {
+      if (2 * points.size() < count) points.push_back(nearest(patterns[k]()));
+    }
+    return points;
+  }
+
   [[nodiscard]] Rows expanded(const Rows& weights, const std::vector<Index>& edges) const {
     const Rows levels = weights.lazyProduct(limits_.corners());
     Rows result(rows_, levels.cols());

@@ -40,6 +40,29 @@ Rows following(const InputLimits& limits, const Rows& directions, Index rows, bo
   return inputs;
 }
 
+Rows square_wave(const Eigen::RowVectorXd& first, const Eigen::RowVectorXd& second, Index rows,
+                 double half) {
+  Rows inputs(rows, first.size());
+  for (Index t = 0; t < rows; ++t) {
+    inputs.row(t) = static_cast<Index>(static_cast<double>(t) / half) % 2 == 0 ? first : second;
+  }
+  return inputs;
+}
+
+/// Ways for several inputs to move together.
+std::vector<Vector> main_directions(const InputLimits& limits, const std::vector<Rows>& worst_cases,
+                                    std::uint64_t seed) {
+  std::vector<Vector> directions{Vector::Ones(limits.inputs())};
+  if (limits.inputs() == 1) return directions;
+  for (const Rows& worst : worst_cases) {
+    if (worst.rows() == 0) continue;
+    directions.emplace_back(worst.bottomRows(std::min<Index>(worst.rows(), 8)).colwise().sum());
+  }
+  std::mt19937_64 random(seed);
+  for (double& entry : directions.emplace_back(limits.inputs())) entry = uniform(random) - 0.5;
+  return directions;
+}
+
 }  // namespace
 
 Rows broad_input(const InputLimits& limits, Index rows, std::uint64_t seed) {
@@ -77,33 +100,31 @@ Rows white_input(const InputLimits& limits, Index rows, std::uint64_t seed) {
   return inputs;
 }
 
-std::vector<Rows> periodic_inputs(const InputLimits& limits, Index rows,
-                                  const std::vector<Rows>& worst_cases, std::uint64_t seed) {
-  std::vector<Rows> inputs;
-  std::vector<Eigen::RowVectorXd> directions{Eigen::RowVectorXd::Ones(limits.inputs())};
+std::vector<Pattern> periodic_inputs(const InputLimits& limits, Index rows,
+                                     const std::vector<Rows>& worst_cases, std::uint64_t seed) {
+  std::vector<Pattern> patterns;
+  for (const Vector& direction : main_directions(limits, worst_cases, seed)) {
+    const Eigen::RowVectorXd up = farthest(limits, direction);
+    const Eigen::RowVectorXd down = farthest(limits, -direction);
+    patterns.emplace_back([=] { return square_wave(up, down, rows, HUGE_VAL); });
+    patterns.emplace_back([=] { return square_wave(down, up, rows, HUGE_VAL); });
+    // Closer where they are fast, since a resonance is sharp there.
+    for (auto half = static_cast<double>(limits.hold()); half < static_cast<double>(rows);) {
+      patterns.emplace_back([=] { return square_wave(up, down, rows, half); });
+      half *= half < 16 ? 1.08 : 1.25;
+    }
+  }
   for (const Rows& worst : worst_cases) {
-    if (worst.rows() == 0) continue;
     // Only its end matters, where the plant's memory is short.
     for (Index length = std::min(worst.rows(), rows); length >= 2; length = length * 2 / 3) {
       for (const bool alternate : {false, true}) {
-        inputs.push_back(following(limits, worst.bottomRows(length), rows, alternate));
+        patterns.emplace_back([&limits, &worst, length, rows, alternate] {
+          return following(limits, worst.bottomRows(length), rows, alternate);
+        });
       }
     }
-    if (limits.inputs() > 1)
-      directions.emplace_back(worst.bottomRows(std::min<Index>(worst.rows(), 8)).colwise().sum());
   }
-  std::mt19937_64 random(seed);
-  if (limits.inputs() > 1) {
-    for (double& entry : directions.emplace_back(limits.inputs())) entry = uniform(random) - 0.5;
-  }
-  for (const Eigen::RowVectorXd& direction : directions) {
-    for (const double sign : {1, -1})
-      inputs.push_back(following(limits, sign * direction, rows, false));
-    for (Index half = limits.hold(); half < rows; half += 1 + half / 4) {
-      inputs.push_back(following(limits, direction.replicate(half, 1), rows, true));
-    }
-  }
-  return inputs;
+  return patterns;
 }
 
 }  // namespace ltlpc::runtime

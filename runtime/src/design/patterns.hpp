@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "design/limits.hpp"
@@ -15,9 +16,13 @@ namespace ltlpc::runtime {
 /// Takes a random corner every `hold` rows.
 [[nodiscard]] Rows white_input(const InputLimits& limits, Index rows, std::uint64_t seed);
 
-/// Constants, square waves, and each worst-case input over and over. They may break the hold.
-[[nodiscard]] std::vector<Rows> periodic_inputs(const InputLimits& limits, Index rows,
-                                                const std::vector<Rows>& worst_cases,
-                                                std::uint64_t seed);
+/// Makes an input when it is asked for.
+using Pattern = std::function<Rows()>;
+
+/// Constants first; then square waves, and each worst-case input over and over. They may break the
+/// hold. The arguments must outlive them.
+[[nodiscard]] std::vector<Pattern> periodic_inputs(const InputLimits& limits, Index rows,
+                                                   const std::vector<Rows>& worst_cases,
+                                                   std::uint64_t seed);
 
 }  // namespace ltlpc::runtime

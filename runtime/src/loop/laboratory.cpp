@@ -136,8 +136,8 @@ Record Laboratory::call(const PlantCommand& plant, const Rows& inputs) const {
                    folder_->fresh("stderr", next_, ".txt"), output_limit(inputs.rows())});
   if (!failure.empty()) {
     throw PlantError(fmt::format(
-        "the plant command {} in experiment {}. {} The same command line resumes the run.", failure,
-        next_, shelve_pending()));
+        "in experiment {}, the plant command {}. {} The same command line resumes the run.", next_,
+        failure, shelve_pending()));
   }
   try {
     return accept_pending(inputs.rows());
