@@ -117,7 +117,8 @@ void kernel() {
                                             {.last = true, .first = k, .count = 1}});
     const Index lines = 2'000'000'000 / ((n + 30) * k) / solver::tile * solver::tile;
     const double start = cpu_seconds();
-    std::ignore = integrate_lines({body, {Vector::Ones(n)}, false, 0, 1e-3}, {1, 0, lines}, {});
+    std::ignore =
+        solver::integrate_lines({body, {Vector::Ones(n)}, false, 0, 1e-3}, {1, 0, lines}, {});
     const double each = (cpu_seconds() - start) / static_cast<double>(lines);
     fmt::print("| {}, {} | {:.0f} ns | {:.0f} GFLOP/s |\n", n, k, 1e9 * each,
                2e-9 * static_cast<double>(n * k) / each);
