@@ -241,6 +241,12 @@ TEST_CASE("what cannot be told is absent, and a note says why") {
 
   CHECK(mentions(design(parse_specification(gain("X y <= 9")), {}, {20}), "already decided"));
 
+  DesignOptions starved{20};
+  starved.verify.budget = 1;
+  const Design hard =
+      design(parse_specification(gain("G[1,9] (y <= 0.5 | X y >= -0.5)")), {}, starved);
+  CHECK((!hard.wrong.now && !hard.wrong.after && mentions(hard, "too long")));
+
   const Record loud{noise(100, 1, 1), 50 * noise(100, 1, 2)};
   const Design misfit = design(parse_specification(paper), {&loud, 1}, {20});
   CHECK((!misfit.wrong.now && misfit.properties[0].verdict == Verdict::misfit));

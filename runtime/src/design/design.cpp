@@ -16,6 +16,8 @@ constexpr Index most_harmonics = 200;
 constexpr Index most_samples = 10'000'000;
 /// A chance below this is not sampled again.
 constexpr double negligible = 1e-5;
+/// A confidence with a larger standard error, as where plants were left undecided, gives no chance.
+constexpr double roughest = 0.02;
 
 void validate_multisine(const Multisine& multisine, Index hold) {
   if (multisine.harmonics < 1) throw std::invalid_argument("a multisine needs a harmonic");
@@ -56,6 +58,11 @@ void score_properties(const compiler::Specification& spec, const Verification& v
     const double now = std::min(mass.inside, mass.outside);
     result.properties[p].wrong = {now, now, mass.error};
     if (!noise_known && now >= negligible) result.properties[p].wrong.after.reset();
+    if (mass.error <= roughest) continue;
+    result.properties[p].wrong = {};
+    result.notes.push_back(
+        fmt::format("'{}' takes too long to decide for enough plants, so no chance can be given.",
+                    result.properties[p].name));
   }
   if (!noise_known) {
     result.notes.emplace_back(
@@ -71,8 +78,8 @@ void score_properties(const compiler::Specification& spec, const Verification& v
   const BlockMatrix information =
       Instrument(spec, questions.belief, result.inputs, false).information(result.inputs);
   for (const auto& [p, chance, region] : questions.open) {
-    if (chance < negligible) continue;
     Design::Property& property = result.properties[p];
+    if (chance < negligible || !property.wrong.now) continue;
     property.wrong = decision_error(region, Outlook(questions.belief, information, region.guides()),
                                     verification.properties[p].mass, execution);
     if (property.wrong.after) continue;
@@ -83,13 +90,15 @@ void score_properties(const compiler::Specification& spec, const Verification& v
   }
 }
 
+std::optional<double> added(std::optional<double> a, std::optional<double> b) {
+  return a && b ? std::optional(*a + *b) : std::nullopt;
+}
+
 void sum_up(const Knowledge& knowledge, Design& result) {
   DecisionError& sum = result.wrong = {0, 0, 0};
   for (const Design::Property& property : result.properties) {
-    *sum.now += *property.wrong.now;
-    sum.after = sum.after && property.wrong.after
-                    ? std::optional(*sum.after + *property.wrong.after)
-                    : std::nullopt;
+    sum.now = added(sum.now, property.wrong.now);
+    sum.after = added(sum.after, property.wrong.after);
     sum.error = std::hypot(sum.error, property.wrong.error);
   }
   if (knowledge.vague) {

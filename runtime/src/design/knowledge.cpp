@@ -43,7 +43,8 @@ Questions::Questions(const compiler::Specification& spec, const Verification& ve
   if (belief.dimension() == 0) return;
   std::vector<double> chances;
   for (const Assessment& assessment : verification.properties) {
-    chances.push_back(std::max(1e-12, std::min(assessment.mass.inside, assessment.mass.outside)));
+    const solver::Mass& mass = assessment.mass;
+    chances.push_back(std::max({1e-12, std::min(mass.inside, mass.outside), mass.error}));
   }
   for (std::size_t p = 0; p < chances.size(); ++p) {
     if (chances[p] < 1e-5 * std::ranges::max(chances)) continue;

@@ -94,7 +94,8 @@ class Loop {
   /// prior is only nearly right, and stopping at the first lucky look would magnify its faults.
   [[nodiscard]] bool stands(std::size_t p) const {
     const Assessment& now = knowledge_.verification->properties[p];
-    if (now.verdict == Verdict::undecided) return false;
+    // No measurement helps a property that cannot be decided even for a known plant.
+    if (now.verdict == Verdict::undecided) return now.mass.error >= 1;
     if (spec_.prior || experiments_ == 0) return true;
     const double doubt = std::min(now.mass.inside, now.mass.outside);
     return doubt < first_sight * (1 - options_.design.verify.confidence) ||
