@@ -207,10 +207,8 @@ void add_commands(CLI::App& app, Arguments& to) {
   simulate.file("-o,--output", to.output, "Write the record here, as CSV");
   simulate.common();
 
-  Command run(
-      app, to, "run", "Design, measure, infer and check until every property is decided",
-      "run examples/paper.ltl --dir trial --length 101 \\\n"
-      "    --plant 'ltlpc simulate examples/paper.ltl - --theta 1.6,1.8 --seed $LTLPC_EXPERIMENT'");
+  Command run(app, to, "run", "Design, measure, infer and check until every property is decided",
+              "run examples/rig/oven.ltl --plant examples/rig/oven.sh --dir trial --length 200");
   run.records();
   run->add_option("--plant", to.plant, "A shell command: input CSV in, record CSV out")
       ->required()
