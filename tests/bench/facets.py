@@ -125,7 +125,7 @@ def kinds():
         "`G` with no end, order 4": (f"{laguerre(4)} {SYMMETRIC} property p = G abs(y) <= 1",),
         "A dense 200 × 200 matrix, 10 steps": (f"{random_model(200)} {SYMMETRIC} {band(10)}",),
         "`--vertices`, 4, 40": (f"{laguerre(4)} {SYMMETRIC} {band(40)}", "--vertices"),
-        "10,000 conjuncts, each a facet":
+        "10,000 conjuncts around a circle":
             (f"model fir(1) {SYMMETRIC} output z property p = X ({circle})",),
     }
     print("| Case | Facets | Time |\n|---|---|---|")

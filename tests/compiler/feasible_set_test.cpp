@@ -141,12 +141,13 @@ TEST_CASE("a range that is symmetric but for rounding gives no facet twice") {
 
 TEST_CASE("a limit at rest keeps the smallest generators") {
   // Each of theta·A^j·B must not be negative, and the first and the last imply the others.
+  // The last is too small for a double.
   const Description set =
-      compile("model laguerre(2, 0.5) input u in [0, 1] output y property p = G[1,1500] y >= 0");
+      compile("model laguerre(2, 0.002) input u in [0, 1] output y property p = G[1,150] y >= 0");
   REQUIRE(set.inequalities.b.size() == 2);
   const Vector slopes = set.inequalities.H.col(1).cwiseQuotient(set.inequalities.H.col(0));
-  CHECK(slopes.minCoeff() == doctest::Approx(-0.5));
-  CHECK(slopes.maxCoeff() == doctest::Approx(1499 * 1.5 - 0.5));
+  CHECK(slopes.minCoeff() == doctest::Approx(-0.002));
+  CHECK(slopes.maxCoeff() == doctest::Approx(149 * (500 - 0.002) - 0.002));
 }
 
 TEST_CASE("a comparison far from the set costs nothing, however many rows it has") {
