@@ -83,7 +83,8 @@ def features(plant):
     recovery = "G[1,{k}] (y > {b} -> F[1,3] y <= 0.98 * {b})"
 
     def near(order, steps, formula="G[1,{k}] abs(y) <= {b}"):
-        return plant.declared(order, steps, 1.05, 1e-3 * plant.worst(order, steps) ** 2 / order, formula)
+        variance = 1e-3 * plant.worst(order, steps) ** 2 / order
+        return plant.declared(order, steps, 1.05, variance, formula)
 
     return {
         "parse a matrix": ("states", (10, 200, 500), lambda n: Case(
@@ -184,7 +185,8 @@ def main():
     parser.add_argument("--polars", help="a Python that has Polars and SciPy")
     options = parser.parse_args()
     plant = Plants(options.seed)
-    print(f"seed {options.seed}\n\n| Feature | Size | Command, ms | MB | Library, ms |\n|---|---|---|---|---|")
+    print(f"seed {options.seed}\n")
+    print("| Feature | Size | Command, ms | MB | Library, ms |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for feature, (unit, sizes, case_of) in features(plant).items():

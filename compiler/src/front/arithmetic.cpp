@@ -128,8 +128,7 @@ Value Evaluator::value(const Expression& expression) {
 
 Value Evaluator::name(const Expression& expression) {
   const std::string& word = expression.text;
-  if (word == "true") return pool_.truth(expression.span);
-  if (word == "false") return !pool_.truth(expression.span);
+  if (word == "true" || word == "false") return pool_.truth(word == "true", expression.span);
   if (word == "pi") return Form{std::numbers::pi};
   if (word == "inf") {
     reporter_.fail(expression.span, "`inf` may only end the bounds of `G`; use a finite number");

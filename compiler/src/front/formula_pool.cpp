@@ -45,9 +45,10 @@ std::size_t FormulaPool::add(Entry entry) {
   return entries_.size() - 1;
 }
 
-Formula FormulaPool::truth(grammar::Span span) {
-  const std::size_t yes = add({{.kind = Kind::all, .span = span}, {}});
-  return {yes, add(half_space({.constant = 1}, false, span, false))};
+Formula FormulaPool::truth(bool value, grammar::Span span) {
+  const std::size_t always = add({{.kind = Kind::all, .span = span, .negated = !value}, {}});
+  const Formula formula{always, add(half_space({.constant = 1}, false, span, value))};
+  return value ? formula : !formula;
 }
 
 Formula FormulaPool::negative(Form form, bool strict, grammar::Span span) {

@@ -27,7 +27,7 @@ class FormulaPool {
 
   explicit FormulaPool(Reporter& reporter) : reporter_(reporter) {}
 
-  [[nodiscard]] Formula truth(grammar::Span span);
+  [[nodiscard]] Formula truth(bool value, grammar::Span span);
   /// form ≤ 0, or form < 0, with its absolute values expanded.
   [[nodiscard]] Formula negative(Form form, bool strict, grammar::Span span);
   /// Any kind but a comparison.

@@ -37,7 +37,10 @@ Formula Evaluator::comparisons(const Expression& expression) {
   for (std::size_t i = 0; i < expression.operators.size(); ++i) {
     const Operator& op = expression.operators[i];
     const Expression& operand = expression.operands[i + 1];
-    const grammar::Span span{expression.operands[i].span.begin, operand.span.end};
+    // An operand's span leaves out its parentheses; the chain's has them.
+    const bool last = i + 1 == expression.operators.size();
+    const grammar::Span span{(i == 0 ? expression : expression.operands[i]).span.begin,
+                             (last ? expression : operand).span.end};
     if (op.kind == Op::in) {
       if (expression.operators.size() > 1) {
         reporter_.fail(op.span, "`in` cannot be part of a chain; join the comparisons with `&`");
