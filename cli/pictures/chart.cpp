@@ -22,8 +22,8 @@ constexpr double gap = std::numeric_limits<double>::quiet_NaN();
 std::string fitted(std::string_view text, double width) {
   std::size_t end = 0;
   for (double used = 0; end < text.size(); ++end) {
-    if ((text[end] & 0xC0) != 0x80 && (used += em) > width)
-      return escaped(text.substr(0, end)) + "\u2026";
+    used += (text[end] & 0xC0) != 0x80 ? em : 0;
+    if (used > width) return escaped(text.substr(0, end)) + "\u2026";
   }
   return escaped(text);
 }

@@ -114,7 +114,7 @@ struct Evidence {
 };
 
 NumberStyle style_of(const Evidence& column, char file_decimal, char separator) {
-  if (const char own = column.decimal()) {
+  if (const char own = column.decimal(); own != 0) {
     const int thousands = own == '.' ? column.doubtful_comma : column.doubtful_point;
     return {own, column.grouped > 0 || (thousands > 0 && column.hundreds > 0)};
   }
