@@ -14,6 +14,8 @@ namespace {
 
 constexpr Index most_harmonics = 200;
 constexpr Index most_samples = 10'000'000;
+/// Enough for a chance that is good to 1e-3, at a quarter of the work that verify() spends.
+constexpr double error_of_now = 2e-4;
 /// A chance below this is not sampled again.
 constexpr double negligible = 1e-5;
 /// A confidence with a larger standard error, as where plants were left undecided, gives no chance.
@@ -117,7 +119,11 @@ void sum_up(const Knowledge& knowledge, Design& result) {
 Design design_or_score(const compiler::Specification& spec, std::span<const Record> records,
                        const DesignOptions& options, const InputLimits& limits, Rows given) {
   const solver::Execution& execution = options.verify.execution;
-  const Knowledge knowledge = learn(spec, records, options.verify);
+  VerifyOptions assessing = options.verify;
+  if (!assessing.error && std::ranges::all_of(spec.properties, &compiler::Property::is_convex)) {
+    assessing.error = error_of_now;
+  }
+  const Knowledge knowledge = learn(spec, records, assessing);
   Design result{std::move(given)};
   for (std::size_t p = 0; p < spec.properties.size(); ++p) {
     result.properties.push_back({spec.properties[p].name});
