@@ -10,9 +10,9 @@ namespace ltlpc::compiler {
 namespace {
 
 /// The states A^t·start, one time a row.
-Rows decay(const Basis& basis, Vector start, Index length) {
+Rows decay(const Basis& basis, const Vector& start, Index length) {
   Rows states(length, basis.A.rows());
-  Filter(basis, std::move(start)).run(Rows::Zero(length, basis.B.cols()), states);
+  Filter(basis, start).run(Rows::Zero(length, basis.B.cols()), states);
   return states;
 }
 
