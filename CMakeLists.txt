@@ -16,6 +16,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
+find_package(FastFloat REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(grammar)
@@ -26,7 +27,8 @@ ltlpc_library(solver PUBLIC Eigen3::Eigen
 target_compile_definitions(ltlpc_solver PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
 ltlpc_library(compiler PUBLIC ltlpc::grammar ltlpc::solver PRIVATE fmt::fmt hwy::hwy)
 ltlpc_library(runtime PUBLIC ltlpc::compiler
-  PRIVATE fmt::fmt hwy::hwy $<BUILD_INTERFACE:Boost::headers>)
+  PRIVATE fmt::fmt hwy::hwy $<BUILD_INTERFACE:Boost::headers>
+          $<BUILD_INTERFACE:FastFloat::fast_float>)
 add_subdirectory(cli)
 include(cmake/install.cmake)
 

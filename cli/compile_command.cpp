@@ -1,4 +1,5 @@
 #include "compiled.hpp"
+#include "ltlpc/runtime/files.hpp"
 #include "pictures/set_charts.hpp"
 
 namespace ltlpc::cli {
@@ -49,17 +50,12 @@ void plot(const Job& job, std::span<const Compiled> results) {
 
 void write_lines(std::ostream& out, const Job& job, Index count,
                  const std::function<void(Index, fmt::memory_buffer&)>& line) {
-  constexpr Index piece = 1024;
-  std::vector<fmt::memory_buffer> texts(std::min<Index>(16, (count + piece - 1) / piece));
-  for (Index first = 0; first < count; first += std::ssize(texts) * piece) {
-    job.execution.for_each(texts.size(), [&](std::size_t t) {
-      const Index begin = first + static_cast<Index>(t) * piece;
-      texts[t].clear();
-      for (Index i = begin; i < std::min(begin + piece, count); ++i) line(i, texts[t]);
-    });
-    for (const fmt::memory_buffer& text : texts) out.write(text.data(), std::ssize(text));
-    if (!out) return;
-  }
+  const auto lines = [&](Index first, Index end) {
+    fmt::memory_buffer text;
+    for (Index i = first; i < end; ++i) line(i, text);
+    return fmt::to_string(text);
+  };
+  runtime::write_lines(out, count, lines, job.execution);
 }
 
 int compile_command(const Job& job) {

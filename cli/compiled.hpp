@@ -23,8 +23,7 @@ struct Compiled {
   }
 };
 
-/// Writes what `line(i, text)` appends for each i below `count`, in order. Formats a few thousand
-/// lines at a time on each thread, so that a large set never stands in memory as text.
+/// Writes what `line(i, text)` appends for each i below `count`, in order.
 void write_lines(std::ostream& out, const Job& job, Index count,
                  const std::function<void(Index, fmt::memory_buffer&)>& line);
 

@@ -151,6 +151,10 @@ std::vector<std::string> findings(const Specification& spec, const compiler::Pro
     return {"The records contradict the model, so there is no verdict and no bound to promise."};
   }
   std::vector<std::string> lines{how_sure(assessment.mass, confidence)};
+  if (!spec.model && std::min(assessment.mass.inside, assessment.mass.outside) < 1e-4) {
+    lines.emplace_back(
+        "With a learned model, so small a chance shows a clear case, not a measured rate.");
+  }
   if (assessment.margin) {
     lines.push_back(
         fmt::format("Margin under the worst input: {}.", with_interval(*assessment.margin)));

@@ -19,7 +19,9 @@ int simulate_command(const Job& job) {
       runtime::simulate(job.spec, theta, job.read_inputs(arguments.records.front()), options);
 
   if (!arguments.json() || !arguments.output.empty()) {
-    emit(arguments.output, runtime::to_csv(job.spec, record.inputs, record.outputs));
+    emit(arguments.output, [&](std::ostream& out) {
+      runtime::write_csv(out, job.spec, record.inputs, record.outputs, job.execution);
+    });
   }
   if (arguments.json()) {
     Json document{{"rows", record.rows()}};

@@ -106,4 +106,18 @@ void write_file(const fs::path& file, const std::function<void(std::ostream&)>& 
   sync(target.parent_path());
 }
 
+void write_lines(std::ostream& out, Index count,
+                 const std::function<std::string(Index, Index)>& lines,
+                 const solver::Execution& execution) {
+  constexpr Index piece = 1024;
+  std::vector<std::string> texts(std::min<Index>(16, (count + piece - 1) / piece));
+  for (Index first = 0; first < count && out; first += std::ssize(texts) * piece) {
+    execution.for_each(texts.size(), [&](std::size_t i) {
+      const Index begin = std::min(first + static_cast<Index>(i) * piece, count);
+      texts[i] = lines(begin, std::min(begin + piece, count));
+    });
+    for (const std::string& text : texts) out << text;
+  }
+}
+
 }  // namespace ltlpc::runtime

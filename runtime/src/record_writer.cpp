@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
+#include "ltlpc/runtime/files.hpp"
 #include "ltlpc/runtime/record_io.hpp"
 
 namespace ltlpc::runtime {
@@ -26,7 +28,8 @@ std::string heading(const compiler::Signal& signal, bool by_header) {
 
 }  // namespace
 
-std::string to_csv(const compiler::Specification& spec, const Rows& inputs, const Rows& outputs) {
+void write_csv(std::ostream& out, const compiler::Specification& spec, const Rows& inputs,
+               const Rows& outputs, const solver::Execution& execution) {
   std::vector<compiler::Signal> signals(spec.inputs.begin(), spec.inputs.end());
   if (outputs.cols() > 0) signals.insert(signals.end(), spec.outputs.begin(), spec.outputs.end());
   if (inputs.cols() + outputs.cols() != std::ssize(signals) ||
@@ -38,21 +41,32 @@ std::string to_csv(const compiler::Specification& spec, const Rows& inputs, cons
   for (const compiler::Signal& signal : signals) text += heading(signal, by_header) + ',';
   text.back() = '\n';
 
-  constexpr std::size_t longest_number = 25;
-  std::string line(signals.size() * longest_number + 1, ' ');
-  for (Index t = 0; t < inputs.rows(); ++t) {
-    char* end = line.data();
-    for (const Rows* table : {&inputs, &outputs}) {
-      for (Index column = 0; column < table->cols(); ++column) {
-        const double value = (*table)(t, column) + 0.0;
-        if (!std::isnan(value)) end = fmt::format_to(end, FMT_COMPILE("{}"), value);
-        *end++ = ',';
+  out << text;
+
+  const auto lines = [&](Index first, Index last) {
+    constexpr std::size_t longest_cell = 25;
+    std::string cells((last - first) * signals.size() * longest_cell, ' ');
+    char* end = cells.data();
+    for (Index t = first; t < last; ++t) {
+      for (const Rows* table : {&inputs, &outputs}) {
+        for (Index column = 0; column < table->cols(); ++column) {
+          const double value = (*table)(t, column) + 0.0;
+          if (!std::isnan(value)) end = fmt::format_to(end, FMT_COMPILE("{}"), value);
+          *end++ = ',';
+        }
       }
+      end[-1] = '\n';
     }
-    end[-1] = '\n';
-    text.append(line.data(), end);
-  }
-  return text;
+    cells.resize(end - cells.data());
+    return cells;
+  };
+  write_lines(out, inputs.rows(), lines, execution);
+}
+
+std::string to_csv(const compiler::Specification& spec, const Rows& inputs, const Rows& outputs) {
+  std::ostringstream text;
+  write_csv(text, spec, inputs, outputs, {.threads = 1});
+  return std::move(text).str();
 }
 
 }  // namespace ltlpc::runtime

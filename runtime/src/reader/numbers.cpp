@@ -1,9 +1,11 @@
 #include "numbers.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/replace.hpp>
-#include <charconv>
+
 #include <cmath>
 #include <string>
 
@@ -15,14 +17,12 @@ using Kind = Number::Kind;
 bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
 /// The whole text as C writes a number.
-Number plain(std::string_view text) {
+inline Number plain(std::string_view text) {
   double value = 0;
-  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const auto [end, fault] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
   if (fault == std::errc::invalid_argument || end != text.data() + text.size()) return {};
-  if (fault == std::errc{} && std::isfinite(value)) return {Kind::finite, value};
-  if (std::isnan(value)) return {Kind::missing};
-  const bool underflow = text.find('-', 1) != std::string_view::npos;
-  return {underflow ? Kind::finite : Kind::infinite};
+  if (std::isfinite(value)) return {Kind::finite, value};
+  return {std::isnan(value) ? Kind::missing : Kind::infinite};
 }
 
 /// A cell with typographic signs and spaces made plain, and its sign set apart.
@@ -133,12 +133,8 @@ NumberStyle style_of(const Evidence& column, char file_decimal, char separator) 
   return separator == ',' ? NumberStyle{'.'} : NumberStyle{};
 }
 
-}  // namespace
-
-Number read_number(std::string_view cell, NumberStyle style) {
-  if (style.decimal == '.') {
-    if (const Number number = plain(cell); number.kind != Kind::text) return number;
-  }
+/// Any cell but a plain number in a column with decimal points.
+Number read_spelt(std::string_view cell, NumberStyle style) {
   constexpr std::size_t longest = 400;
   if (cell.size() > longest) return {};
   if (style.decimal == ',' && cell.find('.') == std::string_view::npos && !cell.ends_with(',')) {
@@ -161,6 +157,13 @@ Number read_number(std::string_view cell, NumberStyle style) {
   const Number comma = spelling.read(',', true);
   if (point.kind == Kind::text) return comma.kind == Kind::text ? read_word(cell) : comma;
   return comma.kind == Kind::text || comma.value == point.value ? point : Number{Kind::ambiguous};
+}
+
+}  // namespace
+
+Number read_number(std::string_view cell, NumberStyle style) {
+  const Number number = style.decimal == '.' ? plain(cell) : Number{};
+  return number.kind != Kind::text ? number : read_spelt(cell, style);
 }
 
 bool looks_numeric(std::string_view cell) {

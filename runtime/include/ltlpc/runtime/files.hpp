@@ -6,6 +6,9 @@
 #include <span>
 #include <string>
 
+#include "ltlpc/solver/execution.hpp"
+#include "ltlpc/solver/linear.hpp"
+
 namespace ltlpc::runtime {
 
 /// A file open for reading, or standard input for "-". Throws std::system_error.
@@ -34,5 +37,11 @@ void check_writable(const std::filesystem::path& file);
 /// Writes a file whole or not at all, and onto the disk before it returns. Throws
 /// std::system_error.
 void write_file(const std::filesystem::path& file, const std::function<void(std::ostream&)>& write);
+
+/// Writes `count` lines in order, as `lines(first, end)` formats them. That runs on threads, a few
+/// thousand lines at a time, so a large table never stands in memory as text.
+void write_lines(std::ostream& out, Index count,
+                 const std::function<std::string(Index, Index)>& lines,
+                 const solver::Execution& execution);
 
 }  // namespace ltlpc::runtime

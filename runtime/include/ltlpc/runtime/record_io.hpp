@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -28,5 +29,9 @@ enum class Content { inputs, inputs_and_outputs };
 /// no columns.
 [[nodiscard]] std::string to_csv(const compiler::Specification& spec, const Rows& inputs,
                                  const Rows& outputs = {});
+
+/// The same onto a stream, for a record too large to hold as text.
+void write_csv(std::ostream& out, const compiler::Specification& spec, const Rows& inputs,
+               const Rows& outputs, const solver::Execution& execution = {});
 
 }  // namespace ltlpc::runtime
