@@ -8,11 +8,17 @@
 namespace ltlpc::compiler {
 namespace {
 
+/// The named bases are mostly triangular, which spares work on large orders.
+Matrix squared(const Matrix& A) {
+  return A.isLowerTriangular(0) ? Matrix(A.triangularView<Eigen::Lower>() * A) : Matrix(A * A);
+}
+
 /// Some power of A has a norm below 1/2, which proves that its spectral radius is below 1.
 bool is_stable(Matrix power) {
+  if (power.isLowerTriangular(0)) return power.diagonal().cwiseAbs().maxCoeff() < 1;
   for (int squarings = 0; squarings < 40 && power.allFinite(); ++squarings) {
     if (power.cwiseAbs().rowwise().sum().maxCoeff() < 0.5) return true;
-    power = power * power;
+    power = squared(power);
   }
   return false;
 }
@@ -36,7 +42,7 @@ std::optional<Index> settling_length(const Model& model, double tolerance, bool 
   Rows sizes(0, states);
   Vector total;
   Matrix power = basis.A;
-  for (Index length = 1;; length *= 2, power = power * power) {
+  for (Index length = 1;; length *= 2, power = squared(power)) {
     if (length > longest) {
       throw solver::LimitError(fmt::format(
           "the model does not settle within the limit of {} samples; give `G` bounds", length / 2));
