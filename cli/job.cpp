@@ -67,8 +67,16 @@ Job::Job(Arguments given)
 std::vector<runtime::Record> Job::read_records() const {
   std::vector<runtime::Record> records;
   for (const std::string& file : arguments.records) {
-    records.push_back(
-        runtime::read_record(spec, file, runtime::Content::inputs_and_outputs, execution));
+    runtime::Record record =
+        runtime::read_record(spec, file, runtime::Content::inputs_and_outputs, execution);
+    const auto twin = std::ranges::find_if(
+        records, [&](const auto& other) { return runtime::same_numbers(record, other); });
+    if (twin == records.end()) {
+      records.push_back(std::move(record));
+    } else {
+      tell(fmt::format("{} repeats {} number for number, so it is not counted again.",
+                       grammar::ticked(record.name), grammar::ticked(twin->name)));
+    }
   }
   return records;
 }
@@ -97,7 +105,8 @@ runtime::VerifyOptions Job::verify_options() const {
 
 void emit(const std::string& file, const std::function<void(std::ostream&)>& write) {
   clear_progress();
-  if (!file.empty() && file != "-") return runtime::write_file(file, write);
+  if (!file.empty() && file != "-" && file != "/dev/stdout")
+    return runtime::write_file(file, write);
   write(std::cout);
   if (!std::cout.flush()) {
     throw std::system_error(errno, std::generic_category(), "cannot write to standard output");

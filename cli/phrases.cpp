@@ -45,13 +45,14 @@ std::string level(double confidence) { return fmt::format("{:.12g}%", 100 * conf
 std::string how_sure(const solver::Mass& mass, double confidence) {
   const bool safe = mass.inside >= mass.outside;
   const double smaller = std::min(mass.inside, mass.outside);
-  std::string figure = fmt::format("{:.3g}", safe || smaller >= 1e-4 ? mass.outside : smaller);
+  const bool of_risk = safe || (smaller >= 0.01 && !mass.bound);
+  std::string figure = fmt::format("{:.3g}", of_risk ? mass.outside : mass.inside);
   if (mass.bound) {
     figure = fmt::format("at most {:.2g}", smaller);
   } else if (mass.error > 0) {
     figure += fmt::format(" \u00B1 {:.1g}", mass.error);
   }
-  const bool of_risk = safe || (smaller >= 1e-4 && !mass.bound);
+
   const double doubt = mass.bound || mass.error > 0 ? 1e-300 : 0;
   return fmt::format("Confidence {}{} ({} {}); a verdict needs {} either way.",
                      mass.bound && smaller >= 1e-4 ? (safe ? "at least " : "at most ") : "",
@@ -214,6 +215,7 @@ std::vector<std::string> premises(const Specification& spec, bool has_records) {
                                 spec.model->basis.name));
     return lines;
   }
+  lines.emplace_back("The records are taken to be open-loop: no controller fed an output back.");
   std::vector<std::string> declared;
   std::vector<std::string> learned;
   if (spec.model) declared.push_back(spec.model->basis.name);

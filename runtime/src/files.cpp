@@ -79,14 +79,13 @@ std::string read_file(const fs::path& file, std::size_t limit) {
 }
 
 void check_writable(const fs::path& file) {
-  const fs::path target = fs::weakly_canonical(fs::absolute(file));
   if (fs::is_directory(file) || !file.has_filename()) {
     errno = EISDIR;
     fail("write", file);
   }
-  const bool exists = fs::exists(file);
-  if (::access(exists ? file.c_str() : target.parent_path().c_str(), W_OK) != 0)
-    fail("write", file);
+  const fs::path place =
+      fs::exists(file) ? file : fs::weakly_canonical(fs::absolute(file)).parent_path();
+  if (::access(place.c_str(), W_OK) != 0) fail("write", file);
 }
 
 void write_file(const fs::path& file, const std::function<void(std::ostream&)>& write) {

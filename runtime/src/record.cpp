@@ -9,6 +9,14 @@
 
 namespace ltlpc::runtime {
 
+bool same_numbers(const Record& a, const Record& b) {
+  const auto same = [](const Rows& x, const Rows& y) {
+    return x.rows() == y.rows() && x.cols() == y.cols() &&
+           (x.array() == y.array() || (x.array().isNaN() && y.array().isNaN())).all();
+  };
+  return same(a.inputs, b.inputs) && same(a.outputs, b.outputs);
+}
+
 bool same_period(double first, double second) {
   return std::abs(first - second) <= 0.03 * std::max(first, second);
 }

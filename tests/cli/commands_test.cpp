@@ -31,6 +31,9 @@ TEST_CASE("verify gives the closed form of one parameter") {
   CHECK(text.starts_with("p: holds\n  Confidence 99.38% (risk 0.00621)"));
   // 0.75 + 1.645 / 2 is 1.573.
   CHECK(contains(text, "-1.58 <= y <= 1.58 at t = 1"));
+  // A copy of a record is no more evidence, and a pipe is a fine output.
+  CHECK(here.run("cp log.csv copy.csv; ltlpc verify gain.ltl log.csv copy.csv").out == text);
+  CHECK(contains(here.run("ltlpc gain.ltl -o /dev/fd/3 3>&1 >/dev/null | cat").out, "2 facets"));
 }
 
 TEST_CASE("the exit code is that of the worst verdict") {

@@ -6,6 +6,7 @@
 #include <random>
 #include <set>
 
+#include "ltlpc/compiler/check.hpp"
 #include "support/text.hpp"
 
 namespace ltlpc::compiler {
@@ -88,6 +89,17 @@ TEST_CASE("names that double a formula at each line stay small") {
   const Property last = declaring(text).properties.back();
   CHECK(last.nodes.size() == 401);
   CHECK(last.convex.at(0).times.at(0).last == 200);
+}
+
+TEST_CASE("a limit that names the end of an input's range is met there") {
+  const std::string head = "model fir(1) input u in [0.1, 0.9] rest 0.3 output y property p = ";
+  for (const auto& [formula, verdict] :
+       {std::pair{"10 * u <= 9 & 3 * u >= 0.3 & u - rest(u) <= 0.6", Verdict::holds},
+        {"10 * u < 9", Verdict::violated},
+        {"u <= 0.89999999999999", Verdict::violated}}) {
+    const Specification spec = parse_specification(head + formula);
+    CHECK(check(spec, spec.properties[0], Vector::Ones(1)).verdict == verdict);
+  }
 }
 
 TEST_CASE("formulas nest to the stated depth") {

@@ -85,6 +85,17 @@ std::string two_inputs(std::string_view assumption) {
       assumption);
 }
 
+TEST_CASE("a first experiment of few steps still moves every input") {
+  const auto spec = parse_specification(
+      "input a in [0, 1] input b in [0, 1] assume a + b <= 0.3 output y property p = X y <= 1");
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    const Rows inputs =
+        design(spec, {}, {.rows = 120, .hold = 20, .verify = {.execution = {.seed = seed}}}).inputs;
+    CHECK(inputs.colwise().maxCoeff().minCoeff() > 0.29);
+    CHECK(inputs.rowwise().sum().minCoeff() < 0.01);
+  }
+}
+
 TEST_CASE("a score agrees with quadrature, whether or not the property is written as convex") {
   for (const char* property : {"X abs(y) <= 1", "X (abs(y) <= 1 | (y >= 5 & y <= 4))"}) {
     for (const Index rows : {2, 30}) {

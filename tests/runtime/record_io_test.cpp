@@ -66,6 +66,9 @@ TEST_CASE("one table reads alike in every form that it is saved in") {
            "note,u,y\n\"a,\"\"b\"\"\nc\",0.5,-1.25\n5\" pipe; caf\xE9,2,30\n",
            "u,y,note\n0.5,-1.25,open, then shut\n2,30\n",
            "Time (s)   u     y\n0     0.5  -1.25\n0.1     2     30\n",
+           "n,u,y\n0,0.5,-1.25\n1,2,30\n\nMean:,1.25,14\n",
+           "# Rig 4, morning run\n0.5,-1.25\n2,30\n",
+           "Timestamp,u,y\nlate,0.5,-1.25\nearly,2,30\n",
            "T,u,y\n21.5,0.5,-1.25\n21.4,2,30\n",
        }) {
     CHECK_MESSAGE(values(text) == "0.5 -1.25|2 30", text);
@@ -90,6 +93,9 @@ TEST_CASE("columns come from headers, names or positions") {
   CHECK(values("a,b,c\n1,2,3\n", placed) == "3 1");
   CHECK(values("u,y\n1,2\n", placed) == "1 2");
   CHECK(values("U,u,y\n1,2,3\n") == "2 3");
+  CHECK(values("y u\n1 5 6\n2 5 6\n3 5 6\n4 7 8\n") == "6 5|6 5|6 5|8 7");
+  CHECK(values("n,u,y\nMax,3,4\n0,1,2\n1,3,4\n") == "1 2|3 4");
+  CHECK(values("mode,u,y\nmax,1,2\nmin,3,4\n") == "1 2|3 4");
   CHECK(parse_record(spec_of(by_name), "u\n0,5\n2\n", "", Content::inputs).inputs ==
         Rows{{0.5}, {2}});
 }
@@ -119,6 +125,11 @@ TEST_CASE("what is wrong or ambiguous is refused, with its line") {
       {"id,u,y\na,1,2\n#b,3,4\n", ":3: error: this may be a comment"},
       {"u,volts\n1,2\n", "choose `u` or `volts`"},
       {"out,in\n1,2\n", "`out` or `in`"},
+      {"# y (degC),u (V)\n1,2\n", "`y (degC)` or `u (V)`"},
+      {"# air (K) heater (V)\n1 2\n", "`air (K)` or `heater (V)`"},
+      {"# u,y\n1,2\n3,4\n# y,u\n5,6\n", ":4: error: this header puts the columns in another order"},
+      {"n,u,y\n0,1,2\n1,1,2\nSum,2,4\n2,1,2\n", ":4: error: this row between values"},
+      {"Timestamp,u,y\n12:00:01,1,2\n12:00:00,1,2\n", ":3: error: time runs backwards"},
       {"u,y,y\n1,2,3\n", "both headed `y`"},
       {"1,2,3\n", "no header"},
       {"t,u,y\n0,1,2\n2,1,2\n1,1,2\n", ":4: error: time runs backwards"},

@@ -116,6 +116,19 @@ class Reader {
     }
   }
 
+  /// 3·u ≥ 0.3 names the end 0.1 of a range, although the doubles differ by a rounding.
+  void snap_to_range(Comparison& comparison) const {
+    if (comparison.terms.size() != 1 || comparison.terms[0].kind != Term::Kind::input) return;
+    const double coefficient = comparison.terms[0].coefficient;
+    const Input& input = spec_.inputs[comparison.terms[0].signal];
+    for (const double end : {input.lower, input.upper}) {
+      const double value = coefficient * (end - input.rest);
+      const double rounding =
+          4e-16 * std::abs(coefficient) * (std::abs(end) + std::abs(input.rest));
+      if (std::abs(comparison.limit - value) < rounding) comparison.limit = value;
+    }
+  }
+
   void finish(Property& property, Formula formula) {
     for (auto& [node, input_rests] : pool_.extract(formula, property.span)) {
       double at_rest = 0;
@@ -125,6 +138,7 @@ class Reader {
       if (!std::isfinite(node.comparison.limit)) {
         reporter_.fail(node.span, "this comparison overflows; use smaller numbers");
       }
+      snap_to_range(node.comparison);
       property.nodes.push_back(std::move(node));
     }
     derive_obligations(property, reporter_);

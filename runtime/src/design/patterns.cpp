@@ -4,6 +4,8 @@
 #include <cmath>
 #include <random>
 
+#include "ltlpc/solver/sampling.hpp"
+
 namespace ltlpc::runtime {
 namespace {
 
@@ -63,9 +65,7 @@ std::vector<Vector> main_directions(const InputLimits& limits, const std::vector
   return directions;
 }
 
-}  // namespace
-
-Rows broad_input(const InputLimits& limits, Index rows, std::uint64_t seed) {
+Rows random_runs(const InputLimits& limits, Index rows, std::uint64_t seed) {
   std::mt19937_64 random(seed);
   const Index hold = limits.hold();
   const Index steps = std::max<Index>(rows / hold, 1);
@@ -86,6 +86,41 @@ Rows broad_input(const InputLimits& limits, Index rows, std::uint64_t seed) {
     }
   }
   return inputs;
+}
+
+/// The least variance of an input that the earlier ones do not explain, over its range squared.
+double least_own_variance(const InputLimits& limits, const Rows& inputs) {
+  const Eigen::RowVectorXd ranges =
+      limits.spokes().colwise().maxCoeff() - limits.spokes().colwise().minCoeff();
+  Matrix rest = inputs.rowwise() - inputs.colwise().mean();
+  double least = 1;
+  for (Index i = 0; i < rest.cols(); ++i) {
+    if (ranges[i] == 0 || rest.rows() == 0) continue;
+    least =
+        std::min(least, (rest.col(i) / ranges[i]).squaredNorm() / static_cast<double>(rest.rows()));
+    const Vector direction = rest.col(i).stableNormalized();
+    for (Index j = i + 1; j < rest.cols(); ++j)
+      rest.col(j) -= direction.dot(rest.col(j)) * direction;
+  }
+  return least;
+}
+
+}  // namespace
+
+Rows broad_input(const InputLimits& limits, Index rows, std::uint64_t seed) {
+  // With few steps, a draw may leave an input still, or move two in step.
+  constexpr std::uint64_t most_draws = 64;
+  constexpr double enough = 0.08;
+  Rows best = random_runs(limits, rows, seed);
+  double most = least_own_variance(limits, best);
+  for (std::uint64_t draw = 1; draw < most_draws && most < enough; ++draw) {
+    Rows other = random_runs(limits, rows, solver::subseed(seed, draw));
+    if (const double variance = least_own_variance(limits, other); variance > most) {
+      best = std::move(other);
+      most = variance;
+    }
+  }
+  return best;
 }
 
 Rows white_input(const InputLimits& limits, Index rows, std::uint64_t seed) {

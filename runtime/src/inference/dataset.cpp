@@ -37,6 +37,8 @@ std::vector<Segment> cut_at_gaps(const compiler::Specification& spec,
   std::vector<Segment> segments;
   for (const Record& record : records) {
     validate(spec, record);
+    const auto is_twin = [&](const Record& other) { return same_numbers(record, other); };
+    if (std::any_of(records.data(), &record, is_twin)) continue;
     Index begin = 0;
     for (std::size_t i = 0; i <= record.breaks.size(); ++i) {
       const Index end = i < record.breaks.size() ? record.breaks[i] : record.rows();

@@ -18,14 +18,6 @@ constexpr double declared_probe = 0.125;
 /// it need be.
 constexpr double first_sight = 0.1;
 
-bool same_numbers(const Record& a, const Record& b) {
-  const auto same = [](const Rows& x, const Rows& y) {
-    return x.rows() == y.rows() && x.cols() == y.cols() &&
-           (x.array() == y.array() || (x.array().isNaN() && y.array().isNaN())).all();
-  };
-  return same(a.inputs, b.inputs) && same(a.outputs, b.outputs);
-}
-
 class Loop {
  public:
   Loop(const compiler::Specification& spec, Laboratory::AnyPlant plant, const LoopOptions& options)
@@ -65,7 +57,6 @@ class Loop {
     if (options_.on_note) options_.on_note(sentence);
   }
 
-  /// The same noise counted twice would look like twice the evidence.
   void add(Record record) {
     const auto twin = std::ranges::find_if(
         records_, [&](const Record& other) { return same_numbers(record, other); });

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "clock.hpp"
+#include "numbers.hpp"
+
 namespace ltlpc::runtime::reader {
 namespace {
 
@@ -38,6 +41,23 @@ Cells rejoined(const Cells& words, bool aligned) {
   return cells;
 }
 
+/// Whether the last rows start with their number, or with a date. R and pandas give such a column
+/// no heading.
+bool has_row_labels(const Sample& sample) {
+  constexpr std::size_t tried = 3;
+  if (sample.rows.size() <= tried) return false;
+  for (std::size_t i = sample.rows.size() - tried; i < sample.rows.size(); ++i) {
+    if (sample.rows[i].cells.empty() || sample.rows[i - 1].cells.empty()) return false;
+    const std::string_view cell = sample.rows[i].cells.front();
+    const Number label = read_number(cell, {'.'});
+    const bool counts =
+        label.kind == Number::Kind::finite && cell.find('.') == std::string_view::npos &&
+        label.value == read_number(sample.rows[i - 1].cells.front(), {'.'}).value + 1;
+    if (!counts && !read_clock(cell).value_or(ClockTime{}).date) return false;
+  }
+  return true;
+}
+
 /// The ways to cut a row into one name a column. NumPy writes a header as it is given, so its
 /// separator may differ from that of the values.
 std::vector<Cells> readings(const Sample& sample, const Sample::Row& row) {
@@ -45,6 +65,11 @@ std::vector<Cells> readings(const Sample& sample, const Sample::Row& row) {
   const bool delimited =
       sample.separator != ' ' && (!row.comment || row.cells.size() >= sample.width);
   if (delimited || filled_width(row.cells) == sample.width) found.push_back(row.cells);
+  if (sample.separator == ' ' && !row.comment && !row.cells.empty() &&
+      row.cells.size() + 1 == sample.width && has_row_labels(sample)) {
+    Cells& labelled = found.emplace_back(row.cells);
+    labelled.insert(labelled.begin(), row.text.substr(0, 0));
+  }
   const std::string_view line = first_line(row.text).substr(comment_mark(row.text));
   Cells cells;
   for (const char separator : {'\t', ';', ',', ' '}) {
@@ -79,14 +104,31 @@ bool is_numbering(const Sample& sample, std::size_t index) {
   return cells.size() > first + 1 && index + 1 < sample.rows.size();
 }
 
-/// Whether a row that names no signal is a header all the same, and not a title or a remark.
-bool is_foreign_header(const Sample& sample, const Sample::Row& row) {
-  if (row.values > 0 || filled_width(row.cells) != sample.width) return false;
-  const auto is_phrase = [](std::string_view cell) {
-    return cell.find(' ') != std::string_view::npos;
+/// A row that names no signal, if it is a header all the same and not a title or a remark. Taking a
+/// header for a remark could swap the columns, so a remark has to read like one.
+std::optional<Cells> foreign_header(const Sample& sample, const Sample::Row& row, Signals signals) {
+  if (row.values > 0) return std::nullopt;
+  const auto starts_with_signal = [&](std::string_view cell) {
+    const std::string word = lowered(cell.substr(0, cell.find_first_of(" ([_/")));
+    return std::ranges::any_of(signals,
+                               [&](const auto& signal) { return lowered(signal.name) == word; });
   };
-  return !row.comment || (sample.separator != ' ' && sample.width > 1 &&
-                          std::ranges::none_of(row.cells, is_phrase));
+  const auto has_unit = [](std::string_view cell) {
+    return cell.ends_with(')') || cell.ends_with(']');
+  };
+  for (const Cells& cells : readings(sample, row)) {
+    if (filled_width(cells) != sample.width) continue;
+    if (std::ranges::any_of(cells, starts_with_signal) ||
+        std::ranges::count_if(cells, has_unit) > 1)
+      return cells;
+  }
+  const auto is_phrase = [&](std::string_view cell) {
+    return !has_unit(cell) && cell.find(' ') != std::string_view::npos;
+  };
+  const bool names =
+      sample.separator != ' ' && sample.width > 1 && std::ranges::none_of(row.cells, is_phrase);
+  if (filled_width(row.cells) == sample.width && (!row.comment || names)) return row.cells;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -157,9 +199,10 @@ Preamble find_preamble(const Sample& sample, Signals signals) {
   std::size_t first = std::ranges::find_if(sample.rows, starts_values) - sample.rows.begin();
   if (first < sample.rows.size() && is_numbering(sample, first)) return {std::nullopt, first + 1};
   // Names stand above units, so the first of the run counts.
-  for (std::size_t above = first; above > 0 && is_foreign_header(sample, sample.rows[above - 1]);
-       --above) {
-    preamble.header = Header{above - 1, sample.rows[above - 1].cells};
+  for (std::size_t above = first; above > 0; --above) {
+    std::optional<Cells> cells = foreign_header(sample, sample.rows[above - 1], signals);
+    if (!cells) break;
+    preamble.header = Header{above - 1, std::move(*cells)};
   }
   preamble.first_values = preamble.header ? preamble.header->row + 1 : first;
   return preamble;

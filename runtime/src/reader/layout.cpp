@@ -32,6 +32,12 @@ std::optional<std::string> time_unit_of(std::string_view heading) {
   return std::nullopt;
 }
 
+bool is_timestamp(std::string_view heading) {
+  std::string name = lowered(heading.substr(0, heading.find_first_of("([")));
+  std::erase_if(name, [](char byte) { return byte < 'a' || byte > 'z'; });
+  return name == "timestamp" || name == "datetime";
+}
+
 /// Finds the columns of one file.
 class Finder {
  public:
@@ -54,7 +60,11 @@ class Finder {
     const std::optional<std::size_t> time = time_position(positions);
     std::vector<std::size_t> read = positions;
     if (time) read.push_back(*time);
-    const std::size_t first = skip_units(read, time);
+    layout.first_column_is_values = mostly_values(0);
+    std::size_t first = skip_units(read, time);
+    while (first + 1 < sample_.rows.size() && layout.is_summary(sample_.rows[first].cells)) ++first;
+    for (const std::string_view heading : header() != nullptr ? header()->cells : Cells{})
+      layout.headings.push_back(lowered(heading));
 
     const std::vector<NumberStyle> styles =
         number_styles(values_, layout.most_cells, layout.separator);
@@ -122,7 +132,8 @@ class Finder {
   [[noreturn]] void not_found(const std::string& wanted, const std::string& advice) const {
     if (header() == nullptr) {
       throw at_top(
-          fmt::format("there is no header, so no column {}, among the {} here; add a header, or "
+          fmt::format("there is no header with a name for each column, so no column {}, among the "
+                      "{} here; add a header, or "
                       "give each signal's position, as in `from 1`",
                       ticked(wanted), counted(static_cast<Index>(width_), "column")));
     }
@@ -225,7 +236,10 @@ class Finder {
     std::optional<std::size_t> found;
     for (std::size_t i = 0; header() != nullptr && i < header()->cells.size(); ++i) {
       const std::string_view heading = header()->cells[i];
-      if (std::ranges::count(taken, i) > 0 || !time_unit_of(heading)) continue;
+      if (std::ranges::count(taken, i) > 0) continue;
+      const auto is_time = [&](const Cells& row) { return i < row.size() && holds_value(row[i]); };
+      if (!found && is_timestamp(heading) && std::ranges::all_of(values_, is_time)) found = i;
+      if (!time_unit_of(heading)) continue;
       if (lowered(heading).starts_with("time")) return i;
       // A bare T is as likely a temperature.
       if (!found && (heading != "T" || mostly_rises(i))) found = i;
@@ -276,7 +290,8 @@ class Finder {
       if (position >= cells.size()) continue;
       if (const auto seconds = seconds_in(in_brackets(cells[position]))) return seconds;
     }
-    return 1;
+    // Timestamps count in any unit.
+    return is_timestamp(heading) ? std::nullopt : std::optional(1.0);
   }
 
   const compiler::Specification& spec_;
@@ -290,6 +305,15 @@ class Finder {
 };
 
 }  // namespace
+
+bool Layout::is_summary(const Cells& cells) const {
+  constexpr std::array words{"average", "avg",    "count", "max",     "maximum",
+                             "mean",    "median", "min",   "minimum", "sd",
+                             "std",     "stdev",  "sum",   "total",   "totals"};
+  if (!first_column_is_values || cells.empty() || cells[0].empty() || cells[0][0] < 'A')
+    return false;
+  return std::ranges::find(words, lowered(cells[0].substr(0, cells[0].find(':')))) != words.end();
+}
 
 Layout find_layout(const compiler::Specification& spec, Content content, std::string_view text) {
   return Finder(spec, content, text).find();

@@ -32,6 +32,14 @@ struct Layout {
   /// The first column holds text, which could begin with a comment mark.
   bool first_column_is_text = false;
 
+  /// The first column holds numbers or times, so a word there marks a row of another kind.
+  bool first_column_is_values = false;
+  /// The header, in lower case.
+  std::vector<std::string> headings;
+
+  /// Whether a row is a spreadsheet's total, mean or the like.
+  [[nodiscard]] bool is_summary(const Cells& cells) const;
+
   /// Where the values begin.
   std::size_t offset = 0;
   Index line = 1;

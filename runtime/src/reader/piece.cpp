@@ -74,19 +74,21 @@ class RowReader {
   }
 
   void take_cells() {
-    if (cells_.size() >= layout_.fewest_cells && has_no_excess() && take_values()) return;
+    const bool summary = layout_.is_summary(cells_);
+    if (!summary && cells_.size() >= layout_.fewest_cells && has_no_excess() && take_values())
+      return;
     const std::string_view line = first_line(text_);
     const auto is_value = [](std::string_view cell) {
       return holds_value(cell) || lowered(cell) == "nan";
     };
-    if (std::ranges::any_of(cells_, is_value)) throw explain();
+    if (!summary && std::ranges::any_of(cells_, is_value)) throw explain();
     const bool blank = cells_.size() <= 1 && trimmed(line).empty();
     const bool empty = filled_width(cells_) == 0;
     if (blank || (empty && layout_.time) || piece_.hole) return;
     piece_.hole =
         at(line, empty ? "this empty row between values may be a lost sample; remove it, or "
                          "split the record into two files"
-                       : "this row between values holds none; put `#` before it, or split "
+                       : "this row between values is no sample; put `#` before it, or split "
                          "the record into two files");
   }
 
@@ -200,6 +202,14 @@ class RowReader {
   }
 
   void check_comment() {
+    split_row(first_line(text_).substr(comment_mark(text_)), layout_.separator, cells_);
+    std::vector<std::string> names;
+    if (cells_.size() == layout_.headings.size())
+      std::ranges::transform(cells_, std::back_inserter(names), lowered);
+    if (names != layout_.headings && std::ranges::is_permutation(names, layout_.headings)) {
+      throw at(first_line(text_),
+               "this header puts the columns in another order; split the record into two files");
+    }
     if (!layout_.first_column_is_text) return;
     split_row(first_line(text_), layout_.separator, cells_);
     const auto is_number = [&](const Layout::Column& column) {

@@ -25,6 +25,10 @@ struct Record {
   [[nodiscard]] Index rows() const { return inputs.rows(); }
 };
 
+/// Whether one record repeats the other number for number. Inference counts such a pair once, since
+/// the same noise counted twice would look like twice the evidence.
+[[nodiscard]] bool same_numbers(const Record& a, const Record& b);
+
 /// Whether two periods are the same, as far as jitter lets a log tell.
 [[nodiscard]] bool same_period(double first, double second);
 
