@@ -33,7 +33,7 @@ libfmt-dev, libglpk-dev, libgmp-dev, libhwy-dev, libtbb-dev")
   file(WRITE ${PROJECT_BINARY_DIR}/source-files.cmake "
     if(CPACK_INSTALLED_DIRECTORIES)
       foreach(name .clang-format .clang-tidy .flake8 CHANGELOG.md CMakeLists.txt LICENSE README.md dev)
-        file(COPY [[${PROJECT_SOURCE_DIR}]]/\${name} DESTINATION \${CMAKE_CURRENT_BINARY_DIR})
+        file(COPY \"${PROJECT_SOURCE_DIR}/\${name}\" DESTINATION \${CMAKE_CURRENT_BINARY_DIR})
       endforeach()
     endif()")
   set(CPACK_INSTALL_SCRIPTS ${PROJECT_BINARY_DIR}/source-files.cmake)
