@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "checks/checks.hpp"
 
@@ -9,10 +10,9 @@ namespace {
 
 using enum Check::Status;
 
-/// The share of an output's worst-case swing that comes from inputs more than `horizon` rows back.
-double share_beyond(const compiler::Specification& spec, std::span<const Path> paths,
+/// The part of an output's worst-case swing that comes from inputs more than `horizon` rows back.
+double swing_beyond(const compiler::Specification& spec, std::span<const Path> paths,
                     Index horizon) {
-  double whole = 0;
   double late = 0;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     const Vector& steps = paths[i].steps;
@@ -20,11 +20,10 @@ double share_beyond(const compiler::Specification& spec, std::span<const Path> p
     for (Index t = 0; t < steps.size(); ++t) {
       const double swing = std::abs(steps[t] - (t > 0 ? steps[t - 1] : 0)) *
                            (spec.inputs[i].upper - spec.inputs[i].lower);
-      whole += swing;
       late += t > horizon ? swing : 0;
     }
   }
-  return whole > 0 ? late / whole : 0;
+  return late;
 }
 
 }  // namespace
@@ -35,6 +34,33 @@ bool depends_on_response(const compiler::Property& property, Index output) {
       return term.kind == compiler::Term::Kind::swing && term.signal == output;
     });
   });
+}
+
+void weigh_late_responses(const compiler::Specification& spec, Index output,
+                          std::span<const LateResponse> found, std::span<const Path> paths,
+                          Check& dynamics, std::span<Doubt> doubts) {
+  // The fit has taken up some of a late response, and one window holds only part of the rest.
+  constexpr double allowance = 2;
+  const double whole = swing_beyond(spec, paths, -1);
+  for (const LateResponse& late : found) {
+    const compiler::Input& input = spec.inputs[late.input];
+    const double swing = std::abs(late.gain) * (input.upper - input.lower);
+    if (swing <= 0.01 * whole) continue;
+    for (std::size_t p = 0; p < doubts.size(); ++p) {
+      const compiler::Property& property = spec.properties[p];
+      if (!depends_on_response(property, output)) continue;
+      if (!property.is_endless() && property.horizon < late.lag) continue;
+      const double within =
+          property.is_endless() ? whole : whole - swing_beyond(spec, paths, property.horizon);
+      doubts[p].share += allowance * swing / std::max(within, 1e-6 * swing);
+    }
+    if (dynamics.status != ok) continue;
+    dynamics = {"dynamics", warning,
+                fmt::format("The model misses a late response of '{}' to '{}', with a gain of "
+                            "about {:.2g} after {} samples, such as a recycle or an echo gives. "
+                            "Declare a model that reaches past it, such as a long fir.",
+                            spec.outputs[output].name, input.name, late.gain, late.lag)};
+  }
 }
 
 Check clipping_check(const Dataset& data, Index output) {
@@ -81,7 +107,8 @@ Check horizon_check(const compiler::Specification& spec, const compiler::Propert
                     std::span<const std::vector<Path>> paths) {
   for (Index o = 0; o < std::ssize(paths) && !property.is_endless(); ++o) {
     if (!depends_on_response(property, o)) continue;
-    const double share = share_beyond(spec, paths[o], property.horizon);
+    const double whole = swing_beyond(spec, paths[o], -1);
+    const double share = whole > 0 ? swing_beyond(spec, paths[o], property.horizon) / whole : 0;
     if (share < 0.25) continue;
     return {"horizon", warning,
             fmt::format("'{}' looks {} samples ahead, and {:.0f}% of the largest swing of '{}' "

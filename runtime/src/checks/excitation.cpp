@@ -82,6 +82,13 @@ Check excitation_check(const Task& task, const Explorer& explorer,
       withhold(assessments[p], "Its confidence rests on the prior rather than on the records.");
     }
   };
+  const bool silent = !responds(*regression, explorer.best_setting());
+  if (silent) {
+    // A violation that a smaller input would avoid is the work of a response that was never seen.
+    withhold_where([](const Assessment& a) {
+      return a.verdict == Verdict::violated && a.input_scale.value_or(0) > 0;
+    });
+  }
   if (const auto input = plain_input(*regression, explorer.best_setting())) {
     withhold_where([](const Assessment& a) { return a.verdict == Verdict::holds; });
     return {"excitation", warning,
@@ -91,11 +98,7 @@ Check excitation_check(const Task& task, const Explorer& explorer,
                 "random switching, for longer.",
                 spec.inputs[*input].name, output)};
   }
-  if (!responds(*regression, explorer.best_setting())) {
-    // A violation that a smaller input would avoid is the work of a response that was never seen.
-    withhold_where([](const Assessment& a) {
-      return a.verdict == Verdict::violated && a.input_scale.value_or(0) > 0;
-    });
+  if (silent) {
     return {"excitation", warning,
             fmt::format("No response of '{}' stands out from its noise. If there should be one, "
                         "check the columns, or record larger and longer moves.",

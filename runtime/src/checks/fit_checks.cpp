@@ -19,24 +19,6 @@ double chi_square_tail(double value, double freedom) {
   return boost::math::gamma_q(freedom / 2, value / 2);
 }
 
-struct Finding {
-  Check::Status status = ok;
-  double percent = 0;
-};
-
-/// The part of the residual variance that is explained beyond chance. Residuals below the `least`
-/// variance count as that large, so that the rounding of a noise-free record is no finding.
-Finding judge(const Residuals::Share& share, double least) {
-  if (share.terms < 1 || share.freedom < 5 || share.after >= share.before) return {};
-  const double chance = share.terms * share.after / share.freedom;
-  const double part = (share.before - share.after - chance) /
-                      std::max(share.before, least * (share.freedom + share.terms));
-  if (part < 0.03) return {ok, 100 * std::max(0.0, part)};
-  const double p =
-      boost::math::ibeta(share.freedom / 2, share.terms / 2, share.after / share.before);
-  return {p >= significance ? ok : part < 0.1 ? warning : misfit, 100 * part};
-}
-
 Check dynamics_check(const std::string& output, const Finding& finding, bool declared) {
   if (finding.status == ok) {
     return {"dynamics", ok, fmt::format("Past inputs explain no more of '{}'.", output)};
@@ -99,6 +81,17 @@ Check level_check(const std::string& output, const Residuals::Share& own, double
 }
 
 }  // namespace
+
+Finding judge(const Residuals::Share& share, double least) {
+  if (share.terms < 1 || share.freedom < 5 || share.after >= share.before) return {};
+  const double chance = share.terms * share.after / share.freedom;
+  const double part = (share.before - share.after - chance) /
+                      std::max(share.before, least * (share.freedom + share.terms));
+  if (part < 0.03) return {ok, 100 * std::max(0.0, part)};
+  const double p =
+      boost::math::ibeta(share.freedom / 2, share.terms / 2, share.after / share.before);
+  return {p >= significance ? ok : part < 0.1 ? warning : misfit, 100 * part};
+}
 
 std::vector<Check> residual_checks(const Task& task, const Explorer& explorer,
                                    const Residuals& residuals) {

@@ -198,6 +198,32 @@ void ResidualSums::operator+=(const ResidualSums& other) {
   row = other.row;
 }
 
+Residuals::Share take_share(Rows& gram, Index first, Index end, double& freedom) {
+  const Index last = gram.rows() - 1;
+  const double before = std::max(0.0, gram(last, last));
+  const auto terms = static_cast<double>(eliminate(gram, first, end).rank);
+  freedom -= terms;
+  return {before, std::max(0.0, gram(last, last)), terms, freedom};
+}
+
+std::vector<Vector> residuals_by_segment(const Task& task, const Fit& fit) {
+  std::vector<Vector> result;
+  Regressors regressors(task.data, fit.structure, task.output);
+  Vector residuals;
+  for (std::size_t s = 0; s < task.data.segments.size(); ++s) {
+    const Segment& segment = task.data.segments[s];
+    Vector& series =
+        result.emplace_back(Vector::Constant(segment.end - segment.first, std::nan("")));
+    regressors.run({s, segment.first, segment.end}, [&](const Regressors::Block& block) {
+      fit.residuals(block, s, residuals);
+      for (Index t = std::max<Index>(0, segment.first - block.time); t < block.count; ++t) {
+        series[block.time + t - segment.first] = residuals[t];
+      }
+    });
+  }
+  return result;
+}
+
 Residuals examine_residuals(const Task& task, const Explorer& explorer) {
   const Fit fit = explorer.fit();
   const Columns at(task, fit.structure);
@@ -217,15 +243,9 @@ Residuals examine_residuals(const Task& task, const Explorer& explorer) {
     result.sums += sums[i];
   }
   auto freedom = static_cast<double>(task.data.outputs[task.output].count);
-  const auto share = [&](Index first, Index end) {
-    const double before = std::max(0.0, gram(at.residual, at.residual));
-    const auto terms = static_cast<double>(eliminate(gram, first, end).rank);
-    freedom -= terms;
-    return Residuals::Share{before, std::max(0.0, gram(at.residual, at.residual)), terms, freedom};
-  };
-  result.own = share(0, at.curves);
-  result.curves = share(at.curves, at.lags);
-  result.lags = share(at.lags, at.residual);
+  result.own = take_share(gram, 0, at.curves, freedom);
+  result.curves = take_share(gram, at.curves, at.lags, freedom);
+  result.lags = take_share(gram, at.lags, at.residual, freedom);
   return result;
 }
 

@@ -38,6 +38,13 @@ struct Residuals {
   ResidualSums sums;
 };
 
+/// Eliminates columns first..end-1 of a Gram matrix whose last row is the regressand's, and takes
+/// their rank from `freedom`.
+Residuals::Share take_share(Rows& gram, Index first, Index end, double& freedom);
+
+/// For each segment, the residuals from its first used row on; NaN where there is no measurement.
+[[nodiscard]] std::vector<Vector> residuals_by_segment(const Task& task, const Fit& fit);
+
 /// Regresses the residuals on all that a right model would have left no trace of.
 [[nodiscard]] Residuals examine_residuals(const Task& task, const Explorer& explorer);
 

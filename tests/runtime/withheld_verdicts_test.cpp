@@ -1,0 +1,158 @@
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <cmath>
+#include <random>
+
+#include "ltlpc/runtime/verify.hpp"
+#include "support/plants.hpp"
+
+using namespace ltlpc;
+using runtime::Check;
+using runtime::Record;
+using runtime::Verdict;
+using runtime::Verification;
+
+// Every open-loop plant here has a response that is nowhere negative and sums to 1, so its largest
+// swing is 1.
+namespace {
+
+constexpr Index rows = 600;
+
+class Simulator {
+ public:
+  explicit Simulator(unsigned seed) : random_(seed) {}
+
+  Vector noise(double deviation) {
+    return Vector::NullaryExpr(rows, [&] { return deviation * normal_(random_); });
+  }
+
+  /// ±1, drawn afresh every `hold` rows.
+  Vector binary(Index hold = 5) {
+    const Vector signs = noise(1).cwiseSign();
+    return Vector::NullaryExpr(rows, [&](Index t) { return signs[t / hold]; });
+  }
+
+  Record open_loop(const Vector& impulse, const Vector& input, double deviation) {
+    return {input, test::convolve(impulse, input) + noise(deviation)};
+  }
+
+  /// A lag under PI control at a constant setpoint. The controller reads the output `late` rows on.
+  Record closed_loop(double proportional, double integral, Index late) {
+    Record record{Rows::Zero(rows, 1), Rows::Zero(rows, 1)};
+    double state = 0;
+    double disturbance = 0;
+    double sum = 0;
+    for (Index t = 0; t < rows; ++t) {
+      disturbance = 0.9 * disturbance + 0.1 * normal_(random_);
+      record.outputs(t, 0) = state + disturbance + 0.02 * normal_(random_);
+      const double error = t < late ? 0 : -record.outputs(t - late, 0);
+      sum += integral * error;
+      record.inputs(t, 0) = std::round(100 * (proportional * error + sum)) / 100;
+      state = 0.8 * state + 0.2 * record.inputs(t, 0);
+    }
+    return record;
+  }
+
+ private:
+  std::mt19937 random_;
+  std::normal_distribution<> normal_;
+};
+
+Vector lag(double pole, Index delay = 0) {
+  return Vector::NullaryExpr(
+      300, [&](Index t) { return t > delay ? (1 - pole) * std::pow(pole, t - delay - 1) : 0; });
+}
+
+Verification verified(const Record& record, const std::string& property) {
+  const std::string spec =
+      fmt::format("input u in [-1, 1]\n{}output y\nproperty p = {}\n",
+                  record.inputs.cols() > 1 ? "input v in [-1, 1]\n" : "", property);
+  return runtime::verify(compiler::parse_specification(spec), {&record, 1}, {.error = 0.005});
+}
+
+std::string within(double limit) { return fmt::format("G[0,200] abs(y - rest(y)) <= {}", limit); }
+
+Verdict verdict(const Record& record, double limit) {
+  return verified(record, within(limit)).properties[0].verdict;
+}
+
+Check::Status status_of(const Verification& result, std::string_view name) {
+  const auto found = std::ranges::find(result.checks, name, &Check::name);
+  REQUIRE(found != result.checks.end());
+  return found->status;
+}
+
+}  // namespace
+
+TEST_CASE("doubt about an input that barely moved is no violation, and hides none") {
+  Simulator simulator(1);
+  Record record = simulator.open_loop(lag(0.8), simulator.binary(), 0.05);
+  record.inputs.conservativeResize(rows, 2);
+  record.inputs.col(1) = 0.005 * simulator.binary();
+  for (const std::string& property :
+       {within(1.1), std::string("G[0,40] (y - rest(y) <= 1.05 or y - rest(y) >= 1e6)")}) {
+    const runtime::Assessment assessment = verified(record, property).properties[0];
+    CHECK(assessment.mass.outside > 0.97);
+    CHECK(assessment.verdict == Verdict::undecided);
+  }
+  CHECK(verdict(record, 0.9) == Verdict::violated);
+}
+
+TEST_CASE("a log with no signal shows no violation") {
+  for (unsigned seed = 1; seed <= 3; ++seed) {
+    Simulator simulator(seed);
+    CHECK(verdict(simulator.open_loop(lag(0.8), 0.001 * simulator.binary(), 0.05), 1.2) ==
+          Verdict::undecided);
+  }
+}
+
+TEST_CASE("good data show a slight violation") {
+  for (unsigned seed = 1; seed <= 3; ++seed) {
+    Simulator simulator(seed);
+    CHECK(verdict(simulator.open_loop(lag(0.8), simulator.binary(), 0.05), 0.97) ==
+          Verdict::violated);
+  }
+}
+
+TEST_CASE("the ripples of a basis that follows an echo are no violation") {
+  for (const double echo : {0.15, 0.3, 0.5}) {
+    Simulator simulator(2);
+    const Record record =
+        simulator.open_loop((1 - echo) * lag(0.5) + echo * lag(0.5, 60), simulator.binary(), 0.07);
+    CHECK(verdict(record, 1.1) != Verdict::violated);
+    CHECK(verdict(record, 0.6) == Verdict::violated);
+  }
+}
+
+TEST_CASE("an echo that the model misses withholds only the verdicts that it could overturn") {
+  Simulator simulator(3);
+  const Record record =
+      simulator.open_loop(0.85 * lag(0.5) + 0.15 * lag(0.5, 150), simulator.binary(), 0.1);
+  const Verification close = verified(record, within(0.97));
+  CHECK(status_of(close, "dynamics") == Check::Status::warning);
+  CHECK(close.properties[0].verdict == Verdict::undecided);
+  CHECK(verdict(record, 1.6) == Verdict::holds);
+  CHECK(verdict(record, 0.5) == Verdict::violated);
+}
+
+TEST_CASE("a log under feedback gives no verdict") {
+  Simulator simulator(4);
+  for (const Record& record : {simulator.closed_loop(3, 0.3, 0), simulator.closed_loop(3, 0, 0),
+                               simulator.closed_loop(2, 0.1, 1)}) {
+    const Verification result = verified(record, within(0.8));
+    CHECK(status_of(result, "feedback") == Check::Status::misfit);
+    CHECK(result.properties[0].verdict == Verdict::misfit);
+  }
+}
+
+TEST_CASE("feed-through in open loop is not taken for feedback") {
+  Simulator simulator(5);
+  Vector impulse = 0.5 * lag(0.8);
+  impulse[0] = 0.5;
+  for (const Vector& input : {simulator.binary(), simulator.binary(40), simulator.noise(0.5)}) {
+    const Verification result = verified(simulator.open_loop(impulse, input, 0.03), within(1.3));
+    CHECK(status_of(result, "feedback") == Check::Status::ok);
+    CHECK(result.properties[0].verdict == Verdict::holds);
+  }
+}
