@@ -164,7 +164,7 @@ std::vector<std::string> findings(const Specification& spec, const compiler::Pro
   }
 
   lines.insert(lines.end(), assessment.notes.begin(), assessment.notes.end());
-  if (assessment.verdict == Verdict::undecided && assessment.mass.converged) {
+  if (assessment.verdict == Verdict::undecided && assessment.notes.empty()) {
     lines.emplace_back("More data can decide it: `ltlpc design` chooses the next experiment.");
   }
   return lines;

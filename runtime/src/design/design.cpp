@@ -92,6 +92,21 @@ void score_properties(const compiler::Specification& spec, const Verification& v
   }
 }
 
+/// Where a check withholds the verdict that the confidence would give, the chances are as doubtful.
+void withhold_chances(const Verification& verification, double confidence, Design& result) {
+  for (std::size_t p = 0; p < result.properties.size(); ++p) {
+    const Assessment& assessment = verification.properties[p];
+    const solver::Mass& mass = assessment.mass;
+    if (assessment.verdict != Verdict::undecided ||
+        std::max(mass.inside, mass.outside) - 3 * mass.error <= confidence)
+      continue;
+    result.properties[p].wrong = {};
+    result.notes.push_back(
+        fmt::format("The verdict on '{}' is withheld, so no chance is given; `verify` says why.",
+                    assessment.name));
+  }
+}
+
 std::optional<double> added(std::optional<double> a, std::optional<double> b) {
   return a && b ? std::optional(*a + *b) : std::nullopt;
 }
@@ -143,6 +158,7 @@ Design design_or_score(const compiler::Specification& spec, std::span<const Reco
     result.inputs = chosen_input(spec, questions, limits, options, spec.model ? 0 : learned_probe);
   }
   score_properties(spec, *knowledge.verification, questions, execution, result);
+  withhold_chances(*knowledge.verification, assessing.confidence, result);
   sum_up(knowledge, result);
   return result;
 }

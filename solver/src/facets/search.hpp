@@ -24,10 +24,6 @@ class Search {
     return subspace_.add(row) != Basis::none;
   }
 
-  /// Whether row·z is 0 on the whole subspace.
-  [[nodiscard]] bool vanishes(exact::Row<T> row) const {
-    return subspace_.best_free(subspace_.values(row)) == Basis::none;
-  }
   [[nodiscard]] bool is_origin() const { return subspace_.first_free() == Basis::none; }
 
   /// A point at which `broken(probe)` finds no Cut. If there is none, then tight() are inequalities
