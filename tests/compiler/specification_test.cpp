@@ -103,7 +103,7 @@ TEST_CASE("a limit that names the end of an input's range is met there") {
 }
 
 TEST_CASE("formulas nest to the stated depth") {
-  CHECK(property_of(repeated("X (y <= 1 & ", 1000) + "true" + repeated(")", 1000)).horizon == 1000);
+  CHECK(property_of(repeated("X (y <= 1 & ", 400) + "true" + repeated(")", 400)).horizon == 400);
 }
 
 TEST_CASE("statements come in any order, with constants anywhere") {

@@ -110,7 +110,7 @@ TEST_CASE("long chains parse, and nesting stops at its limit") {
             .statements[0]
             .value.operators.size() == 20'000);
   CHECK(grouped(repeated("(", max_nesting) + "a" + repeated(")", max_nesting)) == "a");
-  CHECK(contains(error_in("atom a = " + repeated("(", 100'000)), "limit of 1000"));
+  CHECK(contains(error_in("atom a = " + repeated("(", 100'000)), "limit of 400"));
   CHECK(contains(error_in("const a = 1" + repeated("^1", 10'000)), "limit"));
 }
 

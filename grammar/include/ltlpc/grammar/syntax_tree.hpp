@@ -11,7 +11,8 @@ namespace ltlpc::grammar {
 
 inline constexpr std::size_t max_source_bytes = 16 << 20;
 inline constexpr std::size_t max_tokens = 1'000'000;
-inline constexpr std::size_t max_nesting = 1000;
+/// Each level takes up to 2 kB of stack, so this fits a thread with 1 MB.
+inline constexpr std::size_t max_nesting = 400;
 
 struct Expression;
 
