@@ -5,4 +5,4 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cmake -S "$1/share/doc/ltlpc/examples/embed" -B "$scratch" -DCMAKE_PREFIX_PATH="$1" >/dev/null
 cmake --build "$scratch" >/dev/null
-"$scratch/embed" | tee /dev/stderr | grep '^holds' >/dev/null
+"$scratch/embed" | grep '^holds'
