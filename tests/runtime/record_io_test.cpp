@@ -79,6 +79,8 @@ TEST_CASE("thousands separators are read where the file settles them") {
   CHECK(values("u;y\n0,5;1.234,5\n2;987\n3;2.000\n") == "0.5 1234.5|2 987|3 2000");
   CHECK(values("u,y\n0.5,\"1,234\"\n2,987\n") == "0.5 1234|2 987");
   CHECK(values("u;y\n1;1\u00A0234,5\n") == "1 1234.5");
+  CHECK(parse_record(spec_of(by_name), "u\n121.234\n234\n", "", Content::inputs).inputs ==
+        Rows{{121.234}, {234}});
   CHECK(values("u;y\n1,500;2,250\n") == "1.5 2.25");
   CHECK(contains(values("u\ty\n1\t1,234\n2\t987\n"), "thousands"));
   CHECK(contains(values("u;y\n1;1.234\n2;987\n"), "thousands"));

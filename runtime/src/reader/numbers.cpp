@@ -182,6 +182,8 @@ std::vector<NumberStyle> number_styles(const std::vector<Cells>& rows, std::size
     file.point += column.point;
     file.comma += column.comma;
   }
+  // A single column has no separator to hint at decimal commas.
+  if (width == 1 && file.comma + columns[0].doubtful_comma == 0) separator = ',';
   std::vector<NumberStyle> styles;
   for (const Evidence& column : columns)
     styles.push_back(style_of(column, file.decimal(), separator));
