@@ -67,16 +67,8 @@ Job::Job(Arguments given)
 std::vector<runtime::Record> Job::read_records() const {
   std::vector<runtime::Record> records;
   for (const std::string& file : arguments.records) {
-    runtime::Record record =
-        runtime::read_record(spec, file, runtime::Content::inputs_and_outputs, execution);
-    const auto twin = std::ranges::find_if(
-        records, [&](const auto& other) { return runtime::same_numbers(record, other); });
-    if (twin == records.end()) {
-      records.push_back(std::move(record));
-    } else {
-      tell(fmt::format("{} repeats {} number for number, so it is not counted again.",
-                       grammar::ticked(record.name), grammar::ticked(twin->name)));
-    }
+    records.push_back(
+        runtime::read_record(spec, file, runtime::Content::inputs_and_outputs, execution));
   }
   return records;
 }

@@ -6,7 +6,7 @@
 
 #include "design_options.hpp"
 #include "ltlpc/runtime/loop.hpp"
-#include "phrases.hpp"
+#include "ltlpc/runtime/wording.hpp"
 #include "terminal.hpp"
 #include "verification_output.hpp"
 
@@ -44,10 +44,10 @@ std::string line_for(const runtime::Round& round) {
   if (round.verification == nullptr) return line + " too little is known yet";
   for (const runtime::Assessment& assessment : round.verification->properties) {
     line += fmt::format(" {} {}", assessment.name, to_string(assessment.verdict));
-    if (assessment.verdict != compiler::Verdict::misfit) {
+    if (assessment.supported()) {
       const solver::Mass& mass = assessment.mass;
       const char* const side = !mass.bound ? "" : mass.inside < mass.outside ? "below " : "above ";
-      line += fmt::format(", confidence {}{}", side, percent(mass.inside, mass.outside));
+      line += fmt::format(", confidence {}{}", side, wording::percent(mass.inside, mass.outside));
     }
     line += ';';
   }
@@ -83,7 +83,7 @@ int run_command(const Job& job) {
                                     }};
   const runtime::LoopResult result = runtime::run(job.spec, job.read_records(), plant, options);
   if (!arguments.json()) print("\n");
-  return present(job, {result.verification, result.records, result.experiments, history});
+  return present(job, {result.verification, result.experiments, history});
 }
 
 }  // namespace ltlpc::cli

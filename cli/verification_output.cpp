@@ -7,7 +7,7 @@
 #include "json.hpp"
 #include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/runtime/record_io.hpp"
-#include "phrases.hpp"
+#include "ltlpc/runtime/wording.hpp"
 #include "pictures/report.hpp"
 #include "terminal.hpp"
 #include "witness_text.hpp"
@@ -25,24 +25,24 @@ std::string as_text(const Job& job, const Outcome& outcome) {
   for (std::size_t i = 0; i < result.properties.size(); ++i) {
     const Assessment& assessment = result.properties[i];
     text += fmt::format("{}: {}\n{}", assessment.name, styled(assessment.verdict),
-                        indented(findings(job.spec, job.spec.properties[i], assessment,
-                                          result.summary, job.arguments.confidence)));
+                        indented(wording::explanation(job.spec, job.spec.properties[i], assessment,
+                                                      result.summary, job.arguments.confidence)));
     if (assessment.counterexample) text += indented(describe(job.spec, *assessment.counterexample));
     text += '\n';
   }
-  if (!outcome.records.empty()) {
-    const std::vector<std::string> failed = concerns(result.checks);
+  if (!outcome.records().empty()) {
+    const std::vector<std::string> failed = wording::concerns(result.checks);
     text +=
         fmt::format("Checks of the records: {} of {} pass\n{}",
                     result.checks.size() - failed.size(), result.checks.size(), indented(failed));
     Index rows = 0;
-    for (const runtime::Record& record : outcome.records) rows += record.rows();
+    for (const runtime::Record& record : outcome.records()) rows += record.rows();
     text += fmt::format("Learned from {} in {}\n{}", counted(rows, "row"),
-                        counted(std::ssize(outcome.records), "record"),
-                        indented(lessons(job.spec, result.summary)));
+                        counted(std::ssize(outcome.records()), "record"),
+                        indented(wording::lessons(job.spec, result.summary)));
   }
   return fmt::format("{}Assumptions\n{}", text,
-                     indented(premises(job.spec, !outcome.records.empty())));
+                     indented(wording::premises(job.spec, !outcome.records().empty())));
 }
 
 Json json_quantiles(const std::optional<std::array<double, 3>>& quantiles) {
@@ -53,6 +53,7 @@ Json json_quantiles(const std::optional<std::array<double, 3>>& quantiles) {
 Json json_assessment(const Assessment& assessment) {
   Json entry{{"name", assessment.name},
              {"verdict", to_string(assessment.verdict)},
+             {"reason", assessment.reason ? Json(wording::code(*assessment.reason)) : Json()},
              {"confidence", assessment.mass.inside},
              {"risk", assessment.mass.outside},
              {"error", assessment.mass.error},
@@ -104,12 +105,12 @@ std::string as_json(const compiler::Specification& spec, const Outcome& outcome)
                              {"covariance", json_rows(posterior.covariance())}};
   }
   for (const char* list : {"records", "checks", "properties"}) document[list] = Json::array();
-  for (const runtime::Record& record : outcome.records) {
+  for (const runtime::Record& record : outcome.records()) {
     document["records"].push_back({{"file", record.name}, {"rows", record.rows()}});
   }
   for (const Check& check : result.checks) {
     document["checks"].push_back(
-        {{"name", check.name}, {"status", to_string(check.status)}, {"detail", check.detail}});
+        {{"name", check.name}, {"status", wording::code(check.status)}, {"detail", check.detail}});
   }
   for (const Assessment& assessment : result.properties)
     document["properties"].push_back(json_assessment(assessment));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "job.hpp"
@@ -19,10 +18,13 @@ struct RoundSummary {
 /// The result of `verify`, or of `run`.
 struct Outcome {
   const runtime::Verification& verification;
-  std::span<const runtime::Record> records;
   /// For `run`: the number of experiments made, and each round that was assessed.
   std::optional<Index> experiments;
   std::vector<RoundSummary> history;
+
+  [[nodiscard]] const std::vector<runtime::Record>& records() const {
+    return *verification.posterior.records;
+  }
 };
 
 /// Prints the outcome as text or JSON, writes --witness and --report, and returns the exit code.

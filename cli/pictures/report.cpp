@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "phrases.hpp"
+#include "ltlpc/runtime/wording.hpp"
 #include "pictures/markup.hpp"
 #include "pictures/set_charts.hpp"
 #include "pictures/signal_charts.hpp"
@@ -66,11 +66,11 @@ class Page {
         "<title>ltlpc: {0}</title><style>{1}</style></head><body>\n<h1>Verification of {0}</h1>\n",
         escaped(std::filesystem::path(spec_.source.name).filename().string()), style);
     for (std::size_t i = 0; i < spec_.properties.size(); ++i) verdict(i);
-    list(concerns(result_.checks));
-    list(premises(spec_, !outcome_.records.empty()));
+    list(wording::concerns(result_.checks));
+    list(wording::premises(spec_, !outcome_.records().empty()));
     some_of(spec_.properties.size(), 8, "property", "--property",
             [&](std::size_t i) { evidence(i); });
-    if (!outcome_.records.empty()) fits();
+    if (!outcome_.records().empty()) fits();
     steps();
     if (spec_.model)
       some_of(spec_.properties.size(), 4, "property", "--property",
@@ -117,16 +117,16 @@ class Page {
     element("h3", fmt::format("{}: {}", assessment.name, to_string(assessment.verdict)));
     element("code", spec_.source.excerpt(spec_.properties[index].definition));
     element("p", meaning(assessment.verdict));
-    list(findings(spec_, spec_.properties[index], assessment, result_.summary,
-                  job_.arguments.confidence));
+    list(wording::explanation(spec_, spec_.properties[index], assessment, result_.summary,
+                              job_.arguments.confidence));
     html_ += "</section>\n";
   }
 
-  /// Where the model misfits, its margins and worst cases would mislead.
+  /// Where the numbers are withheld, margins and worst cases would mislead.
   void evidence(std::size_t index) {
     const compiler::Property& property = spec_.properties[index];
     const runtime::Assessment& assessment = result_.properties[index];
-    if (assessment.verdict == Verdict::misfit) return;
+    if (!assessment.supported()) return;
     const auto stress =
         runtime::stress(spec_, property, result_.posterior, assessment, job_.execution);
     if (!assessment.margin && !stress) return;
@@ -151,11 +151,11 @@ class Page {
 
   void fits() {
     element("h2", "How the model fits the records");
-    list(lessons(spec_, result_.summary));
+    list(wording::lessons(spec_, result_.summary));
     const std::size_t outputs = spec_.outputs.size();
     runtime::FittedRecord fitted;
-    some_of(outcome_.records.size() * outputs, 12, "record and output", "", [&](std::size_t i) {
-      const runtime::Record& record = outcome_.records[i / outputs];
+    some_of(outcome_.records().size() * outputs, 12, "record and output", "", [&](std::size_t i) {
+      const runtime::Record& record = outcome_.records()[i / outputs];
       if (i % outputs == 0) fitted = runtime::fitted_record(spec_, result_.posterior, record);
       figures(fit_charts(spec_.outputs[i % outputs].name, record, fitted,
                          static_cast<Index>(i % outputs)));
@@ -186,7 +186,7 @@ class Page {
 
   void parameters(std::size_t index) {
     const compiler::Property& property = spec_.properties[index];
-    if (!property.is_convex() || result_.properties[index].verdict == Verdict::misfit) return;
+    if (!property.is_convex() || !result_.properties[index].supported()) return;
     element("h2", fmt::format("The parameters for which {} holds", property.name));
     element("p", fmt::format("The dot is the posterior's mean, and the contours hold 50% and 99% "
                              "of its probability.{}",
@@ -203,7 +203,7 @@ class Page {
       html_ += fmt::format(
           "<tr><td class=\"word\">{0}</td><td "
           "class=\"word\"><{3}>{1}</{3}></td><td>{2}</td></tr>\n",
-          escaped(name), to_string(status), escaped(detail),
+          escaped(name), wording::code(status), escaped(detail),
           status == runtime::Check::Status::ok ? "span" : "strong");
     }
     html_ += "</table>\n";
@@ -229,9 +229,9 @@ class Page {
     std::string command = "ltlpc";
     for (const std::string& word : arguments.words) command.append(" ").append(shell_word(word));
     element("pre", command);
-    if (!outcome_.records.empty()) {
+    if (!outcome_.records().empty()) {
       html_ += "<table><tr><th>Record</th><th>Rows</th><th>Bytes</th></tr>\n";
-      for (const runtime::Record& record : outcome_.records) {
+      for (const runtime::Record& record : outcome_.records()) {
         std::error_code no_file;
         const std::uintmax_t bytes = std::filesystem::file_size(record.name, no_file);
         html_ += fmt::format(

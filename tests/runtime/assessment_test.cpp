@@ -114,7 +114,8 @@ TEST_CASE("draws that run out of work never raise the confidence, nor give a ver
   CHECK(example.assessed().verdict == Verdict::holds);
   const Assessment starved = example.assessed({.budget = 400'000});
   CHECK(starved.verdict == Verdict::undecided);
-  CHECK(starved.mass.inside < 0.5);
+  CHECK(starved.reason == Cause::budget);
+  CHECK(std::isnan(starved.mass.inside));
   CHECK_FALSE(starved.mass.converged);
   CHECK(testing::contains(starved.notes.at(0), "left undecided"));
 

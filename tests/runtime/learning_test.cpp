@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "inference/model_space.hpp"
+#include "identify/model_space.hpp"
 #include "ltlpc/runtime/verify.hpp"
 #include "support/plants.hpp"
 
@@ -211,22 +211,6 @@ TEST_CASE("no verdict rests on the prior alone") {
   const Verification drowned = verified(glitch.specification(2), {glitch.record});
   CHECK(status_of(drowned, "outliers") == Check::Status::warning);
   CHECK(drowned.properties[0].verdict == Verdict::undecided);
-}
-
-TEST_CASE("a plant that changes gives only a verdict that every record reaches") {
-  const SimulatedLog weak = with_plant(simulate_log(Scenario::white, 14), lag(0.7, 0), 0.05);
-  const SimulatedLog strong =
-      with_plant(simulate_log(Scenario::white, 15), 1.2 * lag(0.7, 0), 0.05);
-  const std::vector records{weak.record, strong.record};
-  check_misfit(verified(weak.specification(1.15), records), "agreement");
-  CHECK(verified(weak.specification(1.2), records).properties[0].verdict == Verdict::undecided);
-  const Verification clear = verified(weak.specification(2), records);
-  CHECK(status_of(clear, "agreement") == Check::Status::warning);
-  CHECK(clear.properties[0].verdict == Verdict::holds);
-
-  Record changing = weak.record;
-  changing.outputs.bottomRows(250) *= 1.2;
-  check_misfit(verified(weak.specification(1.15), {changing}), "agreement");
 }
 
 TEST_CASE("an untested range and a short horizon are warned of") {

@@ -1,4 +1,4 @@
-#include "inference/whitener.hpp"
+#include "identify/whitener.hpp"
 
 #include <doctest/doctest.h>
 
@@ -7,8 +7,8 @@
 #include <random>
 #include <vector>
 
-#include "inference/colour.hpp"
-#include "inference/kernels.hpp"
+#include "identify/colour.hpp"
+#include "identify/kernels.hpp"
 
 using namespace ltlpc;
 using namespace ltlpc::runtime;

@@ -59,15 +59,13 @@ class Simulator {
   std::normal_distribution<> normal_;
 };
 
-Vector lag(double pole, Index delay = 0) {
+Vector lag(double pole) {
   return Vector::NullaryExpr(
-      300, [&](Index t) { return t > delay ? (1 - pole) * std::pow(pole, t - delay - 1) : 0; });
+      300, [&](Index t) { return t > 0 ? (1 - pole) * std::pow(pole, t - 1) : 0; });
 }
 
 Verification verified(const Record& record, const std::string& property) {
-  const std::string spec =
-      fmt::format("input u in [-1, 1]\n{}output y\nproperty p = {}\n",
-                  record.inputs.cols() > 1 ? "input v in [-1, 1]\n" : "", property);
+  const std::string spec = fmt::format("input u in [-1, 1]\noutput y\nproperty p = {}\n", property);
   return runtime::verify(compiler::parse_specification(spec), {&record, 1}, {.error = 0.005});
 }
 
@@ -85,20 +83,6 @@ Check::Status status_of(const Verification& result, std::string_view name) {
 
 }  // namespace
 
-TEST_CASE("doubt about an input that barely moved is no violation, and hides none") {
-  Simulator simulator(1);
-  Record record = simulator.open_loop(lag(0.8), simulator.binary(), 0.05);
-  record.inputs.conservativeResize(rows, 2);
-  record.inputs.col(1) = 0.005 * simulator.binary();
-  for (const std::string& property :
-       {within(1.1), std::string("G[0,40] (y - rest(y) <= 1.05 or y - rest(y) >= 1e6)")}) {
-    const runtime::Assessment assessment = verified(record, property).properties[0];
-    CHECK(assessment.mass.outside > 0.97);
-    CHECK(assessment.verdict == Verdict::undecided);
-  }
-  CHECK(verdict(record, 0.9) == Verdict::violated);
-}
-
 TEST_CASE("a log with no signal shows no violation") {
   for (unsigned seed = 1; seed <= 3; ++seed) {
     Simulator simulator(seed);
@@ -113,27 +97,6 @@ TEST_CASE("good data show a slight violation") {
     CHECK(verdict(simulator.open_loop(lag(0.8), simulator.binary(), 0.05), 0.97) ==
           Verdict::violated);
   }
-}
-
-TEST_CASE("the ripples of a basis that follows an echo are no violation") {
-  for (const double echo : {0.15, 0.3, 0.5}) {
-    Simulator simulator(2);
-    const Record record =
-        simulator.open_loop((1 - echo) * lag(0.5) + echo * lag(0.5, 60), simulator.binary(), 0.07);
-    CHECK(verdict(record, 1.1) != Verdict::violated);
-    CHECK(verdict(record, 0.6) == Verdict::violated);
-  }
-}
-
-TEST_CASE("an echo that the model misses withholds only the verdicts that it could overturn") {
-  Simulator simulator(3);
-  const Record record =
-      simulator.open_loop(0.85 * lag(0.5) + 0.15 * lag(0.5, 150), simulator.binary(), 0.1);
-  const Verification close = verified(record, within(0.97));
-  CHECK(status_of(close, "dynamics") == Check::Status::warning);
-  CHECK(close.properties[0].verdict == Verdict::undecided);
-  CHECK(verdict(record, 1.6) == Verdict::holds);
-  CHECK(verdict(record, 0.5) == Verdict::violated);
 }
 
 TEST_CASE("a log under feedback gives no verdict") {

@@ -8,6 +8,7 @@
 #include "design/choice.hpp"
 #include "design/form.hpp"
 #include "design/nested_sampling.hpp"
+#include "ltlpc/runtime/wording.hpp"
 
 namespace ltlpc::runtime {
 namespace {
@@ -44,6 +45,9 @@ void explain_knowledge(const Knowledge& knowledge, std::vector<std::string>& not
     notes.emplace_back("Nothing is known of the plant yet, so no chance can be given.");
     return;
   }
+  for (const Repeat& repeat : knowledge.verification->posterior.repeats) {
+    notes.push_back(wording::repeated(repeat));
+  }
   for (const Check& check : knowledge.verification->checks) {
     if (check.status == Check::Status::misfit) {
       notes.push_back("The records misfit the model, so no chance can be given. " + check.detail);
@@ -56,7 +60,14 @@ void score_properties(const compiler::Specification& spec, const Verification& v
                       Design& result) {
   const bool noise_known = !verification.posterior.noise.empty();
   for (std::size_t p = 0; p < result.properties.size(); ++p) {
-    const solver::Mass& mass = verification.properties[p].mass;
+    const Assessment& assessment = verification.properties[p];
+    if (!assessment.supported() && assessment.reason != Cause::budget) {
+      result.notes.push_back(
+          fmt::format("The verdict on '{}' is withheld, so no chance is given; `verify` says why.",
+                      assessment.name));
+      continue;
+    }
+    const solver::Mass& mass = assessment.mass;
     const double now = std::min(mass.inside, mass.outside);
     result.properties[p].wrong = {now, now, mass.error};
     if (!noise_known && now >= negligible) result.properties[p].wrong.after.reset();
@@ -89,21 +100,6 @@ void score_properties(const compiler::Specification& spec, const Verification& v
         "'{}' is not convex and takes too long to decide for enough plants, so its chance "
         "afterwards cannot be given.",
         property.name));
-  }
-}
-
-/// Where a check withholds the verdict that the confidence would give, the chances are as doubtful.
-void withhold_chances(const Verification& verification, double confidence, Design& result) {
-  for (std::size_t p = 0; p < result.properties.size(); ++p) {
-    const Assessment& assessment = verification.properties[p];
-    const solver::Mass& mass = assessment.mass;
-    if (assessment.verdict != Verdict::undecided ||
-        std::max(mass.inside, mass.outside) - 3 * mass.error <= confidence)
-      continue;
-    result.properties[p].wrong = {};
-    result.notes.push_back(
-        fmt::format("The verdict on '{}' is withheld, so no chance is given; `verify` says why.",
-                    assessment.name));
   }
 }
 
@@ -158,7 +154,6 @@ Design design_or_score(const compiler::Specification& spec, std::span<const Reco
     result.inputs = chosen_input(spec, questions, limits, options, spec.model ? 0 : learned_probe);
   }
   score_properties(spec, *knowledge.verification, questions, execution, result);
-  withhold_chances(*knowledge.verification, assessing.confidence, result);
   sum_up(knowledge, result);
   return result;
 }

@@ -5,9 +5,9 @@
 
 #include "design/convolver.hpp"
 #include "design/roots.hpp"
-#include "inference/kernels.hpp"
-#include "inference/regressors.hpp"
-#include "inference/whitener.hpp"
+#include "identify/kernels.hpp"
+#include "identify/regressors.hpp"
+#include "identify/whitener.hpp"
 
 namespace ltlpc::runtime {
 namespace {

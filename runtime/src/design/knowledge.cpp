@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "inference/dataset.hpp"
-
 namespace ltlpc::runtime {
 namespace {
 
@@ -26,9 +24,13 @@ bool Knowledge::misfit() const {
 Knowledge learn(const compiler::Specification& spec, std::span<const Record> records,
                 const VerifyOptions& options) {
   Knowledge knowledge;
-  if (!records.empty()) knowledge.obstacle = why_uninformative(make_dataset(spec, records));
-  if (!knowledge.obstacle.empty()) records = {};
-  if (!records.empty() || spec.prior) knowledge.verification = verify(spec, records, options);
+  try {
+    if (!records.empty()) knowledge.verification = verify(spec, records, options);
+  } catch (const UninformativeRecords& poor) {
+    knowledge.obstacle = poor.obstacle();
+    records = {};
+  }
+  if (records.empty() && spec.prior) knowledge.verification = verify(spec, {}, options);
   for (std::size_t p = 0; records.empty() && spec.prior && p < spec.properties.size(); ++p) {
     const Assessment& assessment = knowledge.verification->properties[p];
     knowledge.vague = knowledge.vague || (assessment.verdict == Verdict::violated &&
@@ -44,7 +46,9 @@ Questions::Questions(const compiler::Specification& spec, const Verification& ve
   std::vector<double> chances;
   for (const Assessment& assessment : verification.properties) {
     const solver::Mass& mass = assessment.mass;
-    chances.push_back(std::max({1e-12, std::min(mass.inside, mass.outside), mass.error}));
+    chances.push_back(assessment.supported()
+                          ? std::max({1e-12, std::min(mass.inside, mass.outside), mass.error})
+                          : 0.5);
   }
   for (std::size_t p = 0; p < chances.size(); ++p) {
     if (chances[p] < 1e-5 * std::ranges::max(chances)) continue;

@@ -3,7 +3,7 @@
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 
-#include "inference/kernels.hpp"
+#include "identify/kernels.hpp"
 
 namespace ltlpc::runtime {
 

@@ -1,18 +1,15 @@
 #pragma once
 
-#include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "ltlpc/compiler/check.hpp"
 #include "ltlpc/runtime/posterior.hpp"
-#include "ltlpc/solver/mass.hpp"
+#include "ltlpc/runtime/rule.hpp"
 
 namespace ltlpc::runtime {
-
-using compiler::Verdict;
 
 struct VerifyOptions {
   /// The probability that a verdict needs.
@@ -42,29 +39,39 @@ struct Counterexample {
   std::vector<std::string> notes;
 };
 
-/// What a posterior says of one property.
-struct Assessment {
+/// How a property that is not convex was sampled.
+struct Sampling {
+  Index plants = 0;
+  /// How many of them could not be decided, and why not, as a clause.
+  Index undecided = 0;
+  std::string obstacle;
+  /// It stopped short of the error asked for.
+  bool cut_short = false;
+  /// The compiler's sentence for each premise that none of them meets.
+  std::vector<std::string> unmet_premises;
+};
+
+/// The answer for one property. Numbers that the records cannot support are NaN in `mass`, and
+/// absent elsewhere.
+struct Assessment : Numbers {
   std::string name;
   Verdict verdict = Verdict::undecided;
-  /// Inside is the confidence, and outside the risk.
-  solver::Mass mass;
-  /// The margin's 5%, 50% and 95% quantiles. Absent when the property is not convex, or has no
-  /// comparison.
-  std::optional<std::array<double, 3>> margin;
-  /// The largest factor on the input set at which the confidence is reached: 0 if none does, and
-  /// absent if all do or the property is not convex.
-  std::optional<double> input_scale;
+  /// Absent when the property holds or is violated.
+  std::optional<Cause> reason;
+  /// All that bear on it: the plant's, and its own.
+  std::vector<Finding> findings;
+  Sampling sampling;
   std::optional<Counterexample> counterexample;
   /// Sentences for the user.
   std::vector<std::string> notes;
+
+  /// Whether it has its numbers.
+  [[nodiscard]] bool supported() const { return !std::isnan(mass.inside); }
 };
 
-/// A verdict needs its side of the mass to pass the confidence by three standard errors.
-[[nodiscard]] Verdict verdict_of(const solver::Mass& mass, double confidence);
-
-/// Integrates a posterior over a property's feasible set. The records are not checked here.
+/// Integrates the posterior over a property's feasible set, and rules on that and the findings.
 [[nodiscard]] Assessment assess(const compiler::Specification& spec,
-                                const compiler::Property& property, const Posterior& posterior,
+                                const compiler::Property& property, const Identified& plant,
                                 const VerifyOptions& options = {});
 
 }  // namespace ltlpc::runtime

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ltlpc/solver/linear.hpp"
+#include "ltlpc/compiler/specification.hpp"
 
 namespace ltlpc::runtime {
 
@@ -25,8 +25,11 @@ struct Record {
   [[nodiscard]] Index rows() const { return inputs.rows(); }
 };
 
-/// Whether one record repeats the other number for number. Inference counts such a pair once, since
-/// the same noise counted twice would look like twice the evidence.
+/// Throws RecordError if a record does not have the specification's shape, or holds a value that
+/// is no measurement.
+void validate(const compiler::Specification& spec, const Record& record);
+
+/// Whether one record repeats the other number for number.
 [[nodiscard]] bool same_numbers(const Record& a, const Record& b);
 
 /// Whether two periods are the same, as far as jitter lets a log tell.

@@ -9,9 +9,9 @@
 
 namespace ltlpc::runtime {
 
-/// One test of the records against the model.
+/// A finding in words.
 struct Check {
-  enum class Status { ok, warning, misfit };
+  using Status = runtime::Status;
   std::string name;
   Status status = Status::ok;
   /// The finding, its size, and what to do next.
@@ -19,14 +19,18 @@ struct Check {
 };
 
 struct Verification {
-  Posterior posterior;
+  Identified posterior;
   Summary summary;
   std::vector<Check> checks;
-  /// In the specification's order. Every verdict is `misfit` where a check is.
+  /// In the specification's order.
   std::vector<Assessment> properties;
 };
 
-/// Infers, checks the records against the model, and assesses every property.
+/// Assesses every property.
+[[nodiscard]] Verification decide(const compiler::Specification& spec, Identified plant,
+                                  const VerifyOptions& options = {});
+
+/// Identifies the plant from a copy of the records, and decides.
 [[nodiscard]] Verification verify(const compiler::Specification& spec,
                                   std::span<const Record> records,
                                   const VerifyOptions& options = {});

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ltlpc/compiler/specification.hpp"
+#include "ltlpc/runtime/findings.hpp"
+#include "ltlpc/runtime/record.hpp"
+#include "ltlpc/solver/execution.hpp"
+#include "ltlpc/solver/gaussian.hpp"
+
+namespace ltlpc::runtime {
+
+/// Noise e with e(t) - Σ_k ar[k-1]·e(t-k) white, of this variance.
+struct NoiseModel {
+  Vector ar;
+  double variance = 0;
+};
+
+/// How one input moves one output, in plant units and samples.
+struct PathSummary {
+  /// The 5%, 50% and 95% quantiles of the output's final change for a unit step of the input.
+  /// Absent if the model does not settle.
+  std::optional<std::array<double, 3>> gain;
+  /// The dead time: where the line through 10% and 30% of the mean step response's peak meets zero.
+  /// Absent if the gain is, or if no response stands out from its own uncertainty.
+  std::optional<Index> delay;
+  /// The time after which the mean step response stays near its final value, within 5% of its
+  /// peak. Absent if the delay is.
+  std::optional<Index> settling_time;
+  /// The mean step response, until it has settled; empty if it does not.
+  Vector steps;
+};
+
+struct OutputSummary {
+  /// One for each input.
+  std::vector<PathSummary> paths;
+  /// The standard deviation of the measured output about the fitted one.
+  double noise_level = 0;
+  /// 1 - noise_level / the measured output's standard deviation, and at least 0.
+  double fit = 0;
+  /// The least and the greatest measurement.
+  double lowest = 0;
+  double highest = 0;
+};
+
+/// An input's distinct levels are counted up to this.
+inline constexpr Index many_levels = 16;
+
+/// The values that an input took in the records.
+struct TestedRange {
+  double lower = 0;
+  double upper = 0;
+  /// How many of them are distinct; rest is one, if a record starts there.
+  Index levels = 0;
+};
+
+/// What the records taught. Both lists are empty when there was no record.
+struct Summary {
+  std::vector<OutputSummary> outputs;
+  std::vector<TestedRange> inputs;
+  /// Seconds a sample, if the specification or a record tells.
+  std::optional<double> period;
+};
+
+/// A record that was left out, since it repeats an earlier one number for number.
+struct Repeat {
+  std::string name;
+  std::string original;
+};
+
+/// All that records tell of a plant: a posterior, and how far it can be trusted. A declared model
+/// is the mixture with one member.
+struct Identified {
+  struct Component {
+    /// A block's weights sum to 1.
+    double weight = 1;
+    /// Index into the block's members.
+    std::size_t member = 0;
+    /// Over that member's parameters, in plant units.
+    solver::Gaussian parameters;
+  };
+  /// Consecutive outputs, independent of the other blocks. It is one output, unless a declared
+  /// prior ties outputs together.
+  struct Block {
+    /// Each has the block's number of outputs.
+    std::vector<compiler::Model> members;
+    /// Heaviest first.
+    std::vector<Component> components;
+  };
+  std::vector<Block> blocks;
+  /// One for each output; none when neither the specification nor a record tells.
+  std::vector<NoiseModel> noise;
+
+  /// The checks of the records against the model, those that pass included.
+  std::vector<Finding> findings;
+  Summary summary;
+  /// The records that were used; never null.
+  std::shared_ptr<const std::vector<Record>> records = std::make_shared<std::vector<Record>>();
+  std::vector<Repeat> repeats;
+  /// A freely learned model that fits far better than the declared one; otherwise null.
+  std::shared_ptr<const Identified> rival;
+
+  /// The response that a property sees of any member.
+  [[nodiscard]] compiler::ResponseLayout layout(const compiler::Specification& spec,
+                                                const compiler::Property& property) const;
+  /// The law of the plant's response.
+  [[nodiscard]] solver::Distribution responses(const compiler::ResponseLayout& layout) const;
+  /// The mean and covariance of the parameters, for a declared model.
+  [[nodiscard]] solver::Gaussian parameters() const;
+};
+
+/// The records are sound, but too poor to teach what the specification leaves unsaid.
+class UninformativeRecords : public RecordError {
+ public:
+  UninformativeRecords(const std::string& file, const std::string& obstacle)
+      : RecordError(file + ": error: " + obstacle), obstacle_(obstacle) {}
+
+  /// The message, without the file.
+  [[nodiscard]] const char* obstacle() const { return obstacle_.what(); }
+
+ private:
+  std::runtime_error obstacle_;
+};
+
+/// Learns the plant from these records, and checks them against the model. With no record, it gives
+/// the declared prior. It reads no property.
+[[nodiscard]] Identified identify(const compiler::Specification& spec, std::vector<Record> records,
+                                  const solver::Execution& execution = {});
+
+}  // namespace ltlpc::runtime

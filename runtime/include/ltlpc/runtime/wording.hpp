@@ -1,0 +1,63 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ltlpc/runtime/verify.hpp"
+
+/// Codes and numbers in plain English, for the library, the terminal and the report alike.
+namespace ltlpc::wording {
+
+/// The fixed names that JSON gives them.
+[[nodiscard]] std::string_view code(runtime::Cause cause);
+[[nodiscard]] std::string_view code(runtime::Status status);
+
+/// Three or more digits, and never 0% or 100% unless the value is exactly that.
+[[nodiscard]] std::string percent(double probability, double complement);
+
+/// "data rows 3 to 9 of log.csv", counted from 1.
+[[nodiscard]] std::string rows(const runtime::Identified& plant, const runtime::RowSpan& span);
+
+/// A finding, its size, and what to do next: for one of Identified::findings, for one on an input's
+/// range, and for a property's own.
+[[nodiscard]] std::string plant_finding(const compiler::Specification& spec,
+                                        const runtime::Identified& plant,
+                                        const runtime::Finding& finding);
+[[nodiscard]] std::string range_finding(const compiler::Specification& spec,
+                                        const runtime::Identified& plant,
+                                        const runtime::Finding& finding);
+[[nodiscard]] std::string property_finding(const compiler::Specification& spec,
+                                           const compiler::Property& property,
+                                           const runtime::Identified& plant,
+                                           const runtime::Finding& finding);
+[[nodiscard]] runtime::Check check(const runtime::Finding& finding, std::string detail);
+
+[[nodiscard]] std::string repeated(const runtime::Repeat& repeat);
+
+/// Assessment::notes: why there is no verdict, and what to know beside the numbers.
+[[nodiscard]] std::vector<std::string> notes(const compiler::Specification& spec,
+                                             const runtime::Identified& plant,
+                                             const runtime::Assessment& assessment);
+
+/// What a verdict means, how sure it is, which bound can be promised and how large an input is
+/// safe.
+[[nodiscard]] std::vector<std::string> explanation(const compiler::Specification& spec,
+                                                   const compiler::Property& property,
+                                                   const runtime::Assessment& assessment,
+                                                   const runtime::Summary& summary,
+                                                   double confidence);
+
+/// Gains, delays, settling times, noise and fit, and the inputs that were tested.
+[[nodiscard]] std::vector<std::string> lessons(const compiler::Specification& spec,
+                                               const runtime::Summary& summary);
+
+/// The checks that did not pass, misfits first.
+[[nodiscard]] std::vector<std::string> concerns(std::span<const runtime::Check> checks);
+
+/// What the verdicts rest on.
+[[nodiscard]] std::vector<std::string> premises(const compiler::Specification& spec,
+                                                bool has_records);
+
+}  // namespace ltlpc::wording

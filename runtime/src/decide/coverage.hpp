@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "ltlpc/runtime/identified.hpp"
+
+/// Whether the records reach as far as the specification asks.
+namespace ltlpc::runtime {
+
+/// For each input, how far its range passes the tested one. None without records.
+[[nodiscard]] std::vector<Finding> range_findings(const compiler::Specification& spec,
+                                                  const Summary& summary);
+
+/// Whether much of an output's swing builds up later than the property looks.
+[[nodiscard]] Finding horizon_finding(const compiler::Specification& spec,
+                                      const compiler::Property& property, const Summary& summary);
+
+/// Whether a property compares this output's swing.
+[[nodiscard]] bool depends_on_response(const compiler::Property& property, Index output);
+
+}  // namespace ltlpc::runtime

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "design/limits.hpp"
+#include "ltlpc/runtime/loop.hpp"
+#include "run/folder.hpp"
+
+namespace ltlpc::runtime {
+
+/// Makes experiments, and keeps each in the run's folder before anything else is done with it.
+class Laboratory {
+ public:
+  using AnyPlant = std::variant<Plant, PlantCommand>;
+
+  /// The specification and the options must outlive it.
+  Laboratory(const compiler::Specification& spec, AnyPlant plant, const LoopOptions& options);
+
+  /// The records in the folder, with one that a plant finished after its run was stopped.
+  [[nodiscard]] std::vector<Record> recall();
+
+  /// The number of the next experiment.
+  [[nodiscard]] Index next() const { return next_; }
+  /// Its input, if the folder has one that fits these limits. Any other is set aside.
+  [[nodiscard]] std::optional<Rows> planned_input(const InputLimits& limits) const;
+  /// Throws PlantError, or whatever a callback does.
+  [[nodiscard]] Record measure(const Rows& inputs);
+
+ private:
+  void note(const std::string& sentence) const;
+  [[nodiscard]] Record read(const RunFolder::Path& file, bool with_outputs) const;
+  void require_usable(const Record& record, Index rows) const;
+  [[nodiscard]] std::uintmax_t output_limit(Index rows) const;
+
+  [[nodiscard]] Record call(const Plant& plant, const Rows& inputs) const;
+  [[nodiscard]] Record call(const PlantCommand& plant, const Rows& inputs) const;
+  void settle_interrupted();
+  /// Turns the pending output into the record. Throws RecordError, and leaves it, if it is none.
+  [[nodiscard]] Record accept_pending(Index rows) const;
+  /// Moves it out of the way, and says where to.
+  [[nodiscard]] std::string shelve_pending() const;
+
+  const compiler::Specification& spec_;
+  AnyPlant plant_;
+  const LoopOptions& options_;
+  std::optional<RunFolder> folder_;
+  Index next_ = 1;
+};
+
+}  // namespace ltlpc::runtime

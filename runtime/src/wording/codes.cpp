@@ -1,0 +1,64 @@
+#include <algorithm>
+#include <array>
+
+#include "ltlpc/runtime/wording.hpp"
+
+namespace ltlpc::wording {
+
+std::string_view code(runtime::Cause cause) {
+  using enum runtime::Cause;
+  switch (cause) {
+    case dynamics:
+      return "dynamics";
+    case linearity:
+      return "linearity";
+    case outliers:
+      return "outliers";
+    case noise_colour:
+      return "noise_colour";
+    case noise_level:
+      return "noise_level";
+    case prior:
+      return "prior";
+    case excitation:
+    case no_response:
+      return "excitation";
+    case fit:
+      return "fit";
+    case clipping:
+      return "clipping";
+    case feedback:
+    case inverse:
+      return "feedback";
+    case agreement:
+      return "agreement";
+    case input_range:
+      return "input_range";
+    case horizon:
+      return "horizon";
+    case refuted:
+      return "refuted";
+    case model_error:
+      return "model_error";
+    case vacuous:
+      return "vacuous";
+    case more_data:
+      return "more_data";
+    case budget:
+      return "budget";
+  }
+  return {};
+}
+
+std::string_view code(runtime::Status status) {
+  constexpr std::array names{"ok", "warning", "misfit"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+runtime::Check check(const runtime::Finding& finding, std::string detail) {
+  std::string name(code(finding.check));
+  std::ranges::replace(name, '_', ' ');
+  return {std::move(name), finding.status, std::move(detail)};
+}
+
+}  // namespace ltlpc::wording

@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+#include "ltlpc/runtime/wording.hpp"
+
+namespace ltlpc::wording {
+namespace {
+
+using runtime::Cause;
+using runtime::Finding;
+
+std::string passed(Cause check, std::string_view output) {
+  switch (check) {
+    case Cause::dynamics:
+      return fmt::format("Past inputs explain no more of '{}'.", output);
+    case Cause::linearity:
+      return fmt::format("'{}' shows no marked curvature.", output);
+    case Cause::outliers:
+      return fmt::format("'{}' has no wild measurement.", output);
+    case Cause::noise_colour:
+      return fmt::format("The noise on '{}' looks white.", output);
+    case Cause::noise_level:
+      return fmt::format("'{}' is no noisier than declared.", output);
+    case Cause::prior:
+      return fmt::format("The records of '{}' agree with the prior.", output);
+    case Cause::excitation:
+      return fmt::format("The inputs are rich enough to show how '{}' responds.", output);
+    case Cause::fit:
+      return fmt::format("'{}' makes no large move that the model ignores.", output);
+    case Cause::clipping:
+      return fmt::format("'{}' is not clipped.", output);
+    case Cause::feedback:
+      return fmt::format("No input seems to follow '{}'.", output);
+    case Cause::agreement:
+      return fmt::format("The parts of the records agree on '{}'.", output);
+    default:
+      throw std::invalid_argument("that is no check of the records");
+  }
+}
+
+}  // namespace
+
+std::string plant_finding(const compiler::Specification& spec, const runtime::Identified& plant,
+                          const Finding& finding) {
+  const std::string& output = spec.outputs[finding.output.value_or(0)].name;
+  const std::string& input = spec.inputs[finding.input.value_or(0)].name;
+  const double size = finding.size;
+  const double reference = finding.reference;
+  if (finding.status == runtime::Status::ok) return passed(finding.check, output);
+  switch (finding.check) {
+    case Cause::dynamics:
+      return fmt::format(
+          "The model misses part of how '{}' responds: past inputs and a constant explain {:.0f}% "
+          "of what it leaves over. {}",
+          output, 100 * size,
+          spec.model ? "Change its order, poles, delay or offset, or remove the model statement "
+                       "to have one learned."
+                     : "The plant may have several resonances, or run under feedback. Record it "
+                       "open-loop, or declare a model that has its modes.");
+    case Cause::linearity:
+      return fmt::format(
+          "'{}' is not linear over the range tested: curves in the input or the output explain "
+          "{:.0f}% of what the model leaves over. Test and verify a narrower range, or undo the "
+          "curve in the record.",
+          output, 100 * size);
+    case Cause::outliers:
+      return fmt::format(
+          "'{}' is {:.3g} from the model in {}, which is {:.0f} times the noise. If that is a "
+          "glitch, empty its cell.",
+          output, size, rows(plant, finding.rows.value()), size / reference);
+    case Cause::noise_colour:
+      return fmt::format(
+          "The noise on '{}' is declared white, but neighbouring residuals correlate at {:.2f}. "
+          "Remove the noise statement to have its colour learned.",
+          output, size);
+    case Cause::noise_level:
+      return fmt::format(
+          "The residuals of '{}' have variance {:.3g}, {:.3g} times the declared one. Raise it, or "
+          "write noise white() to have it learned.",
+          output, size, size / reference);
+    case Cause::prior:
+      return fmt::format(
+          "The records put the parameters of '{}' {:.3g} standard deviations from the prior, where "
+          "about {:.2g} is usual. Correct or widen the prior, or remove it.",
+          output, size, reference);
+    case Cause::excitation:
+      return fmt::format(
+          "The records show too little of how '{}' acts on '{}': it moves too plainly, like a sine "
+          "wave or a ramp, or too briefly for so slow a plant. Record steps or random switching, "
+          "for longer.",
+          input, output);
+    case Cause::no_response:
+      return fmt::format(
+          "No response of '{}' stands out from its noise. If there should be one, check the "
+          "columns, or record larger and longer moves.",
+          output);
+    case Cause::fit:
+      return fmt::format(
+          "'{}' plainly moves, and the model explains next to nothing of that (fit {:.0f}%). "
+          "Something else drives it, or the plant is far from linear. Check the columns, and log "
+          "and declare every input.",
+          output, 100 * size);
+    case Cause::clipping:
+      return fmt::format(
+          "'{}' sits at exactly {:g} in {:.0f}% of its measurements. If the sensor clips there, "
+          "the gain is understated: record a smaller input.",
+          output, reference, 100 * size);
+    case Cause::feedback:
+      return fmt::format(
+          "'{}' reacts to '{}': earlier disturbances explain {:.0f}% of its unforeseen moves. "
+          "Feedback can bias what is learned. Record in open loop.",
+          input, output, 100 * size);
+    case Cause::inverse:
+      return fmt::format(
+          "'{0}' wanders like a controller's output, and '{1}' moves with it in the same row. If "
+          "'{0}' is computed from '{1}', what was learned is the controller's inverse: record in "
+          "open loop, with steps or random switching.",
+          input, output);
+    case Cause::agreement:
+      return fmt::format(
+          "Parts of the records disagree on '{}' by {:.1f} standard deviations, so the plant "
+          "changed or is not linear. Verify each condition on its own, or a narrower range.",
+          output, size);
+    default:
+      throw std::invalid_argument("that is no check of the records");
+  }
+}
+
+}  // namespace ltlpc::wording
