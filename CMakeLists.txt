@@ -20,15 +20,13 @@ find_package(FastFloat REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(grammar)
-ltlpc_library(solver PUBLIC Eigen3::Eigen
-  PRIVATE fmt::fmt TBB::tbb hwy::hwy ltlpc_dep::cddgmp ltlpc_dep::gmpxx ltlpc_dep::gmp
-          ltlpc_dep::glpk $<BUILD_INTERFACE:Boost::headers>)
-# One alignment whatever the caller's -march, since matrices are freed across the boundary.
-target_compile_definitions(ltlpc_solver PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
-ltlpc_library(compiler PUBLIC ltlpc::grammar ltlpc::solver PRIVATE fmt::fmt hwy::hwy)
-ltlpc_library(runtime PUBLIC ltlpc::compiler
-  PRIVATE fmt::fmt hwy::hwy $<BUILD_INTERFACE:Boost::headers>
-          $<BUILD_INTERFACE:FastFloat::fast_float>)
+ltlpc_numeric_library(solver PUBLIC Eigen3::Eigen
+  PRIVATE TBB::tbb ltlpc_dep::cddgmp ltlpc_dep::gmpxx ltlpc_dep::gmp ltlpc_dep::glpk
+          $<BUILD_INTERFACE:Boost::headers>)
+target_compile_definitions(ltlpc_solver PUBLIC ${ltlpc_eigen_alignment})
+ltlpc_numeric_library(compiler PUBLIC ltlpc::grammar ltlpc::solver)
+ltlpc_numeric_library(runtime PUBLIC ltlpc::compiler
+  PRIVATE $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:FastFloat::fast_float>)
 add_subdirectory(cli)
 include(cmake/install.cmake)
 

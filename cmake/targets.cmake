@@ -1,12 +1,49 @@
-# The compiler settings of every target of the project.
-function(ltlpc_settings target)
+# How hard a release build optimises each grade of code. Most of the build's time goes on Eigen's
+# templates, which gain nothing from -O3; the command line and the tests only call the libraries.
+set(ltlpc_level_kernel -O3)
+set(ltlpc_level_numeric -O2 -fvect-cost-model=dynamic)
+set(ltlpc_level_plain -O1)
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(ltlpc_level_numeric -O2)
+endif()
+
+function(ltlpc_options target grade)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow
+  # Programs get -fPIC too, since a precompiled header serves only what is compiled as it was.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${target} PRIVATE -fPIC -fno-semantic-interposition -fno-math-errno
+    "$<$<CONFIG:Release>:${ltlpc_level_${grade}}>" -Wall -Wextra -Wpedantic -Wshadow
     -Wno-missing-field-initializers $<$<BOOL:${LTLPC_WERROR}>:-Werror>)
   if(LTLPC_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${LTLPC_SANITIZE} -fno-sanitize-recover=all)
     target_link_options(${target} PUBLIC -fsanitize=${LTLPC_SANITIZE})
   endif()
+endfunction()
+
+# One alignment whatever the caller's -march, since matrices are freed across the boundary.
+set(ltlpc_eigen_alignment EIGEN_MAX_ALIGN_BYTES=64)
+
+# What nearly every file includes is parsed once for each grade.
+foreach(grade numeric plain)
+  file(CONFIGURE OUTPUT ${grade}_headers.cpp CONTENT "")
+  add_library(ltlpc_${grade}_headers OBJECT ${PROJECT_BINARY_DIR}/${grade}_headers.cpp)
+  target_link_libraries(ltlpc_${grade}_headers PRIVATE Eigen3::Eigen fmt::fmt)
+  target_compile_definitions(ltlpc_${grade}_headers PRIVATE ${ltlpc_eigen_alignment})
+  ltlpc_options(ltlpc_${grade}_headers ${grade})
+  target_precompile_headers(ltlpc_${grade}_headers PRIVATE
+    <algorithm> <array> <bit> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numbers>
+    <numeric> <optional> <set> <span> <string> <variant> <vector> <Eigen/Core> <fmt/format.h>)
+endforeach()
+
+# The settings of a target that uses Eigen. Its grade is plain, unless a second argument names one.
+function(ltlpc_settings target)
+  set(grade plain)
+  if(ARGC GREATER 1)
+    set(grade ${ARGV1})
+  endif()
+  ltlpc_options(${target} ${grade})
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+  target_precompile_headers(${target} REUSE_FROM ltlpc_${grade}_headers)
 endfunction()
 
 # ltlpc::<folder>, from the folder's src/ and include/. The other arguments are what it links to,
@@ -16,13 +53,29 @@ function(ltlpc_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.cpp)
   add_library(ltlpc_${folder} STATIC ${sources})
   add_library(ltlpc::${folder} ALIAS ltlpc_${folder})
-  set_target_properties(ltlpc_${folder} PROPERTIES EXPORT_NAME ${folder} POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(ltlpc_${folder} PROPERTIES EXPORT_NAME ${folder})
   target_include_directories(ltlpc_${folder}
     PUBLIC $<BUILD_INTERFACE:${root}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${root}/src)
   target_link_libraries(ltlpc_${folder} ${ARGN})
-  ltlpc_settings(ltlpc_${folder})
-  target_compile_options(ltlpc_${folder} PRIVATE -fno-semantic-interposition -fno-math-errno)
   install(TARGETS ltlpc_${folder} EXPORT ltlpc-targets)
   install(DIRECTORY ${root}/include/ TYPE INCLUDE)
+endfunction()
+
+# A library that computes. Its sources that Highway compiles for each processor are kernels.
+function(ltlpc_numeric_library folder)
+  ltlpc_library(${folder} ${ARGN} PRIVATE hwy::hwy)
+  ltlpc_settings(ltlpc_${folder} numeric)
+  # Highway numbers its targets program-wide, so every file must disable the same ones. The kernels
+  # need vectors of a size known when compiling, and older x86 levels take the portable code.
+  target_compile_definitions(ltlpc_${folder} PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|\
+HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+  get_target_property(sources ltlpc_${folder} SOURCES)
+  foreach(source ${sources})
+    file(STRINGS ${source} kernel REGEX "<hwy/foreach_target.h>")
+    if(kernel)
+      set_source_files_properties(${source} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+        COMPILE_OPTIONS $<$<CONFIG:Release>:${ltlpc_level_kernel}>)
+    endif()
+  endforeach()
 endfunction()

@@ -25,6 +25,7 @@ add_custom_command(OUTPUT ${parser} ${generated}/LtlLexer.h ${generated}/LtlPars
   DEPENDS Ltl.g4)
 
 ltlpc_library(grammar PRIVATE fmt::fmt ltlpc_dep::antlr4-runtime)
+ltlpc_options(ltlpc_grammar numeric)
 target_sources(ltlpc_grammar PRIVATE ${parser})
 target_include_directories(ltlpc_grammar SYSTEM PRIVATE ${generated} ${LTLPC_utf8_INCLUDE})
 # The generated lexer puts u8"" literals in std::string.

@@ -28,7 +28,7 @@ foreach(benchmark ${benchmarks})
   cmake_path(GET benchmark STEM name)
   add_executable(${name} EXCLUDE_FROM_ALL ${benchmark})
   target_link_libraries(${name} PRIVATE test_support)
-  ltlpc_settings(${name})
+  ltlpc_settings(${name} numeric)
   add_dependencies(benchmarks ${name})
 endforeach()
 

@@ -12,9 +12,6 @@
 #include "ltlpc/solver/sampling.hpp"
 #include "mass/sobol_table.hpp"
 
-// The kernels need vectors of a size known when compiling. Older x86 levels take the portable code.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "mass/kernel.cpp"
 #include <hwy/foreach_target.h>
