@@ -25,7 +25,9 @@ Json as_json(const Design& design, bool with_inputs) {
   Json document{{"rows", design.inputs.rows()}};
   add_errors(document, design.wrong);
   for (const Design::Property& property : design.properties) {
-    Json entry{{"name", property.name}, {"verdict", to_string(property.verdict)}};
+    Json entry{{"name", property.name},
+               {"verdict", to_string(property.verdict)},
+               {"reason", json_reason(property.reason)}};
     add_errors(entry, property.wrong);
     document["properties"].push_back(std::move(entry));
   }
@@ -99,8 +101,9 @@ int design_command(const Job& job) {
   }
   if (!arguments.plot.empty())
     emit(arguments.plot, sheet(input_charts(job.spec, design.inputs, "Experiment"), 1));
-  const Verdict first = design.properties.front().verdict;
-  return first == Verdict::misfit ? exit_code({&first, 1}) : 0;
+  const auto misfit =
+      std::ranges::find(design.properties, Verdict::misfit, &Design::Property::verdict);
+  return misfit == design.properties.end() ? 0 : exit_code({&misfit->verdict, 1});
 }
 
 }  // namespace ltlpc::cli

@@ -1,5 +1,7 @@
 #include "json.hpp"
 
+#include "ltlpc/runtime/wording.hpp"
+
 namespace ltlpc::cli {
 
 std::string dump(const Json& document) {
@@ -15,6 +17,10 @@ Json json_rows(const Rows& rows) {
 }
 
 Json json_number(std::optional<double> value) { return value ? Json(*value) : Json(); }
+
+Json json_reason(std::optional<runtime::Cause> reason) {
+  return reason ? Json(wording::code(*reason)) : Json();
+}
 
 Json json_witness(const compiler::Witness& witness) {
   return {{"time", witness.time},

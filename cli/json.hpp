@@ -5,6 +5,7 @@
 #include <string>
 
 #include "ltlpc/compiler/check.hpp"
+#include "ltlpc/runtime/findings.hpp"
 
 namespace ltlpc::cli {
 
@@ -16,6 +17,7 @@ using Json = nlohmann::ordered_json;
 [[nodiscard]] Json json_list(const Vector& values);
 [[nodiscard]] Json json_rows(const Rows& rows);
 [[nodiscard]] Json json_number(std::optional<double> value);
+[[nodiscard]] Json json_reason(std::optional<runtime::Cause> reason);
 [[nodiscard]] Json json_witness(const compiler::Witness& witness);
 
 }  // namespace ltlpc::cli

@@ -53,7 +53,7 @@ Json json_quantiles(const std::optional<std::array<double, 3>>& quantiles) {
 Json json_assessment(const Assessment& assessment) {
   Json entry{{"name", assessment.name},
              {"verdict", to_string(assessment.verdict)},
-             {"reason", assessment.reason ? Json(wording::code(*assessment.reason)) : Json()},
+             {"reason", json_reason(assessment.reason)},
              {"confidence", assessment.mass.inside},
              {"risk", assessment.mass.outside},
              {"error", assessment.mass.error},

@@ -86,7 +86,7 @@ struct Problem {
     return x.transpose();
   }
 
-  /// The paper's (9) by plain nested sampling, with nothing of the library's.
+  /// The paper's (9) by plain nested Monte Carlo, with nothing of the library's.
   [[nodiscard]] double score(const Rows& input) const {
     constexpr Index outer = 6000;
     constexpr Index inner = 256;

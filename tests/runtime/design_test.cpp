@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "design/descent.hpp"
-#include "design/nested_sampling.hpp"
+#include "design/nested_monte_carlo.hpp"
 #include "ltlpc/runtime/simulate.hpp"
 #include "ltlpc/solver/sampling.hpp"
 #include "support/text.hpp"
@@ -117,13 +117,14 @@ TEST_CASE("a mixture of models is scored as the mixture, not by its moments") {
   };
   const Posterior posterior{
       {{{*spec.model, doubled}, {{0.7, 0, law(0.7, 0.1)}, {0.3, 1, law(0.9, 0.3)}}}}, {{{}, 4}}};
-  const Belief belief(spec, posterior);
-  const Region region(spec, spec.properties[0], belief, 1);
+  const WhitenedPosterior whitened(spec, posterior);
+  const Region region(spec, spec.properties[0], whitened, 1);
   const Rows inputs = Rows::Ones(21, 1);
-  const Outlook outlook(belief, Instrument(spec, belief, inputs, false).information(inputs),
-                        region.guides());
+  const Preposterior preposterior(
+      whitened, FisherInformation(spec, whitened, inputs, false).information(inputs),
+      region.guides());
   const double inside = 0.7 * below(3) + 0.3 * below(-0.8 / 0.6);
-  const DecisionError wrong = decision_error(region, outlook, {inside, 1 - inside}, {});
+  const DecisionError wrong = decision_error(region, preposterior, {inside, 1 - inside}, {});
   CHECK(std::abs(wrong.after.value() - wrong_after({{0.7, 0.7, 0.01}, {0.3, 1.8, 0.36}}, 0.2)) <
         1e-3);
 }
@@ -137,14 +138,15 @@ TEST_CASE("the information of an input gives the covariance that inference then 
                                         "white(2) {} property p = G[0,9] y <= 4",
                                         start));
     const Posterior prior = infer(spec, {});
-    const Belief belief(spec, prior);
+    const WhitenedPosterior whitened(spec, prior);
     const compiler::ResponseLayout layout{2, 1, 0, 12};
-    const Matrix lifted = belief.response(layout).linear;
+    const Matrix lifted = whitened.response(layout).linear;
     for (const Index rows : {60, 9000}) {
       const Record record = simulate(spec, Vector::Constant(9, 0.9), noise(rows, 2, 3), {1});
       const BlockMatrix J =
-          Instrument(spec, belief, record.inputs, false).information(record.inputs);
-      const Vector predicted = (lifted * Surrogate(belief, 1).doubt(J)).rowwise().norm();
+          FisherInformation(spec, whitened, record.inputs, false).information(record.inputs);
+      const Vector predicted =
+          (lifted * Surrogate(whitened, 1).covariance_factor(J)).rowwise().norm();
       const Vector found =
           (spec.model->response(layout).linear * infer(spec, {&record, 1}).parameters().factor)
               .rowwise()
@@ -161,10 +163,10 @@ TEST_CASE("the gradient agrees with differences, under coloured noise and an unk
       "output y output z prior normal(0.5, 1) property p = G[0,9] y + z <= 6");
   Posterior posterior = infer(spec, {});
   posterior.noise = {{Eigen::Vector2d(1.1, -0.3), 0.7}, {{}, 3}};
-  const Belief belief(spec, posterior);
+  const WhitenedPosterior whitened(spec, posterior);
   const Rows inputs = noise(40, 2, 1);
   const Rows move = 1e-5 * noise(40, 2, 2);
-  Objective objective{Instrument(spec, belief, inputs, true), Surrogate(belief, 3)};
+  Objective objective{FisherInformation(spec, whitened, inputs, true), Surrogate(whitened, 3)};
   for (const Matrix& normals : {Matrix(10, 0), Matrix(noise(10, 5, 3))}) {
     objective.surrogate.add(normals, 0.3);
     Rows gradient;

@@ -121,17 +121,17 @@ struct Lane {
   }
 };
 
-struct Tally {
+struct DrawCount {
   solver::Mass mass;
   Index draws = 0;
   Index undecided = 0;
 };
 
 /// Counts as many draws of each lane as the shortest has.
-Tally tally(const std::vector<Lane>& all) {
+DrawCount count_draws(const std::vector<Lane>& all) {
   Index each = std::ssize(all.front().verdicts);
   for (const Lane& lane : all) each = std::min(each, std::ssize(lane.verdicts));
-  Tally result{.draws = each * static_cast<Index>(lanes)};
+  DrawCount result{.draws = each * static_cast<Index>(lanes)};
   Eigen::ArrayXd held(lanes);
   for (std::size_t i = 0; i < lanes; ++i) {
     const std::span counted(all[i].verdicts.data(), static_cast<std::size_t>(each));
@@ -153,7 +153,7 @@ Tally tally(const std::vector<Lane>& all) {
   return result;
 }
 
-bool is_enough(const Tally& counted, const VerifyOptions& options) {
+bool is_enough(const DrawCount& counted, const VerifyOptions& options) {
   const solver::Mass& mass = counted.mass;
   const double error = options.error.value_or(default_error);
   if (!mass.bound) return mass.error <= error;
@@ -198,12 +198,12 @@ SampledMass sampled_mass(const Question& question, const VerifyOptions& options)
   for (std::size_t i = 0; i < lanes; ++i)
     all.push_back({decider, solver::subseed(options.execution.seed, i)});
 
-  Tally counted;
+  DrawCount counted;
   for (Index count = first_round;; count *= 2) {
     options.execution.for_each(lanes, [&](std::size_t i) {
       all[i].extend(law.responses, count, limit, draw_budget(options));
     });
-    counted = tally(all);
+    counted = count_draws(all);
     counted.mass.converged = is_enough(counted, options);
     if (counted.mass.converged || counted.draws < count * static_cast<Index>(lanes)) break;
     // More draws do not shrink the share that is undecided.

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "design/form.hpp"
-#include "design/nested_sampling.hpp"
+#include "design/nested_monte_carlo.hpp"
 #include "design/patterns.hpp"
 
 namespace ltlpc::runtime {
@@ -20,9 +20,10 @@ constexpr Index most_evaluations = 150;
 constexpr double most_regressors = 3e7;
 
 /// A long experiment repeats a piece that is long beside the plant's memory and the hold.
-Index piece_rows(const Belief& belief, const InputLimits& limits, const DesignOptions& options) {
+Index piece_rows(const WhitenedPosterior& whitened, const InputLimits& limits,
+                 const DesignOptions& options) {
   Index memory = 0;
-  for (const Belief::Block& block : belief.blocks()) {
+  for (const WhitenedPosterior::Block& block : whitened.blocks()) {
     memory = std::max(memory, block.settling.value_or(options.rows));
   }
   const double period = options.multisine ? options.multisine->fundamental : 0;
@@ -31,7 +32,7 @@ Index piece_rows(const Belief& belief, const InputLimits& limits, const DesignOp
   const Index pieces = std::max<Index>(options.rows / wanted, 1);
   const Index rows = (options.rows + pieces - 1) / pieces;
   const Index width =
-      belief.dimension() + 16 * limits.corners().rows() +
+      whitened.dimension() + 16 * limits.corners().rows() +
       (options.multisine ? 2 * usable_harmonics(*options.multisine, options.hold) : 0);
   if (static_cast<double>(rows * width) > most_regressors) {
     throw solver::LimitError(
@@ -57,11 +58,12 @@ class Search {
         questions_(questions),
         options_(options),
         execution_(options.verify.execution),
-        rows_(piece_rows(questions.belief, limits, options)),
+        rows_(piece_rows(questions.whitened, limits, options)),
         form_cost_(
             static_cast<double>(rows_ * limits.corners().rows() * (60 + 4 * limits.inputs()))),
-        instrument_(spec, questions.belief, white_input(limits, rows_, 0), true),
-        volume_(questions.belief, static_cast<double>(options.rows) / static_cast<double>(rows_)) {
+        fisher_(spec, questions.whitened, white_input(limits, rows_, 0), true),
+        volume_(questions.whitened,
+                static_cast<double>(options.rows) / static_cast<double>(rows_)) {
     if (options.multisine) {
       form_ = multisine_form(limits, rows_, *options.multisine);
       return;
@@ -76,15 +78,15 @@ class Search {
   }
 
   [[nodiscard]] Rows run() const {
-    if (instrument_.cost() == 0) return {};
+    if (fisher_.cost() == 0) return {};
     if (!by_decision()) return whole(search(volume_, 12).front());
     const Surrogate sharp = surrogate([](const Region& region) { return region.normals(); });
     std::vector<Finalist> found = search(sharp, 6);
-    // The boundary as it will look through the doubt that is left afterwards.
-    const Matrix doubt =
-        sharp.doubt(Instrument(instrument_).information(form_->inputs(found.front().point, rows_)));
-    const Surrogate blurred =
-        surrogate([&](const Region& region) { return region.blurred_normals(doubt, seed(2)); });
+    // The boundary as it will look through the spread that is left afterwards.
+    const Matrix covariance_factor = sharp.covariance_factor(
+        FisherInformation(fisher_).information(form_->inputs(found.front().point, rows_)));
+    const Surrogate blurred = surrogate(
+        [&](const Region& region) { return region.blurred_normals(covariance_factor, seed(2)); });
     std::vector<Finalist> finalists = search(blurred, 12, {found.front().point});
     finalists.resize(std::min<std::size_t>(finalists.size(), 2));
     finalists.insert(finalists.end(), found.begin(),
@@ -118,11 +120,11 @@ class Search {
   /// Distinct local optima, the best first. Costly problems get fewer starts, then fewer steps.
   [[nodiscard]] std::vector<Finalist> search(const Surrogate& surrogate, double most_starts,
                                              std::vector<Form::Point> points = {}) const {
-    const double affordable = search_work * most_starts / 12 / (instrument_.cost() + form_cost_);
+    const double affordable = search_work * most_starts / 12 / (fisher_.cost() + form_cost_);
     const double starts = std::clamp(std::floor(affordable / most_evaluations), 3.0, most_starts);
     const auto evaluations =
         static_cast<Index>(std::clamp<double>(affordable / starts, 24, most_evaluations));
-    Objective objective{instrument_, surrogate};
+    Objective objective{fisher_, surrogate};
     std::ranges::move(form_->starts(objective, static_cast<std::size_t>(starts), seed(3)),
                       std::back_inserter(points));
     std::vector<Finalist> found(points.size());
@@ -143,7 +145,7 @@ class Search {
 
   /// The first, unless another is better beyond the noise of the comparison.
   [[nodiscard]] Rows best_of(const std::vector<Finalist>& finalists) const {
-    const Belief gaussian = questions_.belief.matched();
+    const WhitenedPosterior gaussian = questions_.whitened.matched();
     solver::Execution execution = execution_;
     execution.seed = seed(4);
     Rows best;
@@ -152,16 +154,16 @@ class Search {
       Rows inputs = whole(finalist);
       if (best.size() > 0 && inputs == best) continue;
       const BlockMatrix information =
-          Instrument(spec_, gaussian, inputs, false).information(inputs);
+          FisherInformation(spec_, gaussian, inputs, false).information(inputs);
       Vector errors;
       for (const auto& open : questions_.open) {
         const Vector own =
-            rough_errors(open.region, Outlook(gaussian, information, open.region.guides()),
+            rough_errors(open.region, Preposterior(gaussian, information, open.region.guides()),
                          options_.criterion, ranking_work, execution);
         errors = errors.size() == 0 ? own : Vector(errors + own);
       }
       if (best.size() > 0) {
-        const Estimate change = mean_of(errors - best_errors);
+        const SampleMean change = mean_of(errors - best_errors);
         if (change.value + change.error >= 0) continue;
       }
       best = std::move(inputs);
@@ -175,9 +177,9 @@ class Search {
   const DesignOptions& options_;
   const solver::Execution& execution_;
   Index rows_;
-  /// About the multiplications that one step takes outside the instrument.
+  /// About the multiplications that one step takes outside the Fisher information.
   double form_cost_;
-  Instrument instrument_;
+  FisherInformation fisher_;
   Surrogate volume_;
   std::unique_ptr<Form> form_;
 };
@@ -202,20 +204,19 @@ Rows chosen_input(const compiler::Specification& spec, const Questions& question
   return found.size() > 0 ? limits.admitted(std::move(found)) : random_input(limits, options);
 }
 
-std::string why_futile(const compiler::Specification& spec, const Questions* questions,
-                       const Rows& inputs) {
+std::optional<Remark> why_futile(const compiler::Specification& spec, const Questions* questions,
+                                 const Rows& inputs) {
   if (questions != nullptr) {
     const BlockMatrix information =
-        Instrument(spec, questions->belief, inputs, false).information(inputs);
+        FisherInformation(spec, questions->whitened, inputs, false).information(inputs);
     const auto tells = [](const Matrix& J) { return J.trace() > 1e-20; };
-    if (questions->open.empty() || std::ranges::any_of(information, tells)) return {};
+    if (questions->open.empty() || std::ranges::any_of(information, tells)) return std::nullopt;
   }
   const bool direct = spec.model && !spec.model->feedthrough;
   const Index first = (spec.model ? spec.model->delay : 0) + (direct ? 1 : 2);
-  if (inputs.rows() < first) {
-    return fmt::format("it ends before its input shows in the output, which takes {} rows", first);
-  }
-  return questions == nullptr ? "" : "its input moves nothing that is unknown";
+  if (inputs.rows() < first) return Remark{Remark::Kind::too_short, {}, static_cast<double>(first)};
+  if (questions == nullptr) return std::nullopt;
+  return Remark{Remark::Kind::moves_nothing};
 }
 
 }  // namespace ltlpc::runtime

@@ -18,7 +18,7 @@ inline constexpr double learned_probe = 0.25;
                                 double probe);
 
 /// Why this input can tell nothing of the plant, if it cannot. `questions` may be null.
-[[nodiscard]] std::string why_futile(const compiler::Specification& spec,
-                                     const Questions* questions, const Rows& inputs);
+[[nodiscard]] std::optional<Remark> why_futile(const compiler::Specification& spec,
+                                               const Questions* questions, const Rows& inputs);
 
 }  // namespace ltlpc::runtime

@@ -17,10 +17,10 @@ double inner(const Rows& a, const Rows& b) { return a.cwiseProduct(b).sum(); }
 }  // namespace
 
 double Objective::operator()(const Rows& inputs, Rows* gradient) {
-  if (gradient == nullptr) return surrogate(instrument.information(inputs));
+  if (gradient == nullptr) return surrogate(fisher.information(inputs));
   BlockMatrix slopes;
-  const double value = surrogate(instrument.information(inputs), &slopes);
-  *gradient = instrument.gradient(slopes);
+  const double value = surrogate(fisher.information(inputs), &slopes);
+  *gradient = fisher.gradient(slopes);
   return value;
 }
 

@@ -8,7 +8,7 @@ namespace ltlpc::runtime {
 
 /// The surrogate as a function of the input. Each thread needs its own copy.
 struct Objective {
-  Instrument instrument;
+  FisherInformation fisher;
   Surrogate surrogate;
 
   double operator()(const Rows& inputs, Rows* gradient = nullptr);

@@ -7,11 +7,13 @@
 
 #include "design/choice.hpp"
 #include "design/form.hpp"
-#include "design/nested_sampling.hpp"
+#include "design/nested_monte_carlo.hpp"
 #include "ltlpc/runtime/wording.hpp"
 
 namespace ltlpc::runtime {
 namespace {
+
+using enum Remark::Kind;
 
 constexpr Index most_harmonics = 200;
 constexpr Index most_samples = 10'000'000;
@@ -37,21 +39,17 @@ void validate_multisine(const Multisine& multisine, Index hold) {
   }
 }
 
-void explain_knowledge(const Knowledge& knowledge, std::vector<std::string>& notes) {
+void explain_knowledge(const Knowledge& knowledge, Design& result) {
   if (!knowledge.obstacle.empty()) {
-    notes.push_back(fmt::format("The records are not used yet: {}.", knowledge.obstacle));
+    result.remarks.push_back({.kind = uninformative, .detail = knowledge.obstacle});
   }
-  if (!knowledge.verification) {
-    notes.emplace_back("Nothing is known of the plant yet, so no chance can be given.");
-    return;
-  }
+  if (!knowledge.verification) return result.remarks.push_back({nothing_known});
   for (const Repeat& repeat : knowledge.verification->posterior.repeats) {
-    notes.push_back(wording::repeated(repeat));
+    result.notes.push_back(wording::repeated(repeat));
   }
   for (const Check& check : knowledge.verification->checks) {
-    if (check.status == Check::Status::misfit) {
-      notes.push_back("The records misfit the model, so no chance can be given. " + check.detail);
-    }
+    if (check.status != Status::misfit) continue;
+    result.remarks.push_back({.kind = misfit, .detail = check.detail});
   }
 }
 
@@ -61,45 +59,31 @@ void score_properties(const compiler::Specification& spec, const Verification& v
   const bool noise_known = !verification.posterior.noise.empty();
   for (std::size_t p = 0; p < result.properties.size(); ++p) {
     const Assessment& assessment = verification.properties[p];
-    if (!assessment.supported() && assessment.reason != Cause::budget) {
-      result.notes.push_back(
-          fmt::format("The verdict on '{}' is withheld, so no chance is given; `verify` says why.",
-                      assessment.name));
-      continue;
-    }
     const solver::Mass& mass = assessment.mass;
-    const double now = std::min(mass.inside, mass.outside);
-    result.properties[p].wrong = {now, now, mass.error};
-    if (!noise_known && now >= negligible) result.properties[p].wrong.after.reset();
-    if (mass.error <= roughest) continue;
-    result.properties[p].wrong = {};
-    result.notes.push_back(
-        fmt::format("'{}' takes too long to decide for enough plants, so no chance can be given.",
-                    result.properties[p].name));
+    if (mass.error <= roughest) {
+      const double now = std::min(mass.inside, mass.outside);
+      result.properties[p].wrong = {now, now, mass.error};
+      if (!noise_known && now >= negligible) result.properties[p].wrong.after.reset();
+    } else if (assessment.supported() || assessment.reason == Cause::budget) {
+      result.remarks.push_back({slow_now, assessment.name});
+    } else {
+      result.remarks.push_back(
+          {withheld, assessment.name, 0, std::string(wording::code(assessment.reason.value()))});
+    }
   }
-  if (!noise_known) {
-    result.notes.emplace_back(
-        "The noise level is not known yet, so the chance afterwards cannot be given. Declare it, "
-        "or "
-        "give a record.");
-    return;
-  }
-  if (const std::string fault = why_futile(spec, &questions, result.inputs); !fault.empty()) {
-    result.notes.push_back(fmt::format("This experiment tells nothing: {}.", fault));
-    return;
+  if (!noise_known) return result.remarks.push_back({noise_unknown});
+  if (const auto futile = why_futile(spec, &questions, result.inputs)) {
+    return result.remarks.push_back(*futile);
   }
   const BlockMatrix information =
-      Instrument(spec, questions.belief, result.inputs, false).information(result.inputs);
+      FisherInformation(spec, questions.whitened, result.inputs, false).information(result.inputs);
   for (const auto& [p, chance, region] : questions.open) {
     Design::Property& property = result.properties[p];
     if (chance < negligible || !property.wrong.now) continue;
-    property.wrong = decision_error(region, Outlook(questions.belief, information, region.guides()),
-                                    verification.properties[p].mass, execution);
-    if (property.wrong.after) continue;
-    result.notes.push_back(fmt::format(
-        "'{}' is not convex and takes too long to decide for enough plants, so its chance "
-        "afterwards cannot be given.",
-        property.name));
+    property.wrong =
+        decision_error(region, Preposterior(questions.whitened, information, region.guides()),
+                       verification.properties[p].mass, execution);
+    if (!property.wrong.after) result.remarks.push_back({slow_after, property.name});
   }
 }
 
@@ -115,15 +99,18 @@ void sum_up(const Knowledge& knowledge, Design& result) {
     sum.error = std::hypot(sum.error, property.wrong.error);
   }
   if (knowledge.vague) {
-    result.notes.emplace_back("A property counts as violated only because the prior is so wide.");
+    result.remarks.push_back({vague_prior});
   } else if (std::ranges::count(result.properties, Verdict::undecided,
                                 &Design::Property::verdict) == 0) {
-    result.notes.emplace_back("Every property is already decided, so no experiment is needed.");
-  } else if (sum.after && *sum.after > 0.98 * *sum.now && result.notes.empty()) {
-    result.notes.emplace_back(
-        "This experiment is unlikely to change a decision. It takes more rows, a wider test range "
-        "or less noise.");
+    result.remarks.push_back({all_decided});
+  } else if (sum.after && *sum.after > 0.98 * *sum.now && result.remarks.empty()) {
+    result.remarks.push_back({little_use});
   }
+}
+
+Design worded(Design design) {
+  for (const Remark& remark : design.remarks) design.notes.push_back(wording::sentence(remark));
+  return design;
 }
 
 /// Scores the given input, or else a chosen one.
@@ -137,15 +124,16 @@ Design design_or_score(const compiler::Specification& spec, std::span<const Reco
   const Knowledge knowledge = learn(spec, records, assessing);
   Design result{std::move(given)};
   for (std::size_t p = 0; p < spec.properties.size(); ++p) {
-    result.properties.push_back({spec.properties[p].name});
-    if (knowledge.verification)
-      result.properties[p].verdict = knowledge.verification->properties[p].verdict;
+    result.properties.push_back({spec.properties[p].name, Verdict::undecided, Cause::more_data});
+    if (!knowledge.verification) continue;
+    result.properties[p].verdict = knowledge.verification->properties[p].verdict;
+    result.properties[p].reason = knowledge.verification->properties[p].reason;
   }
-  explain_knowledge(knowledge, result.notes);
+  explain_knowledge(knowledge, result);
   if (!knowledge.usable()) {
     if (result.inputs.size() == 0) result.inputs = random_input(limits, options);
-    if (const std::string fault = why_futile(spec, nullptr, result.inputs); !fault.empty()) {
-      result.notes.push_back(fmt::format("This experiment tells nothing: {}.", fault));
+    if (const auto futile = why_futile(spec, nullptr, result.inputs)) {
+      result.remarks.push_back(*futile);
     }
     return result;
   }
@@ -181,11 +169,10 @@ Design design(const compiler::Specification& spec, std::span<const Record> recor
   Design result = design_or_score(spec, records, options, InputLimits(spec, options), {});
   if (const auto& multisine = options.multisine;
       multisine && usable_harmonics(*multisine, options.hold) < multisine->harmonics) {
-    result.notes.push_back(
-        fmt::format("Harmonics past number {} are too fast to sample, and are left out.",
-                    usable_harmonics(*multisine, options.hold)));
+    const Index usable = usable_harmonics(*multisine, options.hold);
+    result.remarks.push_back({fast_harmonics, {}, static_cast<double>(usable)});
   }
-  return result;
+  return worded(std::move(result));
 }
 
 Design evaluate(const compiler::Specification& spec, std::span<const Record> records, Rows inputs,
@@ -198,11 +185,9 @@ Design evaluate(const compiler::Specification& spec, std::span<const Record> rec
   const InputLimits limits(spec, options);
   Design result = design_or_score(spec, records, options, limits, std::move(inputs));
   if (const std::optional<Index> row = limits.first_breach(result.inputs)) {
-    result.notes.push_back(fmt::format(
-        "Row {} of the input breaks a range, an assumption or the hold; it is scored as it is.",
-        *row + 1));
+    result.remarks.push_back({breach, {}, static_cast<double>(*row + 1)});
   }
-  return result;
+  return worded(std::move(result));
 }
 
 }  // namespace ltlpc::runtime

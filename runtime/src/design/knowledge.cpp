@@ -18,7 +18,7 @@ bool mean_nearly_holds(const compiler::Specification& spec, const compiler::Prop
 
 bool Knowledge::misfit() const {
   return verification &&
-         std::ranges::count(verification->checks, Check::Status::misfit, &Check::status) > 0;
+         std::ranges::count(verification->properties, Verdict::misfit, &Assessment::verdict) > 0;
 }
 
 Knowledge learn(const compiler::Specification& spec, std::span<const Record> records,
@@ -41,8 +41,8 @@ Knowledge learn(const compiler::Specification& spec, std::span<const Record> rec
 
 Questions::Questions(const compiler::Specification& spec, const Verification& verification,
                      std::uint64_t seed)
-    : belief(spec, verification.posterior) {
-  if (belief.dimension() == 0) return;
+    : whitened(spec, verification.posterior) {
+  if (whitened.dimension() == 0) return;
   std::vector<double> chances;
   for (const Assessment& assessment : verification.properties) {
     const solver::Mass& mass = assessment.mass;
@@ -53,7 +53,7 @@ Questions::Questions(const compiler::Specification& spec, const Verification& ve
   for (std::size_t p = 0; p < chances.size(); ++p) {
     if (chances[p] < 1e-5 * std::ranges::max(chances)) continue;
     open.push_back(
-        {p, chances[p], Region(spec, spec.properties[p], belief, solver::subseed(seed, p))});
+        {p, chances[p], Region(spec, spec.properties[p], whitened, solver::subseed(seed, p))});
   }
 }
 

@@ -39,11 +39,11 @@ struct Questions {
     Region region;
   };
 
-  /// Both must outlive it. Properties in far less doubt than the others are left out.
+  /// Both must outlive it. Properties far surer than the others are left out.
   Questions(const compiler::Specification& spec, const Verification& verification,
             std::uint64_t seed);
 
-  Belief belief;
+  WhitenedPosterior whitened;
   std::vector<Open> open;
 };
 

@@ -54,15 +54,15 @@ InputLimits::InputLimits(const compiler::Specification& spec, const DesignOption
     lower_[i] = lower;
     upper_[i] = upper;
   }
-  const solver::Polytope set = spec.inputs_within(lower_, upper_);
+  set_ = spec.inputs_within(lower_, upper_);
   Index total = 0;
-  for (const auto& factor : set.factors) {
+  for (const auto& factor : set_.factors) {
     groups_.push_back({total, factor.vertices.rows()});
     total += factor.vertices.rows();
   }
   spokes_ = corners_.setZero(total, inputs());
   for (std::size_t g = 0; g < groups_.size(); ++g) {
-    const auto& [axes, vertices] = set.factors[g];
+    const auto& [axes, vertices] = set_.factors[g];
     const auto own = Eigen::seqN(groups_[g].first, groups_[g].count);
     const Eigen::RowVectorXd mean = vertices.colwise().mean();
     corners_(own, axes) = vertices;

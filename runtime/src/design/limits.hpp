@@ -22,6 +22,7 @@ class InputLimits {
 
   [[nodiscard]] Index inputs() const { return lower_.size(); }
   [[nodiscard]] Index hold() const { return hold_; }
+  [[nodiscard]] const solver::Polytope& set() const { return set_; }
   /// The set holds the sums of one mixture of the corners of each group. A corner is zero on the
   /// axes of the other groups.
   [[nodiscard]] const Rows& corners() const { return corners_; }
@@ -48,6 +49,7 @@ class InputLimits {
   Vector lower_;
   Vector upper_;
   Index hold_;
+  solver::Polytope set_;
   Rows corners_;
   Rows spokes_;
   std::vector<Group> groups_;

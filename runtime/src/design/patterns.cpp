@@ -15,17 +15,6 @@ double uniform(std::mt19937_64& random) {
 }
 Index below(Index count, std::mt19937_64& random) { return static_cast<Index>(random() % count); }
 
-Eigen::RowVectorXd farthest(const InputLimits& limits, const Vector& direction) {
-  const Vector reach = limits.spokes() * direction;
-  Eigen::RowVectorXd sum = Eigen::RowVectorXd::Zero(limits.inputs());
-  for (const auto& [first, count] : limits.groups()) {
-    Index corner = 0;
-    reach.segment(first, count).maxCoeff(&corner);
-    sum += limits.corners().row(first + corner);
-  }
-  return sum;
-}
-
 /// The corners that these directions point to, row by row, repeated; with every other repeat
 /// reversed if `alternate`.
 Rows following(const InputLimits& limits, const Rows& directions, Index rows, bool alternate) {
@@ -37,7 +26,7 @@ Rows following(const InputLimits& limits, const Rows& directions, Index rows, bo
       continue;
     }
     const Vector direction = directions.row(t % period) * (alternate && t >= period ? -1 : 1);
-    inputs.row(t) = farthest(limits, direction);
+    inputs.row(t) = limits.set().farthest(direction);
   }
   return inputs;
 }
@@ -139,8 +128,8 @@ std::vector<Pattern> periodic_inputs(const InputLimits& limits, Index rows,
                                      const std::vector<Rows>& worst_cases, std::uint64_t seed) {
   std::vector<Pattern> patterns;
   for (const Vector& direction : main_directions(limits, worst_cases, seed)) {
-    const Eigen::RowVectorXd up = farthest(limits, direction);
-    const Eigen::RowVectorXd down = farthest(limits, -direction);
+    const Eigen::RowVectorXd up = limits.set().farthest(direction);
+    const Eigen::RowVectorXd down = limits.set().farthest(-direction);
     patterns.emplace_back([=] { return square_wave(up, down, rows, HUGE_VAL); });
     patterns.emplace_back([=] { return square_wave(down, up, rows, HUGE_VAL); });
     // Closer where they are fast, since a resonance is sharp there.

@@ -4,7 +4,7 @@
 #include <limits>
 #include <numeric>
 
-#include "design/roots.hpp"
+#include "identify/information/cholesky.hpp"
 #include "ltlpc/compiler/lowering.hpp"
 
 namespace ltlpc::runtime {
@@ -52,12 +52,12 @@ double Region::Judge::work() const {
 }
 
 Region::Region(const compiler::Specification& spec, const compiler::Property& property,
-               const Belief& belief, std::uint64_t seed)
+               const WhitenedPosterior& whitened, std::uint64_t seed)
     : spec_(&spec),
       property_(&property),
-      layout_(belief.posterior().layout(spec, property)),
-      response_(belief.response(layout_)) {
-  const solver::Sobol sobol(belief.dimension(), seed);
+      layout_(whitened.posterior().layout(spec, property)),
+      response_(whitened.response(layout_)) {
+  const solver::Sobol sobol(whitened.dimension(), seed);
   if (!property.is_convex()) {
     Judge judge(*this);
     const Matrix points = sobol.normals(0, 256);
@@ -96,16 +96,16 @@ Matrix Region::gradients(const Matrix& points) const {
   return result.array().isFinite().select(result, 0);
 }
 
-Matrix Region::blurred_normals(const Matrix& doubt, std::uint64_t seed) const {
-  const Index size = doubt.rows();
+Matrix Region::blurred_normals(const Matrix& factor, std::uint64_t seed) const {
+  const Index size = factor.rows();
   const Matrix spread =
-      principal_rows(Matrix::Identity(size, size) - doubt * doubt.transpose(), 1e-12);
+      principal_rows(Matrix::Identity(size, size) - factor * factor.transpose(), 1e-12);
   if (spread.rows() == 0) return normals_;
   const Matrix means =
       spread.transpose() * solver::Sobol(spread.rows(), seed).normals(0, candidates);
   Matrix moves(size, 2 * blur_pairs);
   moves.leftCols(blur_pairs) =
-      doubt * solver::Sobol(size, solver::subseed(seed, 0)).normals(0, blur_pairs);
+      factor * solver::Sobol(size, solver::subseed(seed, 0)).normals(0, blur_pairs);
   moves.rightCols(blur_pairs) = -moves.leftCols(blur_pairs);
   Vector slacks = Vector::Zero(means.cols());
   for (const auto move : moves.colwise()) slacks += (*slack_)(means.colwise() + move);

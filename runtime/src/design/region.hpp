@@ -2,13 +2,13 @@
 
 #include <optional>
 
-#include "design/belief.hpp"
+#include "identify/information/whitened_posterior.hpp"
 #include "ltlpc/compiler/decider.hpp"
 #include "ltlpc/solver/sampling.hpp"
 
 namespace ltlpc::runtime {
 
-/// A property's feasible set in a belief's coordinates.
+/// A property's feasible set in a whitened posterior's coordinates.
 class Region {
  public:
   /// Tells the points inside from those outside. Each thread needs its own.
@@ -29,7 +29,7 @@ class Region {
 
   /// The specification and the property must outlive it.
   Region(const compiler::Specification& spec, const compiler::Property& property,
-         const Belief& belief, std::uint64_t seed);
+         const WhitenedPosterior& whitened, std::uint64_t seed);
 
   [[nodiscard]] bool is_convex() const { return slack_.has_value(); }
   /// What a judge's work is for one point.
@@ -39,9 +39,9 @@ class Region {
 
   /// For a convex property: the slack's gradient at probable points of the boundary, one a column.
   [[nodiscard]] const Matrix& normals() const { return normals_; }
-  /// The same after an experiment that leaves the deviation doubt·z: at outcomes that are close
+  /// The same after an experiment that leaves the deviation factor·z: at outcomes that are close
   /// calls, and averaged over that deviation. A kink within it cancels out.
-  [[nodiscard]] Matrix blurred_normals(const Matrix& doubt, std::uint64_t seed) const;
+  [[nodiscard]] Matrix blurred_normals(const Matrix& factor, std::uint64_t seed) const;
   /// For a convex property: the worst input for the mean plant, less rest. It may have no rows.
   [[nodiscard]] Rows worst_input() const;
 

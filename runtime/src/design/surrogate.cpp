@@ -2,12 +2,12 @@
 
 #include <cmath>
 
-#include "design/roots.hpp"
+#include "identify/information/cholesky.hpp"
 
 namespace ltlpc::runtime {
 
-Surrogate::Surrogate(const Belief& belief, double repeats)
-    : repeats_(repeats), normals_(belief.dimension(), 0) {}
+Surrogate::Surrogate(const WhitenedPosterior& whitened, double repeats)
+    : repeats_(repeats), normals_(whitened.dimension(), 0) {}
 
 void Surrogate::add(const Matrix& normals, double chance) {
   const double total = normals.colwise().norm().sum();
@@ -20,10 +20,10 @@ double Surrogate::log_volume(const BlockMatrix& information, BlockMatrix* slopes
   const auto scale = 1 / static_cast<double>(2 * normals_.rows());
   double sum = 0;
   for (const Matrix& J : information) {
-    const Roots roots(repeats_ * J);
-    sum -= scale * roots.log_determinant();
+    const Cholesky cholesky(repeats_ * J);
+    sum -= scale * cholesky.log_determinant();
     if (slopes == nullptr) continue;
-    const Matrix G = roots.inverse();
+    const Matrix G = cholesky.inverse();
     slopes->emplace_back(-scale * repeats_ * G * G.transpose());
   }
   return sum;
@@ -36,7 +36,7 @@ double Surrogate::operator()(const BlockMatrix& information, BlockMatrix* slopes
   Matrix seen(normals_.rows(), normals_.cols());
   Index first = 0;
   for (const Matrix& J : information) {
-    const Matrix& G = factors.emplace_back(Roots(repeats_ * J).inverse());
+    const Matrix& G = factors.emplace_back(Cholesky(repeats_ * J).inverse());
     seen.middleRows(first, J.rows()).noalias() =
         G.transpose() * normals_.middleRows(first, J.rows());
     first += J.rows();
@@ -54,11 +54,11 @@ double Surrogate::operator()(const BlockMatrix& information, BlockMatrix* slopes
   return std::log(sum);
 }
 
-Matrix Surrogate::doubt(const BlockMatrix& information) const {
+Matrix Surrogate::covariance_factor(const BlockMatrix& information) const {
   Matrix factor = Matrix::Zero(normals_.rows(), normals_.rows());
   Index first = 0;
   for (const Matrix& J : information) {
-    factor.block(first, first, J.rows(), J.rows()) = Roots(repeats_ * J).inverse();
+    factor.block(first, first, J.rows(), J.rows()) = Cholesky(repeats_ * J).inverse();
     first += J.rows();
   }
   return factor;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "design/instrument.hpp"
+#include "identify/information/fisher_information.hpp"
 
 namespace ltlpc::runtime {
 
@@ -14,7 +14,7 @@ namespace ltlpc::runtime {
 class Surrogate {
  public:
   /// Each input is taken to be applied `repeats` times.
-  Surrogate(const Belief& belief, double repeats);
+  Surrogate(const WhitenedPosterior& whitened, double repeats);
 
   /// Adds a property by its gradients, one a column, and its chance of a wrong decision now.
   void add(const Matrix& normals, double chance);
@@ -23,7 +23,7 @@ class Surrogate {
   double operator()(const BlockMatrix& information, BlockMatrix* slopes = nullptr) const;
 
   /// A factor of the covariance (I + J)⁻¹ on all coordinates.
-  [[nodiscard]] Matrix doubt(const BlockMatrix& information) const;
+  [[nodiscard]] Matrix covariance_factor(const BlockMatrix& information) const;
 
  private:
   double log_volume(const BlockMatrix& information, BlockMatrix* slopes) const;

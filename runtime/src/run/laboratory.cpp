@@ -5,6 +5,7 @@
 #include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/runtime/files.hpp"
 #include "ltlpc/runtime/record_io.hpp"
+#include "ltlpc/runtime/wording.hpp"
 #include "run/shell.hpp"
 
 namespace ltlpc::runtime {
@@ -17,8 +18,9 @@ Laboratory::Laboratory(const compiler::Specification& spec, AnyPlant plant,
   if (!options.folder.empty()) folder_.emplace(options.folder, spec);
 }
 
-void Laboratory::note(const std::string& sentence) const {
-  if (options_.on_note) options_.on_note(sentence);
+void Laboratory::note(Remark remark) const {
+  remark.number = static_cast<double>(next_);
+  if (options_.on_note) options_.on_note(wording::sentence(remark));
 }
 
 Record Laboratory::read(const RunFolder::Path& file, bool with_outputs) const {
@@ -54,25 +56,21 @@ std::vector<Record> Laboratory::recall() {
 
 void Laboratory::settle_interrupted() {
   const fs::path pending = folder_->pending(next_);
-  await_writer(pending, [&] {
-    note(fmt::format(
-        "The plant command of a stopped run is still at experiment {}; waiting for it to end.",
-        next_));
-  });
+  await_writer(pending, [&] { note({Remark::Kind::plant_still_runs}); });
   try {
     const Index rows = read(folder_->input(next_), false).rows();
     // With no line end, the last number may be cut short.
     if (fs::file_size(pending) <= output_limit(rows) &&
         read_file(pending, output_limit(rows)).ends_with('\n')) {
       std::ignore = accept_pending(rows);
-      return note(fmt::format("Experiment {} was interrupted, but its record is whole and is used.",
-                              next_++));
+      note({Remark::Kind::record_rescued});
+      ++next_;
+      return;
     }
   } catch (const RecordError&) {
     // It was cut short, which is to be expected.
   }
-  note(
-      fmt::format("Experiment {} was interrupted, and has no record. {}", next_, shelve_pending()));
+  note({.kind = Remark::Kind::record_lost, .detail = shelve_pending()});
 }
 
 std::optional<Rows> Laboratory::planned_input(const InputLimits& limits) const {
@@ -85,10 +83,7 @@ std::optional<Rows> Laboratory::planned_input(const InputLimits& limits) const {
   }
   const fs::path aside = folder_->fresh("unused", next_, ".csv");
   folder_->rename(folder_->input(next_), aside);
-  note(
-      fmt::format("The input planned for experiment {} does not fit the length, ranges or hold now "
-                  "asked for. It is kept as {}.",
-                  next_, shown(aside)));
+  note({Remark::Kind::input_set_aside, shown(aside)});
   return std::nullopt;
 }
 

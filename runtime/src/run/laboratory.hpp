@@ -29,7 +29,8 @@ class Laboratory {
   [[nodiscard]] Record measure(const Rows& inputs);
 
  private:
-  void note(const std::string& sentence) const;
+  /// About the next experiment.
+  void note(Remark remark) const;
   [[nodiscard]] Record read(const RunFolder::Path& file, bool with_outputs) const;
   void require_usable(const Record& record, Index rows) const;
   [[nodiscard]] std::uintmax_t output_limit(Index rows) const;

@@ -1,7 +1,5 @@
 #include "ltlpc/runtime/loop.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -12,16 +10,16 @@
 namespace ltlpc::runtime {
 namespace {
 
-/// The random share of each input under a declared model. Nobody looks at the inputs of a loop, and
+/// The random share of each input under a declared model. Nobody looks at the inputs of a run, and
 /// a run of constants would let a wrong model pass every check.
 constexpr double declared_probe = 0.125;
-/// Without a declared prior, a verdict that is new stands only if its doubt is this much less than
-/// it need be.
+/// Without a declared prior, a verdict that is new stands only if its chance of error is this much
+/// less than it need be.
 constexpr double first_sight = 0.1;
 
-class Loop {
+class Run {
  public:
-  Loop(const compiler::Specification& spec, Laboratory::AnyPlant plant, const LoopOptions& options)
+  Run(const compiler::Specification& spec, Laboratory::AnyPlant plant, const LoopOptions& options)
       : spec_(spec),
         options_(options),
         limits_(spec, options.design),
@@ -43,7 +41,7 @@ class Loop {
       take(std::move(record), false);
     }
     if (records_.empty() && knowledge_.verification) {
-      note("No experiment was made, so the answer rests on the declared prior alone, unchecked.");
+      note(wording::sentence({Remark::Kind::prior_alone}));
     }
     // verify() names the obstacle, if there is one.
     if (!knowledge_.verification || !knowledge_.obstacle.empty() ||
@@ -82,12 +80,19 @@ class Loop {
   /// prior is only nearly right, and stopping at the first lucky look would magnify its faults.
   [[nodiscard]] bool stands(std::size_t p) const {
     const Assessment& now = knowledge_.verification->properties[p];
+    const Assessment* const earlier =
+        before_.verification ? &before_.verification->properties[p] : nullptr;
     // No measurement helps a property that cannot be decided even for a known plant.
-    if (now.verdict == Verdict::undecided) return now.reason == Cause::budget && !now.supported();
+    if (now.reason == Cause::budget) return !now.supported();
+    // An experiment spans the test ranges, so what one more did not mend will stay.
+    if (now.reason == Cause::input_range || now.reason == Cause::vacuous) {
+      return earlier != nullptr && earlier->reason == now.reason;
+    }
+    if (now.verdict == Verdict::undecided) return false;
     if (spec_.prior || experiments_ == 0) return true;
-    const double doubt = std::min(now.mass.inside, now.mass.outside);
-    return doubt < first_sight * (1 - options_.design.verify.confidence) ||
-           (before_.verification && before_.verification->properties[p].verdict == now.verdict);
+    const double wrong = std::min(now.mass.inside, now.mass.outside);
+    return wrong < first_sight * (1 - options_.design.verify.confidence) ||
+           (earlier != nullptr && earlier->verdict == now.verdict);
   }
 
   [[nodiscard]] bool finished() const {
@@ -110,20 +115,18 @@ class Loop {
     Rows inputs = questions ? chosen_input(spec_, *questions, limits_, design,
                                            spec_.model ? declared_probe : learned_probe)
                             : random_input(limits_, design);
-    const std::string fault = why_futile(spec_, questions ? &*questions : nullptr, inputs);
-    if (fault.empty()) return inputs;
-    throw std::invalid_argument(fmt::format(
-        "the next experiment would tell nothing: {}; change its length or its ranges", fault));
+    const auto futile = why_futile(spec_, questions ? &*questions : nullptr, inputs);
+    if (!futile) return inputs;
+    throw std::invalid_argument("the next experiment needs another length or other ranges. " +
+                                wording::sentence(*futile));
   }
 
   void compare_inputs(const Rows& asked, const Record& record) const {
     for (Index i = 0; i < asked.cols(); ++i) {
       const double apart = (record.inputs.col(i) - asked.col(i)).cwiseAbs().maxCoeff();
       if (apart <= 0.01 * (spec_.inputs[i].upper - spec_.inputs[i].lower)) continue;
-      note(
-          fmt::format("In {}, '{}' differs by up to {:.3g} from what was asked for. The record's "
-                      "values are used.",
-                      shown(record.name), spec_.inputs[i].name, apart));
+      note(wording::sentence(
+          {Remark::Kind::input_differs, shown(record.name), apart, spec_.inputs[i].name}));
     }
   }
 
@@ -151,7 +154,7 @@ LoopResult run(const compiler::Specification& spec, std::vector<Record> records,
                const LoopOptions& options) {
   validate(spec, options);
   if (!plant) throw std::invalid_argument("a run needs a plant");
-  return Loop(spec, plant, options).run(std::move(records));
+  return Run(spec, plant, options).run(std::move(records));
 }
 
 LoopResult run(const compiler::Specification& spec, std::vector<Record> records,
@@ -160,7 +163,7 @@ LoopResult run(const compiler::Specification& spec, std::vector<Record> records,
   if (plant.command.empty() || options.folder.empty()) {
     throw std::invalid_argument("a run needs a plant command, and a folder to keep its records in");
   }
-  return Loop(spec, plant, options).run(std::move(records));
+  return Run(spec, plant, options).run(std::move(records));
 }
 
 }  // namespace ltlpc::runtime

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ltlpc/runtime/remark.hpp"
 #include "ltlpc/runtime/verify.hpp"
 
 namespace ltlpc::runtime {
@@ -51,7 +52,7 @@ struct DesignOptions {
 
 /// The chance that the better decision is wrong, which is the paper's 1 - E[J].
 struct DecisionError {
-  /// Each is absent where it cannot be told. A note then says why.
+  /// Each is absent where it cannot be told. A remark then says why.
   std::optional<double> now;
   std::optional<double> after;
   /// The standard error of `after`.
@@ -62,8 +63,9 @@ struct DecisionError {
 struct Design {
   struct Property {
     std::string name;
-    /// Before the experiment.
+    /// Before the experiment, as verify() gives them.
     Verdict verdict = Verdict::undecided;
+    std::optional<Cause> reason;
     DecisionError wrong;
   };
   /// u(t) in row t.
@@ -71,7 +73,8 @@ struct Design {
   std::vector<Property> properties;
   /// The sum over the properties.
   DecisionError wrong;
-  /// Sentences for the user.
+  std::vector<Remark> remarks;
+  /// Those as sentences, after one for each record that was a repeat.
   std::vector<std::string> notes;
 };
 

@@ -29,7 +29,7 @@ class PlantError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Where the loop stands after some experiments.
+/// Where a run stands after some experiments.
 struct Round {
   Index experiments = 0;
   /// Null while too little is known to tell anything.

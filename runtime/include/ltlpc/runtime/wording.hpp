@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ltlpc/runtime/remark.hpp"
 #include "ltlpc/runtime/verify.hpp"
 
 /// Codes and numbers in plain English, for the library, the terminal and the report alike.
@@ -35,6 +36,7 @@ namespace ltlpc::wording {
 [[nodiscard]] runtime::Check check(const runtime::Finding& finding, std::string detail);
 
 [[nodiscard]] std::string repeated(const runtime::Repeat& repeat);
+[[nodiscard]] std::string sentence(const runtime::Remark& remark);
 
 /// Assessment::notes: why there is no verdict, and what to know beside the numbers.
 [[nodiscard]] std::vector<std::string> notes(const compiler::Specification& spec,

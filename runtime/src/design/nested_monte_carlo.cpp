@@ -1,4 +1,4 @@
-#include "design/nested_sampling.hpp"
+#include "design/nested_monte_carlo.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -20,7 +20,7 @@ constexpr double tolerable_error = 2.5e-3;
 constexpr double most_work = 3e9;
 
 /// What one scramble finds.
-struct Tally {
+struct ScrambleMeans {
   double wrong = 0;
   double inside = 0;
   double work = 0;
@@ -30,17 +30,18 @@ struct Tally {
 /// only raise the result, and by an amount of second order.
 class Scramble {
  public:
-  Scramble(const Region& region, const Outlook& outlook, Index outcomes, std::uint64_t seed)
+  Scramble(const Region& region, const Preposterior& preposterior, Index outcomes,
+           std::uint64_t seed)
       : outcomes_(outcomes),
         pool_(std::max(2 * most_batches * batch, outcomes)),
         seed_(solver::subseed(seed, 2)),
-        outcome_cost_(outlook.cost()),
-        sample_(outlook, seed, pool_),
+        outcome_cost_(preposterior.cost()),
+        sample_(preposterior, seed, pool_),
         judge_(region) {}
 
-  [[nodiscard]] Tally run(Criterion criterion) {
-    Tally tally;
-    for (Index first = 0; first < outcomes_ && std::isfinite(tally.inside); first += chunk) {
+  [[nodiscard]] ScrambleMeans run(Criterion criterion) {
+    ScrambleMeans sums;
+    for (Index first = 0; first < outcomes_ && std::isfinite(sums.inside); first += chunk) {
       sample_.measure(first, chunk);
       const Matrix means = sample_.means();
       Matrix plants(means.rows(), 2 * batch * chunk);
@@ -50,14 +51,14 @@ class Scramble {
       const Matrix shares = shares_inside(plants).reshaped(2, chunk);
       const Vector sides = criterion == Criterion::relaxed ? judge_.inside(means) : Vector();
       for (Index i = 0; i < chunk; ++i) {
-        tally.wrong += sides.size() > 0
-                           ? std::abs(sides[i] - shares.col(i).mean())
-                           : wrong_share(i, place(first + i), shares.col(i), means.rows());
+        sums.wrong += sides.size() > 0
+                          ? std::abs(sides[i] - shares.col(i).mean())
+                          : wrong_share(i, place(first + i), shares.col(i), means.rows());
       }
-      tally.inside += shares.sum() / 2;
+      sums.inside += shares.sum() / 2;
     }
     const auto count = static_cast<double>(outcomes_);
-    return {tally.wrong / count, tally.inside / count, judge_.work() + count * outcome_cost_};
+    return {sums.wrong / count, sums.inside / count, judge_.work() + count * outcome_cost_};
   }
 
  private:
@@ -79,7 +80,7 @@ class Scramble {
       sample_.draw(outcome, from + known * batch, plants);
       shares.conservativeResize(count);
       shares.tail(count - known) = shares_inside(plants);
-      const Estimate share = mean_of(shares);
+      const SampleMean share = mean_of(shares);
       const double grain = 0.03 / std::sqrt(static_cast<double>(count));
       if (count == most_batches ||
           !(std::abs(share.value - 0.5) < 2 * std::hypot(share.error, grain))) {
@@ -105,80 +106,81 @@ class Scramble {
   Index pool_;
   std::uint64_t seed_;
   double outcome_cost_;
-  Outlook::Sample sample_;
+  Preposterior::Sample sample_;
   Region::Judge judge_;
 };
 
 /// The outcomes of each scramble, for a wave of them to take about this work.
-Index outcomes_for(const Region& region, const Outlook& outlook, double work) {
-  const double affordable = work / wave / (usual_draws * region.cost() + outlook.cost());
+Index outcomes_for(const Region& region, const Preposterior& preposterior, double work) {
+  const double affordable = work / wave / (usual_draws * region.cost() + preposterior.cost());
   return static_cast<Index>(
       std::bit_floor(static_cast<std::size_t>(std::clamp<double>(affordable, chunk, 2048))));
 }
 
-void add_wave(const Region& region, const Outlook& outlook, Criterion criterion, Index outcomes,
-              const solver::Execution& execution, std::vector<Tally>& tallies) {
-  const std::size_t done = tallies.size();
-  tallies.resize(done + wave);
+void add_wave(const Region& region, const Preposterior& preposterior, Criterion criterion,
+              Index outcomes, const solver::Execution& execution,
+              std::vector<ScrambleMeans>& scrambles) {
+  const std::size_t done = scrambles.size();
+  scrambles.resize(done + wave);
   execution.for_each(wave, [&](std::size_t k) {
-    tallies[done + k] =
-        Scramble(region, outlook, outcomes, solver::subseed(execution.seed, done + k))
+    scrambles[done + k] =
+        Scramble(region, preposterior, outcomes, solver::subseed(execution.seed, done + k))
             .run(criterion);
   });
 }
 
-Vector each(const std::vector<Tally>& tallies, double Tally::* field) {
-  Vector values(tallies.size());
-  std::ranges::transform(tallies, values.begin(), field);
+Vector each(const std::vector<ScrambleMeans>& scrambles, double ScrambleMeans::* field) {
+  Vector values(scrambles.size());
+  std::ranges::transform(scrambles, values.begin(), field);
   return values;
 }
 
 /// Where the experiment changes little, the change is what can be estimated well.
-Estimate error_after(const std::vector<Tally>& tallies, const solver::Mass& mass) {
-  const Vector wrong = each(tallies, &Tally::wrong);
-  const Estimate direct = mean_of(wrong);
+SampleMean error_after(const std::vector<ScrambleMeans>& scrambles, const solver::Mass& mass) {
+  const Vector wrong = each(scrambles, &ScrambleMeans::wrong);
+  const SampleMean direct = mean_of(wrong);
   if (direct.value < 0.8 * std::min(mass.inside, mass.outside) || mass.error > wanted_error) {
     return direct;
   }
-  const Vector excess = each(tallies, &Tally::inside).array() - mass.inside;
-  const Estimate adjusted = mean_of(wrong - (mass.inside < mass.outside ? 1 : -1) * excess);
+  const Vector excess = each(scrambles, &ScrambleMeans::inside).array() - mass.inside;
+  const SampleMean adjusted = mean_of(wrong - (mass.inside < mass.outside ? 1 : -1) * excess);
   return {adjusted.value, std::hypot(adjusted.error, mass.error)};
 }
 
 }  // namespace
 
-Estimate mean_of(const Vector& estimates) {
+SampleMean mean_of(const Vector& estimates) {
   const auto count = static_cast<double>(estimates.size());
   const double mean = estimates.mean();
   return {mean, std::sqrt((estimates.array() - mean).square().sum() / (count * (count - 1)))};
 }
 
-Vector rough_errors(const Region& region, const Outlook& outlook, Criterion criterion, double work,
-                    const solver::Execution& execution) {
-  std::vector<Tally> tallies;
+Vector rough_errors(const Region& region, const Preposterior& preposterior, Criterion criterion,
+                    double work, const solver::Execution& execution) {
+  std::vector<ScrambleMeans> scrambles;
   const auto outcomes = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(
       std::clamp<double>(work / wave / (usual_draws * region.cost()), chunk, 512))));
-  add_wave(region, outlook, criterion, outcomes, execution, tallies);
-  return each(tallies, &Tally::wrong);
+  add_wave(region, preposterior, criterion, outcomes, execution, scrambles);
+  return each(scrambles, &ScrambleMeans::wrong);
 }
 
-DecisionError decision_error(const Region& region, const Outlook& outlook, const solver::Mass& mass,
-                             const solver::Execution& execution) {
+DecisionError decision_error(const Region& region, const Preposterior& preposterior,
+                             const solver::Mass& mass, const solver::Execution& execution) {
   DecisionError result{std::min(mass.inside, mass.outside), {}, mass.error};
   if (!region.is_convex() && wave * chunk * usual_draws * region.cost() > most_work) return result;
-  const Index outcomes = outcomes_for(region, outlook, most_work / 4);
-  std::vector<Tally> tallies;
-  Estimate after;
-  for (double spent = 0; spent < 1 && (tallies.empty() || after.error > wanted_error);) {
-    add_wave(region, outlook, Criterion::decision, outcomes, execution, tallies);
-    after = error_after(tallies, mass);
-    spent = each(tallies, &Tally::work).sum() / most_work;
+  const Index outcomes = outcomes_for(region, preposterior, most_work / 4);
+  std::vector<ScrambleMeans> scrambles;
+  SampleMean after;
+  for (double spent = 0; spent < 1 && (scrambles.empty() || after.error > wanted_error);) {
+    add_wave(region, preposterior, Criterion::decision, outcomes, execution, scrambles);
+    after = error_after(scrambles, mass);
+    spent = each(scrambles, &ScrambleMeans::work).sum() / most_work;
     execution.report("scoring the experiment", std::min(spent, 1.0));
   }
   if (!std::isfinite(after.value) || (!region.is_convex() && after.error > tolerable_error)) {
     return result;
   }
-  if (const Estimate inside = mean_of(each(tallies, &Tally::inside));
+  if (const SampleMean inside = mean_of(each(scrambles, &ScrambleMeans::inside));
       !region.is_convex() && inside.error < mass.error) {
     result = {std::min(inside.value, 1 - inside.value), {}, inside.error};
   }

@@ -1,4 +1,4 @@
-#include "design/convolver.hpp"
+#include "identify/information/convolver.hpp"
 
 #include <algorithm>
 #include <bit>

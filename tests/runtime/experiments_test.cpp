@@ -44,7 +44,7 @@ TEST_CASE("the loop stops when the property is decided, or the experiments are u
   CHECK(run(known(), holds.records, with_gain(0.5), {{50}}).experiments == 0);
 }
 
-TEST_CASE("a prior ends the loop by itself only if it is not merely vague") {
+TEST_CASE("a prior ends the run by itself only if it is not merely vague") {
   const auto under = [](const char* prior) {
     return run(parse_specification(model + "noise white(1) " + prior), {}, with_gain(0.5), {{50}});
   };
@@ -68,7 +68,7 @@ TEST_CASE("a plant is left alone when an experiment would tell nothing") {
                   std::invalid_argument);
 }
 
-TEST_CASE("a dead sensor ends the loop early") {
+TEST_CASE("a dead sensor ends the run early") {
   Index calls = 0;
   const Plant dead = [&](const Rows& inputs, Index) {
     ++calls;

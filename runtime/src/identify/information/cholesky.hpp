@@ -4,10 +4,10 @@
 
 namespace ltlpc::runtime {
 
-/// Square roots of I + S, for a positive semidefinite S.
-class Roots {
+/// Square cholesky of I + S, for a positive semidefinite S.
+class Cholesky {
  public:
-  explicit Roots(const Matrix& semidefinite);
+  explicit Cholesky(const Matrix& semidefinite);
 
   /// L with L·Lᵀ = I + S.
   [[nodiscard]] Matrix direct() const;

@@ -10,7 +10,7 @@ namespace ltlpc::runtime {
 /// A posterior in coordinates x of mean 0 and covariance I, in which every plant's response is
 /// affine. For a declared model they are its free parameters, whitened. A mixture of models has no
 /// common parameters, so its x spans the leading directions of its responses.
-class Belief {
+class WhitenedPosterior {
  public:
   struct Component {
     double weight = 1;
@@ -26,7 +26,7 @@ class Belief {
   };
 
   /// The posterior must outlive it. Throws solver::LimitError if too much is unknown.
-  Belief(const compiler::Specification& spec, const Posterior& posterior);
+  WhitenedPosterior(const compiler::Specification& spec, const Posterior& posterior);
 
   [[nodiscard]] const Posterior& posterior() const { return *posterior_; }
   [[nodiscard]] const std::vector<Block>& blocks() const { return blocks_; }
@@ -39,7 +39,7 @@ class Belief {
   [[nodiscard]] solver::AffineMap response(const compiler::ResponseLayout& layout) const;
 
   /// The same with each block's components replaced by the one Gaussian of their moments.
-  [[nodiscard]] Belief matched() const;
+  [[nodiscard]] WhitenedPosterior matched() const;
 
  private:
   /// What one model adds to the response: map·lift·x, and its mean response times (weight +

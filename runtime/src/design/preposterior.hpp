@@ -2,22 +2,23 @@
 
 #include <vector>
 
-#include "design/instrument.hpp"
+#include "identify/information/fisher_information.hpp"
 
 namespace ltlpc::runtime {
 
 /// The posteriors that an experiment may leave. With HᵀH = J, all that it measures of a block is
 /// s = H·x + standard normal noise; given s, each component stays Gaussian and changes its weight.
-class Outlook {
+class Preposterior {
  public:
   /// Sobol coordinates are spent first on the `guides`, which are directions in x.
-  Outlook(const Belief& belief, const BlockMatrix& information, const Matrix& guides);
+  Preposterior(const WhitenedPosterior& whitened, const BlockMatrix& information,
+               const Matrix& guides);
 
   /// Outcomes of the experiment, and plants drawn from the posterior of each, by one scramble.
   class Sample {
    public:
-    /// The outlook must outlive it.
-    Sample(const Outlook& outlook, std::uint64_t seed, Index pool);
+    /// The preposterior must outlive it.
+    Sample(const Preposterior& preposterior, std::uint64_t seed, Index pool);
 
     /// Moves on to outcomes first..first+count-1, which are then numbered from 0.
     void measure(Index first, Index count);
@@ -36,7 +37,7 @@ class Outlook {
     };
     void condition(std::size_t block, const Matrix& measured);
 
-    const Outlook& outlook_;
+    const Preposterior& preposterior_;
     std::uint64_t seed_;
     Matrix picks_;
     std::vector<State> states_;
@@ -57,7 +58,7 @@ class Outlook {
     Matrix seen;
     Matrix moved;
     /// A factor of the posterior covariance.
-    Matrix doubt;
+    Matrix factor;
   };
   struct Block {
     Index first = 0;

@@ -1,10 +1,10 @@
-#include "design/instrument.hpp"
+#include "identify/information/fisher_information.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "design/convolver.hpp"
-#include "design/roots.hpp"
+#include "identify/information/cholesky.hpp"
+#include "identify/information/convolver.hpp"
 #include "identify/kernels.hpp"
 #include "identify/regressors.hpp"
 #include "identify/whitener.hpp"
@@ -67,7 +67,7 @@ Matrix trimmed(const Matrix& kernel, Index inputs, Index most_lags) {
   return kernel.topRows(lags * inputs);
 }
 
-Rows whitened(const Vector& ar, const Rows& rows, Index count) {
+Rows prediction_errors(const Vector& ar, const Rows& rows, Index count) {
   Rows wide = Rows::Zero(count, padded(rows.cols()));
   wide.topLeftCorner(rows.rows(), rows.cols()) = rows;
   if (wide.size() > 0) Whitener(Colour::of_ar(ar), wide.cols()).run(wide, count, 0);
@@ -78,12 +78,12 @@ Rows whitened(const Vector& ar, const Rows& rows, Index count) {
 
 /// One output. With Φ its whitened regressors and Z the whitened free responses,
 /// J = ΦᵀΦ - ΦᵀZ(I + ZᵀZ)⁻¹ZᵀΦ = ΦᵀΦ - (QᵀΦ)ᵀ(QᵀΦ).
-class Instrument::Sensor {
+class FisherInformation::OutputTerm {
  public:
   /// `response` holds the impulse response and then the offset, in units of the noise's deviation.
   /// With `steady`, the plant starts about the steady state under the mean input.
-  Sensor(std::size_t block, const Matrix& response, const Disturbance& disturbance,
-         const Rows& typical, Index piece, bool steady)
+  OutputTerm(std::size_t block, const Matrix& response, const Disturbance& disturbance,
+             const Rows& typical, Index piece, bool steady)
       : block_(block),
         size_(response.cols()),
         first_(disturbance.first),
@@ -100,12 +100,12 @@ class Instrument::Sensor {
       gain_.row(row % typical.cols()) += response.row(row);
     }
     const Index head = std::min(ar_.size(), measured_);
-    head_ = whitened(ar_, Rows::Identity(head, head), head);
+    head_ = prediction_errors(ar_, Rows::Identity(head, head), head);
     const Rows& starts = disturbance.starts;
     if (starts.size() == 0) return;
-    const Matrix Z = whitened(ar_, starts, std::min(starts.rows() + head, measured_)) /
+    const Matrix Z = prediction_errors(ar_, starts, std::min(starts.rows() + head, measured_)) /
                      std::sqrt(disturbance.noise.variance);
-    starts_ = Z * Roots(Z.transpose() * Z).inverse();
+    starts_ = Z * Cholesky(Z.transpose() * Z).inverse();
   }
 
   [[nodiscard]] std::size_t block() const { return block_; }
@@ -187,16 +187,17 @@ class Instrument::Sensor {
   Matrix explained_;
 };
 
-Instrument::Instrument(const compiler::Specification& spec, const Belief& belief,
-                       const Rows& typical, bool differentiable)
+FisherInformation::FisherInformation(const compiler::Specification& spec,
+                                     const WhitenedPosterior& whitened, const Rows& typical,
+                                     bool differentiable)
     : rest_(spec.rest()) {
   const Index rows = typical.rows();
   const Record blank{typical, Rows::Zero(rows, std::ssize(spec.outputs))};
   const Dataset data = make_dataset(spec, {&blank, 1});
   Index output = 0;
-  for (std::size_t b = 0; b < belief.blocks().size(); ++b) {
-    const Belief::Block& block = belief.blocks()[b];
-    const Index outputs = belief.posterior().blocks[b].members.front().outputs;
+  for (std::size_t b = 0; b < whitened.blocks().size(); ++b) {
+    const WhitenedPosterior::Block& block = whitened.blocks()[b];
+    const Index outputs = whitened.posterior().blocks[b].members.front().outputs;
     zero_.emplace_back(Matrix::Zero(block.size, block.size));
     output += outputs;
     if (block.size == 0 || data.segments.empty()) continue;
@@ -204,27 +205,27 @@ Instrument::Instrument(const compiler::Specification& spec, const Belief& belief
     const Index length =
         std::min(block.settling.value_or(rows), steady ? std::max(rows, longest_gain_lag) : rows);
     const compiler::ResponseLayout layout{rest_.size(), outputs, 0, length};
-    const Matrix response = belief.response(b, layout).linear;
+    const Matrix response = whitened.response(b, layout).linear;
     const Index piece = differentiable ? rows : std::min(rows, std::max(streamed_rows, length));
     for (Index place = 0; place < outputs; ++place) {
       const Disturbance disturbance =
-          disturbance_of(data, belief.posterior(), b, place, output - outputs + place);
-      sensors_.emplace_back(b,
-                            response.middleRows(place * layout.per_output(), layout.per_output()) /
-                                std::sqrt(disturbance.noise.variance),
-                            disturbance, typical, piece, steady);
+          disturbance_of(data, whitened.posterior(), b, place, output - outputs + place);
+      terms_.emplace_back(b,
+                          response.middleRows(place * layout.per_output(), layout.per_output()) /
+                              std::sqrt(disturbance.noise.variance),
+                          disturbance, typical, piece, steady);
     }
   }
 }
 
-Instrument::Instrument(const Instrument& other) = default;
-Instrument::~Instrument() = default;
+FisherInformation::FisherInformation(const FisherInformation& other) = default;
+FisherInformation::~FisherInformation() = default;
 
-BlockMatrix Instrument::information(const Rows& inputs) {
+BlockMatrix FisherInformation::information(const Rows& inputs) {
   BlockMatrix sum = zero_;
-  for (Sensor& sensor : sensors_) {
-    sum[sensor.block()] += sensor.information(inputs.rowwise() - rest_.transpose());
-    if (!(sum[sensor.block()].array().abs() < 1e150).all()) {
+  for (OutputTerm& term : terms_) {
+    sum[term.block()] += term.information(inputs.rowwise() - rest_.transpose());
+    if (!(sum[term.block()].array().abs() < 1e150).all()) {
       throw solver::LimitError(
           "the experiment's signals overflow; use a shorter experiment or smaller numbers");
     }
@@ -232,18 +233,18 @@ BlockMatrix Instrument::information(const Rows& inputs) {
   return sum;
 }
 
-Rows Instrument::gradient(const BlockMatrix& slopes) {
+Rows FisherInformation::gradient(const BlockMatrix& slopes) {
   Rows sum;
-  for (Sensor& sensor : sensors_) {
-    Rows part = sensor.gradient(slopes[sensor.block()]);
+  for (OutputTerm& term : terms_) {
+    Rows part = term.gradient(slopes[term.block()]);
     sum = sum.size() == 0 ? std::move(part) : Rows(sum + part);
   }
   return sum;
 }
 
-double Instrument::cost() const {
+double FisherInformation::cost() const {
   double sum = 0;
-  for (const Sensor& sensor : sensors_) sum += sensor.cost();
+  for (const OutputTerm& term : terms_) sum += term.cost();
   return sum;
 }
 

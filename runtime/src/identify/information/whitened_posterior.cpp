@@ -1,4 +1,4 @@
-#include "design/belief.hpp"
+#include "identify/information/whitened_posterior.hpp"
 
 #include <fmt/format.h>
 
@@ -106,7 +106,8 @@ Matrix response_coordinates(const Posterior::Block& block, Index inputs, Index l
 
 }  // namespace
 
-Belief::Belief(const compiler::Specification& spec, const Posterior& posterior)
+WhitenedPosterior::WhitenedPosterior(const compiler::Specification& spec,
+                                     const Posterior& posterior)
     : posterior_(&posterior) {
   for (const Posterior::Block& block : posterior.blocks) {
     const std::optional<Index> settling = settling_of(block);
@@ -119,8 +120,8 @@ Belief::Belief(const compiler::Specification& spec, const Posterior& posterior)
   }
 }
 
-void Belief::add_block(const Posterior::Block& source, const Matrix& coordinates,
-                       std::optional<Index> settling) {
+void WhitenedPosterior::add_block(const Posterior::Block& source, const Matrix& coordinates,
+                                  std::optional<Index> settling) {
   Block block{blocks_.empty() ? 0 : dimension(), coordinates.rows(), {}, settling};
   std::vector<Member>& members = members_.emplace_back();
   for (const compiler::Model& model : source.members) {
@@ -147,8 +148,8 @@ void Belief::add_block(const Posterior::Block& source, const Matrix& coordinates
   blocks_.push_back(std::move(block));
 }
 
-solver::AffineMap Belief::response(std::size_t block,
-                                   const compiler::ResponseLayout& layout) const {
+solver::AffineMap WhitenedPosterior::response(std::size_t block,
+                                              const compiler::ResponseLayout& layout) const {
   const std::vector<compiler::Model>& models = posterior_->blocks[block].members;
   solver::AffineMap sum;
   // The weights sum to 1 and the shares to 0, so any one response may be subtracted from all.
@@ -169,7 +170,7 @@ solver::AffineMap Belief::response(std::size_t block,
   return sum;
 }
 
-solver::AffineMap Belief::response(const compiler::ResponseLayout& layout) const {
+solver::AffineMap WhitenedPosterior::response(const compiler::ResponseLayout& layout) const {
   solver::AffineMap whole{Matrix::Zero(layout.size(), dimension()), Vector(layout.size())};
   Index row = 0;
   for (std::size_t b = 0; b < blocks_.size(); ++b) {
@@ -181,8 +182,8 @@ solver::AffineMap Belief::response(const compiler::ResponseLayout& layout) const
   return whole;
 }
 
-Belief Belief::matched() const {
-  Belief gaussian = *this;
+WhitenedPosterior WhitenedPosterior::matched() const {
+  WhitenedPosterior gaussian = *this;
   for (Block& block : gaussian.blocks_) {
     block.components = {{1, {Vector::Zero(block.size), Matrix::Identity(block.size, block.size)}}};
   }

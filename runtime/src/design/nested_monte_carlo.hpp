@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "design/outlook.hpp"
+#include "design/preposterior.hpp"
 #include "design/region.hpp"
 #include "ltlpc/runtime/design.hpp"
 
@@ -10,23 +10,24 @@
 /// posterior of each.
 namespace ltlpc::runtime {
 
-struct Estimate {
+struct SampleMean {
   double value = 0;
   /// Its standard error.
   double error = 0;
 };
 
 /// The mean of independent estimates.
-[[nodiscard]] Estimate mean_of(const Vector& estimates);
+[[nodiscard]] SampleMean mean_of(const Vector& estimates);
 
 /// Independent estimates of the paper's (9), or of its (11) for the relaxed criterion, from about
 /// `work` nanoseconds. Experiments that share the seed share their random numbers.
-[[nodiscard]] Vector rough_errors(const Region& region, const Outlook& outlook, Criterion criterion,
-                                  double work, const solver::Execution& execution);
+[[nodiscard]] Vector rough_errors(const Region& region, const Preposterior& preposterior,
+                                  Criterion criterion, double work,
+                                  const solver::Execution& execution);
 
 /// The paper's (9) before and after, to a standard error of 2.5e-4 if the work allows. `mass` is
 /// the property's probability now. The second is absent if the work does not even give 2.5e-3.
-[[nodiscard]] DecisionError decision_error(const Region& region, const Outlook& outlook,
+[[nodiscard]] DecisionError decision_error(const Region& region, const Preposterior& preposterior,
                                            const solver::Mass& mass,
                                            const solver::Execution& execution);
 

@@ -1,4 +1,4 @@
-#include "design/roots.hpp"
+#include "identify/information/cholesky.hpp"
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>
@@ -7,18 +7,18 @@
 
 namespace ltlpc::runtime {
 
-Roots::Roots(const Matrix& semidefinite)
+Cholesky::Cholesky(const Matrix& semidefinite)
     : factor_(Rows::Zero(semidefinite.rows(), padded(semidefinite.rows()))) {
   factor_.leftCols(factor_.rows()) = semidefinite;
   factor_.diagonal().array() += 1;
   log_determinant_ = eliminate(factor_, 0, factor_.rows()).log_product;
 }
 
-Matrix Roots::direct() const {
+Matrix Cholesky::direct() const {
   return factor_.leftCols(factor_.rows()).transpose().triangularView<Eigen::Lower>();
 }
 
-Matrix Roots::inverse() const { return inverse_factor(factor_, 0, factor_.rows()); }
+Matrix Cholesky::inverse() const { return inverse_factor(factor_, 0, factor_.rows()); }
 
 Matrix principal_rows(const Matrix& semidefinite, double least) {
   if (semidefinite.size() == 0) return semidefinite;
