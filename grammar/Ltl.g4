@@ -12,7 +12,7 @@ statement
   : keyword=INPUT name=NAME IN range=primary clauses+=clause*
   | keyword=OUTPUT name=NAME clauses+=clause*
   | keyword=ASSUME value=expression
-  | keyword=(MODEL | INITIAL | PRIOR | NOISE) name=NAME call=arguments
+  | keyword=(MODEL | INITIAL | PRIOR | NOISE) name=NAME call=arguments?
   | keyword=RECORDS call=arguments
   | keyword=(CONST | ATOM | PROPERTY) name=NAME ASSIGN value=expression
   ;

@@ -77,9 +77,12 @@ class Builder {
     build(rule->value, node.operands.emplace_back());
   }
 
+  /// A declaration with no arguments may leave out its parentheses.
   void build_call(const Token* name, const Parser::ArgumentsContext* rule, Expression& node) const {
-    start(node, Kind::call, {tokens_.span(name).begin, tokens_.span(rule).end});
+    start(node, Kind::call, tokens_.span(name));
     node.text = tokens_.text(name);
+    if (rule == nullptr) return;
+    node.span.end = tokens_.span(rule).end;
     build_operands(rule->items, node);
   }
 
@@ -173,7 +176,7 @@ Statement build_statement(const Tokens& tokens, const Parser::StatementContext& 
   // The grammar lists the keywords in the order of Statement::Kind.
   statement.kind = static_cast<Statement::Kind>(rule.keyword->getType() - Parser::INPUT);
   statement.keyword = tokens.span(rule.keyword);
-  if (rule.call != nullptr) {
+  if (statement.kind >= Statement::Kind::model && statement.kind <= Statement::Kind::records) {
     builder.build_call(rule.name != nullptr ? rule.name : rule.keyword, rule.call, statement.value);
   } else if (rule.name != nullptr) {
     statement.name = tokens.text(rule.name);

@@ -128,6 +128,19 @@ TEST_CASE("statements come in any order, with constants anywhere") {
   CHECK(spec.input_set.factors[0].vertices == Rows{{-1.5}, {2.5}});
 }
 
+TEST_CASE("linearity, wandering noise and the loop are declared by words that are not reserved") {
+  const Specification plain = declaring("model fir(1) noise white()");
+  CHECK_FALSE((plain.linear || plain.coloured_noise));
+  CHECK(plain.records.loop == RecordSettings::Loop::unsaid);
+  const Specification spec = declaring(
+      "model linear noise coloured() records(loop = closed) "
+      "const linear = 1 const closed = 2 output coloured output loop");
+  CHECK((spec.linear && !spec.model));
+  CHECK((spec.coloured_noise && !spec.noise));
+  CHECK(spec.records.loop == RecordSettings::Loop::closed);
+  CHECK(declaring("records(loop = open)").records.loop == RecordSettings::Loop::open);
+}
+
 TEST_CASE("assumptions tie only the inputs that they name") {
   const Specification spec =
       declaring("input v in [0, 1] input w in [0, 1] assume u + w <= 2 & v <= 0.5");
@@ -213,6 +226,11 @@ TEST_CASE("each fault is located and names its cause") {
       {"model fir(9) initial halfspaces([" + repeated("1, 1, 1, 1, 1, 1, 1, 1, 1; ", 60) +
            "1, 1, 1, 1, 1, 1, 1, 1, 1], 1)",
        "limit"},
+      {"model laguerre", "`order` is missing"},
+      {"model linear(2)", "no arguments"},
+      {"model linear prior normal(0, 1)", "`model linear`"},
+      {"noise colored()", "did you mean `coloured`?"},
+      {"records(loop = true)", "loop = open"},
       {"noise white(0)", "above 0"},
       {"records(start = 0)", "start = rest"},
   };

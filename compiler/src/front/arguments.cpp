@@ -28,6 +28,9 @@ Arguments::Arguments(const Expression& call, const std::vector<Signature>& signa
   names_ = signature->required;
   names_.insert(names_.end(), signature->optional.begin(), signature->optional.end());
   values_.resize(names_.size());
+  if (names_.empty() && !call.operands.empty()) {
+    reporter.fail(call.operands.front().span, "`{}` takes no arguments; remove them", call.text);
+  }
   for (std::size_t position = 0; position < call.operands.size(); ++position) {
     const Expression& argument = call.operands[position];
     const bool named = argument.kind == Expression::Kind::argument;
@@ -54,6 +57,11 @@ Arguments::Arguments(const Expression& call, const std::vector<Signature>& signa
 
 const Expression* Arguments::find(std::string_view name) const {
   return values_[std::ranges::find(names_, name) - names_.begin()];
+}
+
+bool is_word(const Expression* expression, std::string_view word) {
+  return expression != nullptr && expression->kind == Expression::Kind::name &&
+         expression->text == word;
 }
 
 }  // namespace ltlpc::compiler

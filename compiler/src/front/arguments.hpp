@@ -32,4 +32,7 @@ class Arguments {
   std::vector<const grammar::Expression*> values_;
 };
 
+/// Whether an argument is given, and is this bare word.
+[[nodiscard]] bool is_word(const grammar::Expression* expression, std::string_view word);
+
 }  // namespace ltlpc::compiler

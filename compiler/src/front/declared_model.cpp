@@ -76,11 +76,6 @@ Basis basis(const std::string& kind, const Arguments& arguments, Index inputs,
   return Basis::kautz(order, radius, angle, inputs);
 }
 
-bool is_word(const Expression* expression, std::string_view word) {
-  return expression != nullptr && expression->kind == Expression::Kind::name &&
-         expression->text == word;
-}
-
 std::optional<Matrix> feedthrough(const Expression* given, Index inputs, Index outputs,
                                   Evaluator& evaluate) {
   if (is_word(given, "true")) return std::nullopt;
@@ -126,14 +121,17 @@ solver::Polytope halfspaces(const Expression& call, const Arguments& arguments, 
 
 }  // namespace
 
-Model model(const Expression& call, Index inputs, Index outputs, Evaluator& evaluate) {
+std::optional<Model> model(const Expression& call, Index inputs, Index outputs,
+                           Evaluator& evaluate) {
   const std::vector<std::string> common{"delay", "feedthrough", "offset"};
   const Arguments arguments(call,
                             {{"laguerre", {"order", "pole"}, common},
                              {"fir", {"order"}, common},
                              {"kautz", {"order", "radius", "angle"}, common},
-                             {"state_space", {"A", "B"}, common}},
+                             {"state_space", {"A", "B"}, common},
+                             {"linear", {}, {}}},
                             evaluate.reporter());
+  if (call.text == "linear") return std::nullopt;
   const Expression* delay = arguments.find("delay");
   Model result{basis(call.text, arguments, inputs, evaluate),
                delay != nullptr ? evaluate.whole(*delay, "the delay", 0, max_horizon) : 0, outputs,

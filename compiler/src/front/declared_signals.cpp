@@ -48,10 +48,10 @@ Input input(const grammar::Statement& statement, Evaluator& evaluate) {
 
 RecordSettings records(const Expression& call, Evaluator& evaluate) {
   const Reporter& reporter = evaluate.reporter();
-  const Arguments arguments(call, {{"records", {}, {"start", "period", "time"}}}, reporter);
+  const Arguments arguments(call, {{"records", {}, {"start", "period", "time", "loop"}}}, reporter);
   RecordSettings settings;
   if (const Expression* start = arguments.find("start")) {
-    if (start->kind != Expression::Kind::name || start->text != "rest") {
+    if (!is_word(start, "rest")) {
       reporter.fail(start->span, "write `start = rest`, or leave `start` out if it is unknown");
     }
     settings.start_at_rest = true;
@@ -61,19 +61,29 @@ RecordSettings records(const Expression& call, Evaluator& evaluate) {
     if (*settings.period <= 0) reporter.fail(period->span, "the period must be above 0 seconds");
   }
   if (const Expression* time = arguments.find("time")) settings.time = column(*time, evaluate);
+  if (const Expression* loop = arguments.find("loop")) {
+    if (!is_word(loop, "open") && !is_word(loop, "closed")) {
+      reporter.fail(loop->span,
+                    "write `loop = open` or `loop = closed`, or leave `loop` out if it is unknown");
+    }
+    settings.loop =
+        loop->text == "open" ? RecordSettings::Loop::open : RecordSettings::Loop::closed;
+  }
   return settings;
 }
 
-WhiteNoise noise(const Expression& call, Index outputs, Evaluator& evaluate) {
-  const Arguments arguments(call, {{"white", {}, {"variance"}}}, evaluate.reporter());
+std::optional<WhiteNoise> noise(const Expression& call, Index outputs, Evaluator& evaluate) {
+  const Arguments arguments(call, {{"white", {}, {"variance"}}, {"coloured", {}, {}}},
+                            evaluate.reporter());
+  if (call.text == "coloured") return std::nullopt;
   const Expression* variance = arguments.find("variance");
-  if (variance == nullptr) return {};
+  if (variance == nullptr) return WhiteNoise{};
   Vector levels = evaluate.vector(*variance, outputs, "output");
   if (levels.minCoeff() <= 0) {
     evaluate.reporter().fail(variance->span,
                              "a noise variance must be above 0; write white() if it is unknown");
   }
-  return {std::move(levels)};
+  return WhiteNoise{std::move(levels)};
 }
 
 }  // namespace ltlpc::compiler::declared

@@ -96,11 +96,13 @@ class Reader {
       if ((kind == Kind::initial || kind == Kind::prior) && !spec_.model) {
         reporter_.fail(
             statement->keyword,
-            "with no `model` there are no named parameters or states; declare a model, or "
-            "remove this statement");
+            "with {} there are no named parameters or states; declare the dynamics, as in "
+            "`model laguerre(4, 0.5)`, or remove this statement",
+            spec_.linear ? "`model linear`" : "no `model`");
       }
       if (kind == Kind::model) {
         spec_.model = declared::model(call, std::ssize(spec_.inputs), outputs, evaluate_);
+        spec_.linear = !spec_.model;
       } else if (kind == Kind::initial) {
         solver::Polytope set = declared::initial(call, spec_.model->states(), evaluate_);
         const bool at_rest =
@@ -110,6 +112,7 @@ class Reader {
         spec_.prior = declared::prior(call, spec_.model->parameters(), evaluate_);
       } else if (kind == Kind::noise) {
         spec_.noise = declared::noise(call, outputs, evaluate_);
+        spec_.coloured_noise = !spec_.noise;
       } else {
         spec_.records = declared::records(call, evaluate_);
       }

@@ -37,10 +37,14 @@ struct WhiteNoise {
 };
 
 struct RecordSettings {
+  /// Whether a controller fed an output back while the records were taken.
+  enum class Loop { unsaid, open, closed };
+
   bool start_at_rest = false;
   /// Seconds a sample.
   std::optional<double> period;
   Column time;
+  Loop loop = Loop::unsaid;
 };
 
 /// A checked specification. What is absent is to be learned from records.
@@ -53,10 +57,14 @@ struct Specification {
   /// The admissible values of u - rest, ranges and assumptions together. It contains the origin.
   solver::Polytope input_set;
   std::optional<Model> model;
+  /// `model linear`: the plant is linear over the declared ranges, and `model` is absent.
+  bool linear = false;
   /// The initial states of the properties; of dimension 0 when the plant starts at rest.
   solver::Polytope initial_set;
   std::optional<solver::Gaussian> prior;
   std::optional<WhiteNoise> noise;
+  /// `noise coloured()`: its wandering is no part of any requirement, and `noise` is absent.
+  bool coloured_noise = false;
   RecordSettings records;
   std::vector<Property> properties;
 
