@@ -34,6 +34,7 @@ std::string as_json(const compiler::Specification& spec, const std::vector<Decis
     const Decision& decision = decisions[i];
     properties.push_back({{"name", spec.properties[i].name},
                           {"verdict", to_string(decision.verdict)},
+                          {"reason", decision.reason ? Json(to_string(*decision.reason)) : Json()},
                           {"margin", json_number(decision.margin)},
                           {"witness", decision.witness ? json_witness(*decision.witness) : Json()},
                           {"notes", decision.notes}});

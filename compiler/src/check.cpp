@@ -12,9 +12,20 @@ std::string_view to_string(Verdict verdict) {
   return names.at(static_cast<std::size_t>(verdict));
 }
 
+std::string_view to_string(Obstacle obstacle) {
+  constexpr std::array names{"budget", "rounding", "vacuous"};
+  return names.at(static_cast<std::size_t>(obstacle));
+}
+
 Decision decide(const Specification& spec, const Property& property, const ResponseLayout& layout,
                 const Vector& response, std::uint64_t budget) {
   Decision decision = Decider(spec, property, layout).explain(response, budget);
+  if (decision.verdict != Verdict::violated &&
+      is_vacuous(spec, property, layout, {&response, 1}, budget / 5)) {
+    return {.reason = Obstacle::vacuous,
+            .notes = {"Undecided, because no admissible input meets the premise for this plant, so "
+                      "nothing was tested. Check the premise and the input ranges."}};
+  }
   for (std::string& note : unmet_premises(spec, property, layout, {&response, 1}, budget / 5)) {
     decision.notes.push_back(std::move(note));
   }

@@ -22,6 +22,7 @@ struct Decider::State {
   /// Absent if the property is convex, or too large.
   std::optional<Search> search;
   std::string obstacle;
+  Obstacle reason = Obstacle::budget;
   std::uint64_t work = 0;
 
   Verdict verdict_of_choices(const Vector& response, std::uint64_t budget);
@@ -34,6 +35,7 @@ Verdict Decider::State::verdict_of_choices(const Vector& response, std::uint64_t
   work += search->work();
   if (outcome == Search::Outcome::none) return Verdict::holds;
   if (outcome == Search::Outcome::found) return Verdict::violated;
+  reason = outcome == Search::Outcome::out_of_work ? Obstacle::budget : Obstacle::rounding;
   obstacle =
       outcome == Search::Outcome::out_of_work
           ? fmt::format("the search for a counterexample used up its budget of {:.0e} steps",
@@ -59,6 +61,7 @@ Decision Decider::State::decide(const Vector& response, std::uint64_t budget, bo
     decision.witness = logic::worst_case(spec, property, *convex, worst, response);
   }
   if (decision.verdict == Verdict::undecided) {
+    decision.reason = reason;
     decision.notes.push_back(
         fmt::format("Undecided, because {}. Shorten its time bounds, split it, or move a limit "
                     "that is only just met.",

@@ -1,3 +1,5 @@
+#include "premises.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -15,7 +17,8 @@ using logic::Search;
 /// The work of building a search, for each gate.
 constexpr std::uint64_t gate_cost = 1000;
 
-/// Meeting a premise is breaking its negation, which is the implication's first child.
+/// Meeting a premise is breaking its negation, which is the implication's first child. With no
+/// response, only what is the same for every plant is used.
 Search::Outcome meet_premise(const Specification& spec, const Property& property,
                              const ResponseLayout& layout, const Obligation& negation,
                              std::span<const Vector> responses, std::uint64_t& budget) {
@@ -23,8 +26,14 @@ Search::Outcome meet_premise(const Specification& spec, const Property& property
                                                  logic::decisive({&negation, 1}, layout)));
   const logic::Problem& problem = search.problem();
   budget -= std::min(budget, gate_cost * problem.circuit.size() + 20 * problem.unknowns());
-  const bool of_inputs = std::ranges::all_of(problem.quantities, &logic::Quantity::of_inputs);
-  for (const Vector& response : responses.first(of_inputs ? 1 : responses.size())) {
+  if (search.is_hopeless()) return Search::Outcome::none;
+  if (std::ranges::all_of(problem.quantities, &logic::Quantity::of_inputs)) {
+    const Search::Outcome outcome = search.run({}, budget);
+    budget -= std::min(budget, search.work());
+    return outcome;
+  }
+  if (responses.empty()) return Search::Outcome::found;
+  for (const Vector& response : responses) {
     const Search::Outcome outcome = search.run(response, budget);
     budget -= std::min(budget, search.work());
     if (outcome != Search::Outcome::none) return outcome;
@@ -50,7 +59,43 @@ std::string premise_name(const Specification& spec, const Property& property,
                      place.line(), place.column());
 }
 
+/// The premises of a -> (b -> c) are a and b together.
+bool is_unmet(const Specification& spec, const Property& property, const ResponseLayout& layout,
+              std::span<const Vector> responses, std::uint64_t budget) {
+  Node negation{.kind = Node::Kind::any};
+  for (const Node* node = &property.nodes.back(); node->implication;
+       node = &property.nodes[node->children[1]]) {
+    negation.children.push_back(node->children[0]);
+  }
+  if (negation.children.empty()) return false;
+  Property premises = property;
+  premises.nodes.push_back(std::move(negation));
+  try {
+    return meet_premise(spec, premises, layout, {property.nodes.size(), {{0, 0}}}, responses,
+                        budget) == Search::Outcome::none;
+  } catch (const solver::LimitError&) {
+    // The formula is too large to search, and its verdict says so.
+    return false;
+  }
+}
+
 }  // namespace
+
+void check_premise(const Specification& spec, const Property& property) {
+  const ResponseLayout layout{std::ssize(spec.inputs), std::ssize(spec.outputs),
+                              spec.initial_set.dimension(), property.horizon + 1};
+  if (!is_unmet(spec, property, layout, {}, default_budget / 100)) return;
+  throw grammar::SourceError(
+      spec.source, {property.definition.begin, property.nodes.back().span.end},
+      fmt::format("no admissible input meets the premise of `{}`, so it would hold with nothing "
+                  "tested; check the premise against the inputs' ranges and rest values",
+                  property.name));
+}
+
+bool is_vacuous(const Specification& spec, const Property& property, const ResponseLayout& layout,
+                std::span<const Vector> responses, std::uint64_t budget) {
+  return is_unmet(spec, property, layout, responses, budget);
+}
 
 std::vector<std::string> unmet_premises(const Specification& spec, const Property& property,
                                         const ResponseLayout& layout,

@@ -72,6 +72,10 @@ std::optional<std::string> common_slip(const Stop& stop) {
   if (stop.type() == Parser::COMMA && stop.after(Parser::NUMBER) && stop.wants(Parser::INPUT)) {
     return "unexpected `,`; write decimals with a point, and join formulas with `&`";
   }
+  if (stop.type() == Parser::NEXT && stop.wants(Parser::NUMBER)) {
+    return "`next` moves a whole comparison, not a term; put the other signals in `prev`, as in "
+           "`X (y - prev(y) <= 1)`";
+  }
   if (stop.type() == Parser::TIMES && stop.after(Parser::TIMES)) return "write `^` for a power";
   if (stop.type() == Parser::OR && stop.wants(Parser::NUMBER)) {
     return "expected a value here; an absolute value is written abs(y)";

@@ -148,8 +148,14 @@ TEST_CASE("a premise that nothing meets is pointed out") {
   const Vector theta{{1.0}};
   CHECK(says(decided(delay, "G[0,5] (u > 1 -> y > 5)", theta), "premise `u > 1`, so"));
   CHECK(says(decided(delay, "G[0,5] (y > 1 -> y > 5)", theta), "premise `y > 1` for this plant"));
-  CHECK(says(decided(delay, "G[1,30] u - prev(u) >= 0.1 -> y > 5", theta), "line 2, column 41"));
-  CHECK(says(decided(delay, "y > 0.5 -> false", theta), "trivially"));
+  CHECK(
+      says(decided(delay, "X (G[1,30] u - prev(u) >= 0.1 -> y > 5)", theta), "line 2, column 44"));
+  CHECK_THROWS_AS(decided(delay, "G[1,30] u - prev(u) >= 0.1 -> y > 5", theta),
+                  grammar::SourceError);
+  const Decision empty = decided(delay, "X y > 1 -> false", theta);
+  CHECK(empty.verdict == Verdict::undecided);
+  CHECK(empty.reason == compiler::Obstacle::vacuous);
+  CHECK(decided(delay, "X y > 1 -> u > 0", Vector{{2.0}}).verdict == Verdict::holds);
   CHECK(decided(delay, "G[0,5] (y >= 1 -> y > 0)", theta).notes.empty());
   CHECK(decided(delay, "G[1,19] u - prev(u) >= 0.1 -> y < 5", theta).notes.empty());
 }

@@ -102,6 +102,15 @@ TEST_CASE("a limit that names the end of an input's range is met there") {
   }
 }
 
+TEST_CASE("what only looks like a misreading is accepted") {
+  for (const std::string formula :
+       {"next(y) <= 1", "X (y - u) <= 1", "X(y) - rest(y) <= 1", "X ((y) - u <= 1)", "X y <= u",
+        "X (2) * y <= u", "0 * y <= 1", "y - y + u <= 1", "abs(y) <= y + 1",
+        "G[0,3] (u > 3 -> y > 0)"}) {
+    CHECK_NOTHROW_MESSAGE(property_of(formula), formula);
+  }
+}
+
 TEST_CASE("formulas nest to the stated depth") {
   CHECK(property_of(repeated("X (y <= 1 & ", 400) + "true" + repeated(")", 400)).horizon == 400);
 }
@@ -185,11 +194,23 @@ TEST_CASE("each fault is located and names its cause") {
       {"atom a = y < exp(1000)", "finite"},
       {"atom a = y < sqrt(-1)", "finite"},
       {"atom a = y < 1 / 0", "zero"},
-      {"atom a = " + repeated("abs(y) + ", 9) + "1 < 2", "limit"},
+      {"atom a = " + repeated("abs(1 + ", 9) + "y" + repeated(")", 9) + " < 2", "limit"},
       {"const c = y", "constant"},
       {"const c = [1, 2; 3]", "this row has 1 number"},
       {"property q = G[0,3] y < prev(y)", "before t = 0"},
       {"property q = prev(y) < 0 U[1,2] true", "before t = 0"},
+      {"property q = next(y) - y <= 1", "X (y - prev(y) <= 1)"},
+      {"property q = G[0,5] X(y) <= 2 * u", "`X ((y) <= 2 * u)`"},
+      {"property q = X[2] (y - 1) / 2 in [0, u]", "whole comparison"},
+      {"property q = y - next(y) <= 1", "prev"},
+      {"property q = X y - y <= 1", "cancel"},
+      {"property q = abs(y - y) + 1 <= 2", "cancel"},
+      {"property q = abs(y) <= abs(y)", "cancel"},
+      {"property q = u + y == y + u", "cancel"},
+      {"property q = G[0,5] u >= 3.5 -> X y <= 0", "premise"},
+      {"property q = u >= 2 -> (u <= 1 -> y <= 0)", "premise"},
+      {"property q = u > 3 & y > 0 -> y <= 0", "premise"},
+      {"property q = y > 1 & y < 0 -> y <= 0", "premise"},
       {"property q = F y > 1", "bounds"},
       {"property q = G[3,1] y > 1", "reversed"},
       {"property q = G[0,1.5] y > 1", "whole number"},

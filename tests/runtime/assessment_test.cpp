@@ -152,7 +152,7 @@ TEST_CASE("the counterexample is the most probable violating plant, however smal
 }
 
 TEST_CASE("a premise that no probable plant meets is pointed out") {
-  CHECK(testing::contains(taps(1, "u > 1 -> y > 5").assessed().notes.at(0), "trivially"));
+  CHECK(testing::contains(taps(1, "X (u > 1 -> y > 5)").assessed().notes.at(0), "trivially"));
   CHECK(
       testing::contains(taps(1, "X (y > 9 -> y > 99)").assessed().notes.at(0), "probable plants"));
   CHECK(taps(1, "X (y > 1.5 -> y > 1)").assessed().notes.empty());

@@ -119,6 +119,9 @@ Formula FormulaMaker::comparison(bool on_inputs) {
     formula.terms.push_back({coefficients.at(below(8)), output, below(output ? outputs : inputs),
                              formula.terms.empty() ? Index{below(8) == 0} : below(2)});
   }
+  // Signals that cancel are an error.
+  if (formula.terms.front().coefficient == -formula.terms.back().coefficient)
+    formula.terms.back().coefficient *= 2;
   formula.absolute = below(4) == 0;
   constexpr std::array relations{0, 0, 1, 1, 1, 2, 3, 3, 3, 4, 4};
   formula.relation = static_cast<Formula::Relation>(relations.at(below(relations.size())));

@@ -80,7 +80,8 @@ Form apply_function(const Expression& call, Form argument, const Reporter& repor
   static const std::map<std::string, double (*)(double)> numeric{
       {"sqrt", std::sqrt}, {"exp", std::exp}, {"sin", std::sin}, {"cos", std::cos}};
   if (call.text == "abs") {
-    if (argument.is_constant()) return {std::abs(argument.constant)};
+    if (argument.is_constant())
+      return {.constant = std::abs(argument.constant), .cancelled = argument.cancelled};
     return {.absolutes = {{1, std::move(argument)}}};
   }
   if (call.text == "prev" || call.text == "rest") {

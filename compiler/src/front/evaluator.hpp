@@ -45,6 +45,7 @@ class Evaluator {
   Formula comparisons(const Expression& expression);
   Formula compare(const Form& left, grammar::Operator::Kind kind, const Form& right,
                   grammar::Span span);
+  void check_next(const Expression& expression) const;
   Formula prefixed(const Expression& expression);
   Formula connective(const Expression& expression);
   Interval window(const grammar::Operator& op);

@@ -21,6 +21,8 @@ void add_terms(std::vector<Term>& sum, const std::vector<Term>& terms, double fa
 
 }  // namespace
 
+bool operator==(const Form&, const Form&) = default;
+
 Form Form::input(Index signal) {
   const Term term{Term::Kind::input, signal, 0, 1};
   return {0, {term}, {term}, {}};
@@ -52,12 +54,17 @@ Index Form::absolute_count() const {
 }
 
 void Form::add(const Form& other, double factor) {
+  const bool had_signals = !is_constant();
   constant += factor * other.constant;
   add_terms(terms, other.terms, factor);
   add_terms(input_rests, other.input_rests, factor);
   for (const Absolute& absolute : other.absolutes) {
-    absolutes.push_back({factor * absolute.weight, absolute.inner});
+    auto same = std::ranges::find(absolutes, absolute.inner, &Absolute::inner);
+    if (same == absolutes.end()) same = absolutes.insert(same, {0, absolute.inner});
+    same->weight += factor * absolute.weight;
+    if (same->weight == 0) absolutes.erase(same);
   }
+  cancelled = is_constant() && (had_signals || cancelled || other.cancelled);
 }
 
 void Form::scale(double numerator, double denominator) {

@@ -17,6 +17,8 @@ struct Form {
   /// so that an input may be declared after its use.
   std::vector<Term> input_rests;
   std::vector<Absolute> absolutes;
+  /// Signals went into it, and left nothing of each other.
+  bool cancelled = false;
 
   [[nodiscard]] static Form input(Index signal);
   [[nodiscard]] static Form output(Index signal);
@@ -35,11 +37,15 @@ struct Form {
   void delay();
   /// Puts every signal at rest.
   void settle();
+
+  friend bool operator==(const Form&, const Form&);
 };
 
 struct Form::Absolute {
   double weight = 0;
   Form inner;
+
+  friend bool operator==(const Absolute&, const Absolute&) = default;
 };
 
 }  // namespace ltlpc::compiler

@@ -28,6 +28,12 @@ Formula Evaluator::compare(const Form& left, Op kind, const Form& right, grammar
   const bool less = kind == Op::less || kind == Op::less_equal;
   Form difference = less ? left : right;
   difference.add(less ? right : left, -1);
+  if (difference.cancelled) {
+    reporter_.fail(
+        span,
+        "the signals of this comparison cancel each other, so it says nothing of the plant; "
+        "for a change from one sample to the next, write y - prev(y)");
+  }
   return pool_.negative(std::move(difference), kind == Op::less || kind == Op::greater, span);
 }
 
@@ -84,7 +90,32 @@ Interval Evaluator::window(const Operator& op) {
   return times;
 }
 
+/// In next(y) - u <= 1 the operator takes the whole comparison, though it seems to take y alone.
+void Evaluator::check_next(const Expression& expression) const {
+  const Operator& op = expression.operators.back();
+  const Expression& body = expression.operands.front();
+  if (op.kind != Op::next || body.kind != Expression::Kind::chain ||
+      body.span.end != expression.span.end)
+    return;
+  // A chain's span has the parentheses of its first operand, and the operand's own has not.
+  const Expression* term = &body;
+  while (term->span.begin == body.span.begin && term->kind == Expression::Kind::chain) {
+    term = &term->operands.front();
+  }
+  if (term->span.begin == body.span.begin || !scope_.reads_signal(*term, 0) ||
+      !scope_.reads_signal(body, term->span.end)) {
+    return;
+  }
+  reporter_.fail({op.span.begin, body.span.end},
+                 "`{0}` moves a whole comparison, not the one term `{1}`; to move all of it write "
+                 "`{0} ({2})`, and to move that term alone put the other signals in `prev`, as in "
+                 "`X (y - prev(y) <= 1)`",
+                 reporter_.excerpt(op.span), reporter_.excerpt(term->span),
+                 reporter_.excerpt(body.span));
+}
+
 Formula Evaluator::prefixed(const Expression& expression) {
+  check_next(expression);
   Formula body = formula(expression.operands.front());
   for (const Operator& op : expression.operators | std::views::reverse) {
     if (op.kind == Op::negation) {

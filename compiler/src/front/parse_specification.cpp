@@ -5,6 +5,7 @@
 #include "assumptions.hpp"
 #include "declarations.hpp"
 #include "obligations.hpp"
+#include "premises.hpp"
 
 namespace ltlpc::compiler {
 namespace {
@@ -165,6 +166,7 @@ Specification parse_specification(std::string text, std::string name) {
   grammar::SyntaxTree tree = grammar::parse({std::move(name), std::move(text)});
   Specification spec = Reader(tree).read();
   spec.source = std::move(tree.source);
+  for (const Property& property : spec.properties) check_premise(spec, property);
   return spec;
 }
 

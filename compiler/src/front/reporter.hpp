@@ -21,6 +21,8 @@ class Reporter {
     throw grammar::SourceError(source_, span, fmt::format(format, std::forward<Values>(values)...));
   }
 
+  [[nodiscard]] std::string excerpt(grammar::Span span) const { return source_.excerpt(span); }
+
   /// A unit is about eight bytes kept, or the time to write them.
   void spend(grammar::Span span, Index units) {
     constexpr Index budget = 50'000'000;

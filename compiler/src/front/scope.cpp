@@ -1,5 +1,7 @@
 #include "scope.hpp"
 
+#include <algorithm>
+
 #include "limits.hpp"
 #include "ltlpc/grammar/spelling.hpp"
 
@@ -47,6 +49,18 @@ Value Scope::look_up(const grammar::Expression& name) const {
     reporter_.spend(name.span, array->entries.size());
   }
   return *entry->second;
+}
+
+bool Scope::reads_signal(const grammar::Expression& expression, std::size_t from) const {
+  if (expression.kind != grammar::Expression::Kind::name) {
+    return expression.text != "rest" &&
+           std::ranges::any_of(expression.operands,
+                               [&](const auto& operand) { return reads_signal(operand, from); });
+  }
+  const auto entry = names_.find(expression.text);
+  if (expression.span.begin < from || entry == names_.end() || !entry->second) return false;
+  const auto* form = std::get_if<Form>(&*entry->second);
+  return form != nullptr && !form->is_constant();
 }
 
 }  // namespace ltlpc::compiler

@@ -27,6 +27,8 @@ class Scope {
 
   void define(const std::string& name, Value value);
   [[nodiscard]] Value look_up(const grammar::Expression& name) const;
+  /// Whether an expression reads a signal, other than at rest, from byte `from` on.
+  [[nodiscard]] bool reads_signal(const grammar::Expression& expression, std::size_t from) const;
 
  private:
   Reporter& reporter_;

@@ -24,6 +24,8 @@ class Search {
 
   Outcome run(const Vector& response, std::uint64_t budget);
 
+  /// No plant has a counterexample, as the conditions on inputs and the formula's logic show.
+  [[nodiscard]] bool is_hopeless() const { return common_.exhausted(); }
   /// What the last run found.
   [[nodiscard]] const Example& example() const { return examples_.front().example; }
   /// The work of the last run.

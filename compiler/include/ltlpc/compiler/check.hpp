@@ -15,6 +15,15 @@ enum class Verdict { holds, violated, undecided, misfit };
 
 [[nodiscard]] std::string_view to_string(Verdict verdict);
 
+/// Why one known plant has no verdict.
+enum class Obstacle {
+  budget,    ///< the search ran out of work, or the formula is too large
+  rounding,  ///< the answer turns on a difference as small as the response's own error
+  vacuous    ///< no input meets the premise of the whole property
+};
+
+[[nodiscard]] std::string_view to_string(Obstacle obstacle);
+
 /// The steps that the search may take on one plant, where a property is not convex. A step is about
 /// a nanosecond's work, but is counted and not timed, so the outcome is the same on every run.
 inline constexpr std::uint64_t default_budget = 10'000'000'000;
@@ -41,6 +50,8 @@ struct Witness {
 /// What one known plant does with one property.
 struct Decision {
   Verdict verdict = Verdict::undecided;
+  /// Present exactly when it is undecided.
+  std::optional<Obstacle> reason;
   /// The least slack of any comparison under the worst input. Absent when the property is not
   /// convex, or has no comparison.
   std::optional<double> margin;

@@ -42,6 +42,13 @@ class Decider {
   std::unique_ptr<State> state_;
 };
 
+/// Whether the property is PREMISE -> CONCLUSION and, provably, no admissible input meets that
+/// premise for any of these responses. A premise that no plant could meet is refused earlier, by
+/// parse_specification.
+[[nodiscard]] bool is_vacuous(const Specification& spec, const Property& property,
+                              const ResponseLayout& layout, std::span<const Vector> responses,
+                              std::uint64_t budget = default_budget / 5);
+
 /// A sentence for each implication whose premise no admissible input meets, for any of these
 /// responses, at any time when it is asked.
 [[nodiscard]] std::vector<std::string> unmet_premises(const Specification& spec,

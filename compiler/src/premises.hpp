@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ltlpc/compiler/specification.hpp"
+
+namespace ltlpc::compiler {
+
+/// Throws a SourceError if no admissible input meets the premise of the whole property, whatever
+/// the plant.
+void check_premise(const Specification& spec, const Property& property);
+
+}  // namespace ltlpc::compiler
