@@ -10,7 +10,9 @@ void Execution::for_each(std::size_t count, const std::function<void(std::size_t
     for (std::size_t i = 0; i < count; ++i) body(i);
     return;
   }
-  const auto loop = [&] { tbb::parallel_for(std::size_t{0}, count, body); };
+  // A loop that inherited a cancellation, from a sibling or the host, would silently skip bodies.
+  tbb::task_group_context context(tbb::task_group_context::isolated);
+  const auto loop = [&] { tbb::parallel_for(std::size_t{0}, count, body, context); };
   if (threads > 0 && threads < tbb::this_task_arena::max_concurrency()) {
     tbb::task_arena(threads).execute(loop);
   } else {

@@ -6,7 +6,7 @@
 #include <limits>
 #include <span>
 
-#include "glpk_problem.hpp"
+#include "glpk.hpp"
 
 namespace ltlpc::solver {
 namespace {
@@ -121,8 +121,8 @@ bool load_scaled(glp_prob* problem, const MarginProgram& program, const Scaling&
 }
 
 /// Runs one of GLPK's solvers, at `step_cost` a pivot, until the work in `result` reaches `budget`.
-bool run(int (*solver)(glp_prob*, const glp_smcp*), glp_prob* problem, int method,
-         std::uint64_t step_cost, std::uint64_t budget, Margin& result) {
+bool run(GlpkSolver solver, glp_prob* problem, int method, std::uint64_t step_cost,
+         std::uint64_t budget, Margin& result) {
   const std::uint64_t setup_steps = solver == glp_exact ? 2 : 8;
   result.work += setup_steps * step_cost;
   if (result.work >= budget) return false;
@@ -137,7 +137,7 @@ bool run(int (*solver)(glp_prob*, const glp_smcp*), glp_prob* problem, int metho
   options.tol_dj = 1e-9;
   options.it_lim = static_cast<int>(std::min(cycling, (budget - result.work) / step_cost));
   const int before = glp_get_it_cnt(problem);
-  const int failure = solver(problem, &options);
+  const int failure = call_glpk(solver, problem, options);
   result.work += (glp_get_it_cnt(problem) - before) * step_cost;
   return failure == 0 && glp_get_status(problem) == GLP_OPT;
 }
@@ -254,7 +254,7 @@ bool load_whole(glp_prob* problem, const MarginProgram& program, const Scaling& 
 /// Gives `exact` the basis at which floating point ends, which is seldom more than a pivot away.
 void guess_basis(glp_prob* exact, const MarginProgram& program, const Scaling& scaling,
                  Index bounded, std::uint64_t budget, Margin& result) {
-  const GlpkProblem rounded;
+  glp_prob* rounded = glp_create_prob();
   const auto columns = static_cast<int>(program.lower.size());
   start_problem(rounded, program.rows.size(), columns, 1);
   std::vector<int> place;
@@ -284,13 +284,8 @@ std::uint64_t exact_pivot_cost(const MarginProgram& program) {
       std::min(5e3 + size * (300 + dense * dense * dense / 10), 1e15));
 }
 
-Margin without_rows(const Scaling& scaling) { return {true, 1, scaling.centre}; }
-
-}  // namespace
-
-Margin widest_margin(const MarginProgram& program, std::uint64_t budget, SimplexBasis* basis) {
-  const Scaling scaling = scaling_of(program);
-  if (program.rows.empty()) return without_rows(scaling);
+void solve_scaled(const MarginProgram& program, const Scaling& scaling, std::uint64_t budget,
+                  SimplexBasis* basis, Margin& result) {
   std::vector<int> place(program.lower.size(), 0);
   int columns = 0;
   for (std::size_t row = 0; row < program.rows.size(); ++row) {
@@ -300,17 +295,16 @@ Margin widest_margin(const MarginProgram& program, std::uint64_t budget, Simplex
       if (matters && place[column] == 0) place[column] = ++columns + 1;
     }
   }
-  const GlpkProblem problem;
+  glp_prob* problem = glp_create_prob();
   start_problem(problem, program.rows.size(), columns, 1);
   for (int column = 2; column <= columns + 1; ++column) {
     glp_set_col_bnds(problem, column, GLP_DB, -1, 1);
   }
-  Margin result;
   result.work = 10 * (program.entries.size() + program.lower.size());
-  if (!load_scaled(problem, program, scaling, place)) return result;
+  if (!load_scaled(problem, program, scaling, place)) return;
   const bool warm = basis != nullptr && restore(problem, *basis, place);
   result.solved = solve_rounded(problem, warm, budget, result);
-  if (!result.solved) return result;
+  if (!result.solved) return;
   if (basis != nullptr) *basis = basis_of(problem, place);
 
   result.margin = glp_get_col_prim(problem, 1);
@@ -325,18 +319,14 @@ Margin widest_margin(const MarginProgram& program, std::uint64_t budget, Simplex
   }
   read_rows(problem, result);
   result.multipliers.array() /= scaling.size.array();
-  return result;
 }
 
-Margin widest_margin_exactly(const MarginProgram& program, Index free_columns,
-                             std::uint64_t budget) {
-  const Scaling scaling = scaling_of(program);
-  if (program.rows.empty()) return without_rows(scaling);
+void solve_exactly(const MarginProgram& program, const Scaling& scaling, Index free_columns,
+                   std::uint64_t budget, Margin& result) {
   const Index bounded = scaling.centre.size() - free_columns;
   const WholeScaling whole = whole_scaling(program, scaling, bounded);
-  const GlpkProblem problem;
-  Margin result;
-  if (!load_whole(problem, program, scaling, whole, bounded)) return result;
+  glp_prob* problem = glp_create_prob();
+  if (!load_whole(problem, program, scaling, whole, bounded)) return;
   guess_basis(problem, program, scaling, bounded, budget, result);
   const std::uint64_t cost = exact_pivot_cost(program);
   result.solved = run(glp_exact, problem, GLP_PRIMAL, cost, budget, result);
@@ -345,7 +335,7 @@ Margin widest_margin_exactly(const MarginProgram& program, Index free_columns,
     glp_std_basis(problem);
     result.solved = run(glp_exact, problem, GLP_PRIMAL, cost, budget, result);
   }
-  if (!result.solved) return result;
+  if (!result.solved) return;
 
   const double margin = glp_get_col_prim(problem, 1);
   const double least = margin == 0 ? 0 : std::numeric_limits<double>::min();
@@ -361,6 +351,24 @@ Margin widest_margin_exactly(const MarginProgram& program, Index free_columns,
   for (Index row = 0; row < result.multipliers.size(); ++row) {
     result.multipliers[row] = std::ldexp(result.multipliers[row], whole.rows[row]);
   }
+}
+
+}  // namespace
+
+Margin widest_margin(const MarginProgram& program, std::uint64_t budget, SimplexBasis* basis) {
+  const Scaling scaling = scaling_of(program);
+  if (program.rows.empty()) return {true, 1, scaling.centre};
+  Margin result;
+  with_glpk([&] { solve_scaled(program, scaling, budget, basis, result); });
+  return result;
+}
+
+Margin widest_margin_exactly(const MarginProgram& program, Index free_columns,
+                             std::uint64_t budget) {
+  const Scaling scaling = scaling_of(program);
+  if (program.rows.empty()) return {true, 1, scaling.centre};
+  Margin result;
+  with_glpk([&] { solve_exactly(program, scaling, free_columns, budget, result); });
   return result;
 }
 

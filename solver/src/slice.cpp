@@ -6,6 +6,8 @@
 #include <numbers>
 #include <vector>
 
+#include "ltlpc/solver/polygon.hpp"
+
 namespace ltlpc::solver {
 namespace {
 
@@ -43,51 +45,17 @@ Point natural_units(const SupportSet& set) {
          (rates.array() > 1e-14 * rates.maxCoeff()).select(rates, rates.maxCoeff()).array();
 }
 
-struct Polygon {
-  struct Corner {
-    Point point;
-    bool settled = false;
-  };
-  std::vector<Corner> corners;
-
-  /// Keeps the part with excess + normal·(x - origin) ≤ 0.
-  void cut(const Point& normal, const Point& origin, double excess) {
-    std::vector<Corner> kept;
-    for (std::size_t i = 0; i < corners.size(); ++i) {
-      const Corner& from = corners[i];
-      const Corner& to = corners[(i + 1) % corners.size()];
-      const double here = excess + normal.dot(from.point - origin);
-      const double there = excess + normal.dot(to.point - origin);
-      if (here <= 0) kept.push_back(from);
-      if ((here <= 0) != (there <= 0))
-        kept.push_back({from.point + here / (here - there) * (to.point - from.point)});
-    }
-    corners = std::move(kept);
-  }
-};
-
-/// Cuts a box down, each time with the tangent that a corner outside the set breaks most.
-Polygon carve(const SupportSet& set, const Box& window) {
-  Polygon polygon;
-  for (const auto corner : {Box::BottomLeft, Box::BottomRight, Box::TopRight, Box::TopLeft}) {
-    polygon.corners.push_back({window.corner(corner)});
-  }
-  constexpr int most_steps = 5000;
-  for (int step = 0; step < most_steps; ++step) {
-    const auto corner = std::ranges::find(polygon.corners, false, &Polygon::Corner::settled);
-    if (corner == polygon.corners.end()) break;
-    const Point point = corner->point;
+/// The set within a window, by the tangents that corners outside it break most.
+Polygon visible_part(const SupportSet& set, const Box& window) {
+  return carve(window.min(), window.max(), [&](const Point& point) -> std::optional<HalfPlane> {
     const Tightest worst = tightest(set, point);
-    corner->settled = true;
-    if (worst.inside()) continue;
+    if (worst.inside()) return std::nullopt;
     const Point normal = set.rows.transpose() * tangent(set, worst, point);
     const double unseen = 1e-4 * normal.norm() * (1 + point.norm());
+    if (-worst.slack <= unseen && !normal.isZero(0)) return std::nullopt;
     // A hair's breadth is left, so that a flat set survives.
-    if (-worst.slack > unseen || normal.isZero(0)) {
-      polygon.cut(normal, point, normal.isZero(0) ? 1 : -worst.slack - 1e-4 * unseen);
-    }
-  }
-  return polygon;
+    return HalfPlane::below(normal, -worst.slack - 1e-4 * unseen - normal.dot(point));
+  });
 }
 
 }  // namespace
@@ -97,12 +65,12 @@ Slice slice(const SupportSet& set, const Vector& point, Plane plane, const Vecto
   const Point centre = place_in(plane, point);
   const Point units = (upper - lower) / 4;
   const Point beyond = units / 10;
-  const Polygon polygon =
-      carve(in_plane(set, point, plane, units), {(lower - beyond - centre).cwiseQuotient(units),
-                                                 (upper + beyond - centre).cwiseQuotient(units)});
-  Slice result{lower, upper, Rows(polygon.corners.size(), 2)};
+  const Polygon polygon = visible_part(in_plane(set, point, plane, units),
+                                       {(lower - beyond - centre).cwiseQuotient(units),
+                                        (upper + beyond - centre).cwiseQuotient(units)});
+  Slice result{lower, upper, Rows(polygon.size(), 2)};
   for (Index i = 0; i < result.corners.rows(); ++i) {
-    result.corners.row(i) = centre + units.cwiseProduct(polygon.corners[i].point);
+    result.corners.row(i) = centre + units.cwiseProduct(polygon[i].point);
   }
   return result;
 }
@@ -115,7 +83,7 @@ Slice slice(const SupportSet& set, const Vector& point, Plane plane, const Rows&
   bool unbounded = false;
   Box window(Point::Zero());
   const Box world(Point::Constant(-far), Point::Constant(far));
-  for (const auto& [corner, settled] : carve(in_plane(set, point, plane, units), world).corners) {
+  for (const auto& [corner, edge] : visible_part(in_plane(set, point, plane, units), world)) {
     const Point inner = plane[1] != plane[0] ? corner : Point(corner[0], 0);
     const bool on_edge = inner.cwiseAbs().maxCoeff() > 0.999 * far;
     unbounded = unbounded || on_edge;

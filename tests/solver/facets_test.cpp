@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "exact/wide.hpp"
 #include "polyhedra/rational.hpp"
@@ -48,7 +49,7 @@ void check_signs(const auto& make) {
         const int sign = values.back().first.sign();
         CHECK(sign == sgn(values.back().second));
         ++(sign == 0 ? zeros : known);
-      } catch (const exact::Doubt&) {
+      } catch (const exact::TooFewBits&) {
         CHECK((values.back().second != 0 || exact_b != 0));
       }
     }
@@ -68,10 +69,13 @@ TEST_CASE("a zonotope of small whole numbers has the vertices that cddlib finds"
     const Index dimension = 2 + trial % 4;
     const Index count = 5 + trial % 2;
     const Rows steps = whole_numbers(count, dimension, 1 + trial % 3 / 2, random);
-    Rows sums = Rows::Zero(Index{1} << count, dimension);
-    for (Index signs = 0; signs < sums.rows(); ++signs) {
-      for (Index j = 0; j < count; ++j)
-        sums.row(signs) += ((signs >> j) % 2 == 0 ? 1 : -1) * steps.row(j);
+    // A signed sum is a vertex if some direction has just those signs on the steps that are not 0.
+    std::set<std::vector<double>> vertices;
+    for (Index signs = 0; signs < Index{1} << count; ++signs) {
+      Polyhedron directions{steps, -steps.cwiseAbs().rowwise().sum()};
+      for (Index j = 0; j < count; ++j) directions.H.row(j) *= (signs >> j) % 2 == 0 ? 1 : -1;
+      const Vector sum = directions.H.colwise().sum();
+      if (generators(directions).vertices.rows() > 0) vertices.emplace(sum.begin(), sum.end());
     }
     Rows rows = Rows::Zero(count + 1, dimension);
     rows.topRows(count) = steps;
@@ -81,7 +85,7 @@ TEST_CASE("a zonotope of small whole numbers has the vertices that cddlib finds"
                          .constants = -Vector::Unit(count + 1, count)};
     CAPTURE(steps);
     CHECK(sorted(describe(set, PowerMap::identity(dimension)).inequalities.H) ==
-          sorted(extreme_points(sums)));
+          std::vector(vertices.begin(), vertices.end()));
   }
 }
 

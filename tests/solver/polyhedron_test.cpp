@@ -24,9 +24,3 @@ TEST_CASE("vertices are rounded to the nearest double") {
   const Generators point = generators({Rows{{10}, {-10}}, Vector{{1, -1}}});
   CHECK(point.vertices == Rows{{0.1}});
 }
-
-TEST_CASE("extreme points leave out repeats, edges and the inside") {
-  const Rows points{{0, 0}, {1, 1}, {4, 0}, {2, 0}, {0, 4}, {4, 0}};
-  CHECK(extreme_points(points) == Rows{{0, 0}, {4, 0}, {0, 4}});
-  CHECK(extreme_points(Rows{{1, 2}, {1, 2}, {1, 2}}) == Rows{{1, 2}});
-}

@@ -88,7 +88,7 @@ TEST_CASE("quantiles of random sets agree with sorting") {
     std::vector<double> slacks(20'000);
     for (double& value : slacks) value = tightest(set, factor * normal_matrix(n, 1, random)).slack;
     std::ranges::sort(slacks);
-    const auto found = slack(set, {normal(Vector::Zero(n), factor)}, 0.9, {}).quantiles;
+    const auto found = slack_quantiles(set, {normal(Vector::Zero(n), factor)}, {});
     for (std::size_t i = 0; i < 3; ++i) {
       const std::size_t place = 1000 + 9000 * i;
       const std::size_t allowed = i == 1 ? 350 : 170;

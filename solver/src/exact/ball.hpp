@@ -11,11 +11,11 @@
 
 /// Numbers whose signs are exact. Each carries an approximation, a bound on its error, and a
 /// residue that tells whether it is zero. Code written on them needs no tolerance: when a sign is
-/// out of reach it throws Doubt, and is run again on wider numbers (see ladder.hpp).
+/// out of reach it throws TooFewBits, and is run again on wider numbers (see adaptive_table.hpp).
 namespace ltlpc::solver::exact {
 
 /// The precision in use cannot settle a sign.
-struct Doubt : std::exception {};
+struct TooFewBits : std::exception {};
 
 /// Reports a number that has residue zero and yet is provably not zero.
 [[noreturn]] void throw_false_zero();
@@ -65,7 +65,7 @@ class Ball {
   [[nodiscard]] int sign() const {
     if (std::abs(value_) > 2 * error_) return value_ > 0 ? 1 : -1;
     if (is_zero()) return 0;
-    throw Doubt();
+    throw TooFewBits();
   }
   [[nodiscard]] Ball inverse() const {
     const double size = sign() * value_;

@@ -73,7 +73,7 @@ Rough Wide::rough(long scale) const {
 int Wide::sign() const {
   if (is_zero()) return 0;
   if (size_.fraction == 0 || (error_.fraction > 0 && error_.exponent + 2 > size_.exponent)) {
-    throw Doubt();
+    throw TooFewBits();
   }
   return sgn(*value_);
 }
@@ -87,7 +87,7 @@ Wide Wide::inverse() const {
 
 Ball Wide::ball() const {
   if (is_zero()) return {};
-  if (certainty() < 56) throw Doubt();
+  if (certainty() < 56) throw TooFewBits();
   // size_ is truncated to 53 bits.
   const double size = size_.in_units_of(0);
   return {sgn(*value_) * size, size * 0x1.1p-52, residue_};
@@ -95,7 +95,7 @@ Ball Wide::ball() const {
 
 double Wide::nearest(long shift) const {
   if (is_zero()) return 0;
-  if (certainty() < 110) throw Doubt();
+  if (certainty() < 110) throw TooFewBits();
   // Rounding to 100 bits first makes a tie a tie, by whichever formula it was reached.
   const Int128 digits = (fixed_point(size_.exponent - 108) + 128) >> 8;
   return std::scalbln(static_cast<double>(digits), size_.exponent - 100 + shift);
@@ -103,7 +103,7 @@ double Wide::nearest(long shift) const {
 
 Int128 Wide::fixed_point(long unit) const {
   if (is_zero()) return 0;
-  if (error_.in_units_of(unit) > 1) throw Doubt();
+  if (error_.in_units_of(unit) > 1) throw TooFewBits();
   mpf_class scaled(0, value_->get_prec());
   if (unit < 0) {
     scaled = *value_ << -unit;

@@ -32,11 +32,11 @@ class Wide {
   [[nodiscard]] int sign() const;
   [[nodiscard]] Wide inverse() const;
 
-  /// Throws Doubt if the result would be much less accurate than a double.
+  /// Throws TooFewBits if the result would be much less accurate than a double.
   [[nodiscard]] Ball ball() const;
-  /// The double nearest to the number times 2^shift. Throws Doubt if digits are missing.
+  /// The double nearest to the number times 2^shift. Throws TooFewBits if digits are missing.
   [[nodiscard]] double nearest(long shift = 0) const;
-  /// The number in units of 2^unit, to within two. Throws Doubt if digits are missing.
+  /// The number in units of 2^unit, to within two. Throws TooFewBits if digits are missing.
   [[nodiscard]] Int128 fixed_point(long unit) const;
 
   friend Wide operator-(const Wide& a);

@@ -230,11 +230,11 @@ class Chains {
 
 }  // namespace
 
-Index cell_parts(const exact::Ladder& normals) {
+Index cell_parts(const exact::AdaptiveTable& normals) {
   return normals.wide().columns() > 2 ? normals.wide().rows() : 1;
 }
 
-void visit_cells(const exact::Ladder& normals, Index part, CellVisitor& visitor) {
+void visit_cells(const exact::AdaptiveTable& normals, Index part, CellVisitor& visitor) {
   Relay relay(visitor, normals.wide().rows());
   normals.attempt([&](const auto& table) {
     relay.restart();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exact/ladder.hpp"
+#include "exact/adaptive_table.hpp"
 
 namespace ltlpc::solver::facets {
 
@@ -15,13 +15,13 @@ class CellVisitor {
 };
 
 /// The number of parts in which visit_cells() gives the cells.
-[[nodiscard]] Index cell_parts(const exact::Ladder& normals);
+[[nodiscard]] Index cell_parts(const exact::AdaptiveTable& normals);
 
 /// One part of the cells into which hyperplanes through the origin cut the space. Over all parts,
 /// each pair of opposite cells comes once, however degenerate the arrangement.
 ///
 /// `normals` has one row for each hyperplane, and full column rank. Its first row is zero past the
 /// first entry, and no other row is.
-void visit_cells(const exact::Ladder& normals, Index part, CellVisitor& visitor);
+void visit_cells(const exact::AdaptiveTable& normals, Index part, CellVisitor& visitor);
 
 }  // namespace ltlpc::solver::facets

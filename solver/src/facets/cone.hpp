@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "exact/adaptive_table.hpp"
 #include "exact/echelon.hpp"
-#include "exact/ladder.hpp"
 #include "facets/row_tree.hpp"
 #include "facets/sums.hpp"
 
@@ -23,12 +23,12 @@ class Cone {
 
   [[nodiscard]] const Sums& sums() const { return sums_; }
   /// The table in the caller's coordinates, and its residues.
-  [[nodiscard]] const exact::Ladder& rows() const { return rows_; }
+  [[nodiscard]] const exact::AdaptiveTable& rows() const { return rows_; }
   [[nodiscard]] const Table<Residue>& residues() const { return residues_; }
   /// The table may go on with equations in reduced echelon form, whose pivots no other row has.
   [[nodiscard]] Index first_equation() const { return std::ssize(sums_.entries); }
 
-  [[nodiscard]] const exact::Ladder& frame() const { return frame_; }
+  [[nodiscard]] const exact::AdaptiveTable& frame() const { return frame_; }
   [[nodiscard]] const std::vector<Index>& columns() const { return columns_; }
   /// In the frame.
   [[nodiscard]] const RowTree& tree() const;
@@ -58,10 +58,10 @@ class Cone {
   [[nodiscard]] Table<Wide> make_frame(std::size_t level) const;
 
   const Sums& sums_;
-  exact::Ladder rows_;
+  exact::AdaptiveTable rows_;
   Table<Residue> residues_;
   std::vector<Index> columns_;
-  exact::Ladder frame_;
+  exact::AdaptiveTable frame_;
   mutable std::mutex mutex_;
   mutable std::optional<RowTree> tree_;
 };

@@ -104,7 +104,8 @@ Description describe(const SupportSet& set, const PowerMap& map, const DescribeO
   const std::optional<facets::Sums> sums = facets::gather(set, map, options.max_facets);
   if (!sums) return facets::empty_set(map.dimension, options);
   const facets::Cone cone(*sums, [&](std::size_t level) {
-    return facets::image<exact::Wide>(set, map, sums->entries, exact::Ladder::bits.at(level));
+    return facets::image<exact::Wide>(set, map, sums->entries,
+                                      exact::AdaptiveTable::bits.at(level));
   });
   return facets::describe_sums(*sums, cone, options);
 }

@@ -69,7 +69,7 @@ class Gatherer {
     std::vector<Index> entries(set.rows.rows());
     std::iota(entries.begin(), entries.end(), 0);
     residues_ = image<Residue>(set, map, entries);
-    estimates_ = image<Estimate>(set, map, entries);
+    estimates_ = image<Magnitude>(set, map, entries);
     for (const Polytope::Factor& factor : set.step_set.factors) add_shape(factor.vertices);
     for (const Polytope::Factor& factor : set.step_set.factors) {
       add_shape(-factor.vertices.colwise().reverse());
@@ -273,7 +273,7 @@ class Gatherer {
 
   const SupportSet& set_;
   Table<Residue> residues_;
-  Table<Estimate> estimates_;
+  Table<Magnitude> estimates_;
   /// The doubles behind result_.shapes: the factors of the steps, those negated, those of the
   /// start.
   std::vector<Rows> outlines_;

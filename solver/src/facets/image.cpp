@@ -116,7 +116,7 @@ Table<T> image(const SupportSet& set, const PowerMap& map, std::span<const Index
   return result;
 }
 
-template Table<Estimate> image(const SupportSet&, const PowerMap&, std::span<const Index>, long);
+template Table<Magnitude> image(const SupportSet&, const PowerMap&, std::span<const Index>, long);
 template Table<exact::Residue> image(const SupportSet&, const PowerMap&, std::span<const Index>,
                                      long);
 template Table<Wide> image(const SupportSet&, const PowerMap&, std::span<const Index>, long);

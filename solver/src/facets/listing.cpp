@@ -85,8 +85,8 @@ class Lister {
     const Lister& lister_;
     const Plan& plan_;
     Harvest& harvest_;
-    Rounder::Tally first_;
-    Rounder::Tally second_;
+    Rounder::RunningSum first_;
+    Rounder::RunningSum second_;
   };
 
   [[nodiscard]] double limit() const { return static_cast<double>(options_.max_facets); }
@@ -158,21 +158,21 @@ class Lister {
     if (facets > options_.max_facets) throw too_many();
   }
 
-  void take(const Plan& plan, const Rounder::Tally& tally, Harvest& harvest) const {
-    if (plan.whole) return tally.append_to(harvest.rows);
+  void take(const Plan& plan, const Rounder::RunningSum& running, Harvest& harvest) const {
+    if (plan.whole) return running.append_to(harvest.rows);
     Budget budget(Budget::for_facets(options_.max_facets));
-    if (!is_facet(cone_, tally.pick(), budget)) return;
+    if (!is_facet(cone_, running.pick(), budget)) return;
     const std::size_t before = harvest.rows.size();
-    tally.append_to(harvest.rows);
+    running.append_to(harvest.rows);
     if (harvest.rows.size() == before) return;
-    harvest.keys.push_back(exact::direction_key(sums_.row(cone_.residues(), tally.pick())));
+    harvest.keys.push_back(exact::direction_key(sums_.row(cone_.residues(), running.pick())));
   }
 
   /// Tries every way to finish a pick, depth first, dropping choices that lead to no vertex.
   void descend(const Plan& plan, Pick& pick, Harvest& harvest) const {
     const Sum& sum = sums_.sums[plan.sum];
     const Index j = std::ssize(pick.choices);
-    if (j == sum.size()) return take(plan, Rounder::Tally(*rounder_, pick), harvest);
+    if (j == sum.size()) return take(plan, Rounder::RunningSum(*rounder_, pick), harvest);
     Budget budget(Budget::for_facets(options_.max_facets));
     const bool prune = plan.whole || sums_.picks(sum, j + 1) > 2;
     for (Index choice = 0; choice < sums_.shape(sum.summand(j)).count(); ++choice) {
@@ -188,7 +188,7 @@ class Lister {
       Pick pick{plan.sum};
       descend(plan, pick, found);
     } else if (plan.zonotope->is_point()) {
-      take(plan, Rounder::Tally(*rounder_, plan.zonotope->base()), found);
+      take(plan, Rounder::RunningSum(*rounder_, plan.zonotope->base()), found);
     } else {
       Pairs pairs(*this, plan, found);
       plan.zonotope->visit(part, pairs);
@@ -252,7 +252,7 @@ class Lister {
           bound += plans_[stop.pick.sum - 1].bound;
           oversized = oversized || plans_[stop.pick.sum - 1].bound > limit();
         }
-        Rounder::Tally(*rounder_, std::move(stop.pick)).append_to(rows);
+        Rounder::RunningSum(*rounder_, std::move(stop.pick)).append_to(rows);
       }
       store.add(std::move(rows));
       check_count(store.size());

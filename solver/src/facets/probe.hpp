@@ -139,12 +139,12 @@ class Probe {
 
  private:
   /// Keeps the positive value that is largest beside its error bound, a measure that knows no
-  /// units. Doubt about the others matters only if there is none.
+  /// units. Undecided signs of the others matter only if there is none.
   template <class Name>
   struct Worst {
     std::optional<Name> found;
     double certainty = 0;
-    bool doubt = false;
+    bool undecided = false;
 
     /// False if the sign is not known.
     bool settles(Rough value, const Name& name) {
@@ -155,7 +155,7 @@ class Probe {
     void take(const T& value, const Name& name) {
       if (value.is_zero()) return;
       if (!(value.certainty() > 3)) {
-        doubt = true;
+        undecided = true;
       } else if (!value.looks_negative() && value.certainty() > certainty) {
         keep(value.certainty(), name);
       }
@@ -165,7 +165,7 @@ class Probe {
       found = name;
     }
     [[nodiscard]] bool result() const {
-      if (!found && doubt) throw exact::Doubt();
+      if (!found && undecided) throw exact::TooFewBits();
       return found.has_value();
     }
   };

@@ -80,7 +80,7 @@ void Rounder::tabulate(const Table<Wide>& rows) {
   }
 }
 
-Rounder::Tally::Tally(const Rounder& rounder, Pick pick)
+Rounder::RunningSum::RunningSum(const Rounder& rounder, Pick pick)
     : rounder_(rounder),
       pick_(std::move(pick)),
       row_(rounder.entries_[pick_.sum].begin(), rounder.entries_[pick_.sum].end()) {
@@ -93,7 +93,7 @@ Rounder::Tally::Tally(const Rounder& rounder, Pick pick)
   }
 }
 
-void Rounder::Tally::choose(Index j, Choice choice) {
+void Rounder::RunningSum::choose(Index j, Choice choice) {
   if (pick_.choices[j] == choice) return;
   const Index summand = rounder_.cone_.sums().sums[pick_.sum].summand(j);
   const std::span<const Entry> from = rounder_.vertex(summand, pick_.choices[j]);
@@ -105,7 +105,7 @@ void Rounder::Tally::choose(Index j, Choice choice) {
   pick_.choices[j] = choice;
 }
 
-void Rounder::Tally::append_to(std::vector<double>& rows) const {
+void Rounder::RunningSum::append_to(std::vector<double>& rows) const {
   if (std::all_of(row_.begin(), row_.end() - 1,
                   [](const Entry& x) { return x.residue.is_zero(); })) {
     return;

@@ -24,7 +24,7 @@ class RowStore {
 };
 
 /// Appends the inequality r·z ≤ 0 as doubles (h, b) with h·x ≤ b. A row too small for doubles is
-/// scaled up. May throw Doubt.
+/// scaled up. May throw TooFewBits.
 void append_inequality(std::span<const Wide> row, std::vector<double>& rows);
 
 /// Turns picks into inequalities of doubles. It adds in 128-bit fixed point, where changing one
@@ -40,9 +40,9 @@ class Rounder {
   explicit Rounder(const Cone& cone);
 
   /// A pick with its row, kept up to date.
-  class Tally {
+  class RunningSum {
    public:
-    Tally(const Rounder& rounder, Pick pick);
+    RunningSum(const Rounder& rounder, Pick pick);
 
     [[nodiscard]] const Pick& pick() const { return pick_; }
     void choose(Index j, Choice choice);

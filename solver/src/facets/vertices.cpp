@@ -11,7 +11,7 @@
 namespace ltlpc::solver::facets {
 namespace {
 
-using Point = std::vector<Wide>;
+using WidePoint = std::vector<Wide>;
 
 /// Vertices and rays as doubles, one after another.
 struct Found {
@@ -20,7 +20,7 @@ struct Found {
 };
 
 /// Appends z/scale, without its last entry.
-void append_point(const Point& z, const Wide& scale, std::vector<double>& points) {
+void append_point(const WidePoint& z, const Wide& scale, std::vector<double>& points) {
   const Wide factor = scale.inverse();
   for (std::size_t k = 0; k + 1 < z.size(); ++k) {
     points.push_back((z[k] * factor).nearest() + 0.0);
@@ -31,7 +31,7 @@ void append_point(const Point& z, const Wide& scale, std::vector<double>& points
 }
 
 /// The size of the largest entry.
-Wide largest(const Point& z) {
+Wide largest(const WidePoint& z) {
   Wide most;
   for (const Wide& x : z) {
     const Wide size = x.sign() < 0 ? -x : x;
@@ -41,15 +41,16 @@ Wide largest(const Point& z) {
 }
 
 /// Sets the entries that the equations determine. `table` is in the coordinates of `from`.
-void solve_equations(const Cone& cone, const Table<Wide>& table, const Point& from, Point& z) {
+void solve_equations(const Cone& cone, const Table<Wide>& table, const WidePoint& from,
+                     WidePoint& z) {
   for (Index row = cone.first_equation(); row < cone.residues().rows(); ++row) {
     z[exact::leading(cone.residues()[row])] = -exact::dot(table[row], from);
   }
 }
 
 /// From the frame to the caller's coordinates.
-Point lift(const Cone& cone, const Table<Wide>& frame, const Point& in_frame) {
-  Point z(cone.residues().columns());
+WidePoint lift(const Cone& cone, const Table<Wide>& frame, const WidePoint& in_frame) {
+  WidePoint z(cone.residues().columns());
   for (Index k = 0; k < cone.dimension(); ++k) {
     z[cone.columns()[k]] = exact::dot(frame[cone.residues().rows() + k], in_frame);
   }
@@ -61,8 +62,8 @@ Point lift(const Cone& cone, const Table<Wide>& frame, const Point& in_frame) {
 Found solve(const Cone& cone, const Table<Wide>& frame, const Walk::Stop& stop) {
   exact::DualBasis<Wide> hyperplane(cone.dimension());
   hyperplane.add(cone.sums().row(frame, stop.pick));
-  std::map<Index, Point> rows;
-  const auto row = [&](Index cut) -> const Point& {
+  std::map<Index, WidePoint> rows;
+  const auto row = [&](Index cut) -> const WidePoint& {
     if (!rows.contains(cut)) rows[cut] = stop.outline.cuts[cut].row(cone.sums(), frame);
     return rows[cut];
   };
@@ -74,7 +75,7 @@ Found solve(const Cone& cone, const Table<Wide>& frame, const Walk::Stop& stop) 
       if (basis.add(row(*cut)) != exact::DualBasis<Wide>::none) --missing;
     }
     const std::span<const Wide> line = basis[basis.first_free()];
-    const Point z = lift(cone, frame, Point(line.begin(), line.end()));
+    const WidePoint z = lift(cone, frame, WidePoint(line.begin(), line.end()));
     if (!z.back().is_zero()) {
       append_point(z, z.back(), found.vertices);
       continue;
@@ -98,10 +99,10 @@ std::vector<double> lines(const Cone& cone, const Table<Wide>& rows) {
   const exact::Echelon<Wide> span = cone.span(rows);
   for (Index column = 0; column < rows.columns(); ++column) {
     if (pivot[column]) continue;
-    Point z(rows.columns());
+    WidePoint z(rows.columns());
     z[column] = Wide(1.0);
     for (Index i = 0; i < span.rank(); ++i) z[span.pivots()[i]] = -span.rows()(i, column);
-    solve_equations(cone, rows, Point(z), z);
+    solve_equations(cone, rows, WidePoint(z), z);
     append_point(z, largest(z), found);
   }
   return found;
@@ -153,7 +154,7 @@ Generators list_generators(const Cone& cone, Index facets, const DescribeOptions
   RowStore spanning(width);
   if (cone.dimension() == 1) {
     vertices.add(cone.frame().attempt_wide([&](const Table<Wide>& frame) {
-      const Point z = lift(cone, frame, {Wide(1.0)});
+      const WidePoint z = lift(cone, frame, {Wide(1.0)});
       std::vector<double> point;
       append_point(z, z.back(), point);
       return point;

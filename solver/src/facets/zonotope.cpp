@@ -11,7 +11,7 @@
 namespace ltlpc::solver::facets {
 namespace {
 
-void visit_all(const exact::Ladder& normals, CellVisitor& visitor) {
+void visit_all(const exact::AdaptiveTable& normals, CellVisitor& visitor) {
   for (Index part = 0; part < cell_parts(normals); ++part) visit_cells(normals, part, visitor);
 }
 
@@ -171,7 +171,7 @@ void Zonotope::split(const Cone& cone, std::vector<std::vector<Segment>> planes)
   for (auto& [root, block] : blocks) {
     std::vector<Index> summands(block.planes.size());
     std::ranges::transform(block.planes, summands.begin(), summand);
-    block.normals = std::make_unique<exact::Ladder>(
+    block.normals = std::make_unique<exact::AdaptiveTable>(
         [&cone, summands](std::size_t level) { return graded_normals(cone, summands, level); });
     blocks_.push_back(std::move(block));
   }

@@ -55,7 +55,7 @@ class Zonotope {
     /// For each plane, the segments normal to it.
     std::vector<std::vector<Segment>> planes;
     Index rank = 0;
-    std::unique_ptr<exact::Ladder> normals;
+    std::unique_ptr<exact::AdaptiveTable> normals;
     /// The sides of each cell, for every block but the first, which is the largest.
     std::vector<std::vector<char>> cells;
   };

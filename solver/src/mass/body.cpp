@@ -4,12 +4,13 @@
 #include <limits>
 
 #include "ltlpc/solver/execution.hpp"
+#include "ltlpc/solver/orthogonal.hpp"
 
 namespace ltlpc::solver {
 namespace {
 
 /// An excess below this share of its terms' sizes is rounding.
-constexpr double rounding = 16 * std::numeric_limits<double>::epsilon();
+constexpr double rounding = 16 * epsilon;
 /// A row this near a subspace, for its length, lies in it.
 constexpr double rank_tolerance = 1e-12;
 
@@ -23,21 +24,10 @@ struct Sum {
 std::optional<Matrix> row_space(const Eigen::Ref<const Rows>& slopes, Index limit) {
   Rows rest(slopes.rows(), slopes.cols());
   for (Index row = 0; row < rest.rows(); ++row) rest.row(row) = slopes.row(row).normalized();
-  Matrix basis(slopes.cols(), limit);
-  // Gram-Schmidt on the row that is farthest from the directions found so far.
-  for (Index rank = 0;; ++rank) {
-    Index row = 0;
-    if (rest.size() == 0 ||
-        rest.rowwise().squaredNorm().maxCoeff(&row) <= rank_tolerance * rank_tolerance) {
-      return basis.leftCols(rank);
-    }
-    if (rank == limit) return std::nullopt;
-    Vector direction = rest.row(row).normalized();
-    direction -= basis.leftCols(rank) * (basis.leftCols(rank).transpose() * direction);
-    basis.col(rank) = direction.normalized();
-    const Vector along = rest * basis.col(rank);
-    rest.noalias() -= along * basis.col(rank).transpose();
-  }
+  const Rows basis = leading_directions(std::move(rest), limit + 1, [](const Vector& squares) {
+    return squares.maxCoeff() <= rank_tolerance * rank_tolerance;
+  });
+  return basis.rows() > limit ? std::nullopt : std::optional<Matrix>(basis.transpose());
 }
 
 }  // namespace

@@ -2,12 +2,15 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <vector>
 
 #include "ltlpc/solver/linear.hpp"
 
 namespace ltlpc::solver {
+
+inline constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
 /// An affine function of z, as (constant, slope).
 using Affine = Eigen::RowVectorXd;

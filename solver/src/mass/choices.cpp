@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "ltlpc/solver/sampling.hpp"
+#include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::solver {
 namespace {
@@ -69,11 +70,6 @@ std::map<std::vector<std::size_t>, double> draw(const Weights& weights, std::siz
 }
 
 }  // namespace
-
-std::size_t pick(const std::vector<double>& cumulative, double uniform) {
-  return std::upper_bound(cumulative.begin(), cumulative.end() - 1, uniform * cumulative.back()) -
-         cumulative.begin();
-}
 
 std::vector<Choice> choose(const Weights& weights, std::size_t budget, std::uint64_t seed) {
   double all = 1;

@@ -19,7 +19,4 @@ struct Choice {
 [[nodiscard]] std::vector<Choice> choose(const std::vector<std::vector<double>>& weights,
                                          std::size_t budget, std::uint64_t seed);
 
-/// The index that a uniform number selects, given the running sums of the weights.
-[[nodiscard]] std::size_t pick(const std::vector<double>& cumulative, double uniform);
-
 }  // namespace ltlpc::solver

@@ -24,7 +24,7 @@ constexpr std::size_t first_budget = 256;
 constexpr std::size_t last_budget = 16384;
 constexpr std::size_t resident_strata = 32;
 
-double upper_bound(const Estimate& e) { return e.smaller() + e.doubt + 4 * e.error; }
+double upper_bound(const MassBracket& e) { return e.smaller() + e.bias + 4 * e.error; }
 
 /// The weighted sum over a part's choices, with the work spent where it lowers the error most.
 class StratifiedSum {
@@ -40,26 +40,26 @@ class StratifiedSum {
   }
 
   /// The error to reach, by the present estimate.
-  [[nodiscard]] double goal(const Estimate& e) const {
+  [[nodiscard]] double goal(const MassBracket& e) const {
     return std::max(std::min(accuracy_.absolute, accuracy_.relative * e.smaller()),
                     negligible / 16);
   }
 
   /// Leaves out the error of drawing choices at random.
-  Estimate run(const Execution& execution) {
+  MassBracket run(const Execution& execution) {
     strata_.front().open(true);
     // Where the heaviest is exact the others nearly always are, and then so is the sum.
     if (strata_.front().estimate().exact()) {
       execution.for_each(strata_.size() - 1, [&](std::size_t i) { strata_[i + 1].open(true); });
     }
     for (;;) {
-      const Estimate e = total();
-      const double error = e.error + e.doubt;
+      const MassBracket e = total();
+      const double error = e.error + e.bias;
       if (error <= goal(e) || upper_bound(e) < negligible || gives_up(e)) return e;
       // More choices are needed first.
       if (error < error_of_drawing(e.inside < e.outside) / 2) return e;
       std::vector<std::size_t> next;
-      if (e.doubt > goal(e) / 4) next = most_doubted(goal(e) / 5);
+      if (e.bias > goal(e) / 4) next = most_biased(goal(e) / 5);
       if (next.empty()) next = noisiest();
       if (next.empty()) return e;
       execution.report("confidence", std::max(std::pow(goal(e) / error, 2), work() / work_limit));
@@ -90,17 +90,17 @@ class StratifiedSum {
   }
 
  private:
-  [[nodiscard]] Estimate total() const {
-    Estimate sum{0, 0, 0, 0};
+  [[nodiscard]] MassBracket total() const {
+    MassBracket sum{0, 0, 0, 0};
     double weights = 0;
     for (const Stratum& stratum : strata_) {
       const double w = stratum.choice().weight;
-      const Estimate& e = stratum.estimate();
+      const MassBracket& e = stratum.estimate();
       sum = {sum.inside + w * e.inside, sum.outside + w * e.outside,
-             sum.error + w * e.error * w * e.error, sum.doubt + w * e.doubt};
+             sum.error + w * e.error * w * e.error, sum.bias + w * e.bias};
       weights += w;
     }
-    return {sum.inside / weights, sum.outside / weights, std::sqrt(sum.error), sum.doubt};
+    return {sum.inside / weights, sum.outside / weights, std::sqrt(sum.error), sum.bias};
   }
 
   [[nodiscard]] double work() const {
@@ -110,26 +110,26 @@ class StratifiedSum {
   }
 
   /// At the limit; or sooner, once the error is small and even a fall as 1/work would be too slow.
-  [[nodiscard]] bool gives_up(const Estimate& e) const {
+  [[nodiscard]] bool gives_up(const MassBracket& e) const {
     const double spent = work();
-    const double error = e.error + e.doubt;
+    const double error = e.error + e.bias;
     const bool useful = error <= std::min(1e-4, promised * e.smaller());
     return spent > work_limit ||
            (useful && spent > work_limit / 30 && spent * error / goal(e) > work_limit);
   }
 
-  /// The fewest strata without which the doubt is below `allowed`.
-  [[nodiscard]] std::vector<std::size_t> most_doubted(double allowed) const {
+  /// The fewest strata without which the bias is below `allowed`.
+  [[nodiscard]] std::vector<std::size_t> most_biased(double allowed) const {
     std::vector<std::size_t> order;
     for (std::size_t i = 0; i < strata_.size(); ++i) {
       if (!strata_[i].finished()) order.push_back(i);
     }
-    const auto doubt = [&](std::size_t i) {
-      return strata_[i].choice().weight * strata_[i].estimate().doubt;
+    const auto bias = [&](std::size_t i) {
+      return strata_[i].choice().weight * strata_[i].estimate().bias;
     };
-    std::ranges::stable_sort(order, std::greater{}, doubt);
-    while (!order.empty() && doubt(order.back()) <= allowed) {
-      allowed -= doubt(order.back());
+    std::ranges::stable_sort(order, std::greater{}, bias);
+    while (!order.empty() && bias(order.back()) <= allowed) {
+      allowed -= bias(order.back());
       order.pop_back();
     }
     return order;
@@ -150,13 +150,13 @@ class StratifiedSum {
   std::vector<Stratum> strata_;
 };
 
-Estimate part_mass(const Part& part, Accuracy accuracy, std::uint64_t seed,
-                   const Execution& execution) {
+MassBracket part_mass(const Part& part, Accuracy accuracy, std::uint64_t seed,
+                      const Execution& execution) {
   // Drawing choices takes a part of the error.
   const double share = part.has_more_choices_than(2 * first_budget) ? std::sqrt(0.5) : 1;
   for (std::size_t budget = first_budget;; budget *= 8) {
     StratifiedSum sum(part, budget, {share * accuracy.absolute, share * accuracy.relative}, seed);
-    Estimate e = sum.run(execution);
+    MassBracket e = sum.run(execution);
     const double drawing = sum.error_of_drawing(e.inside < e.outside);
     e.error = std::hypot(e.error, drawing);
     if (drawing <= sum.goal(e) || upper_bound(e) < negligible || budget >= last_budget) return e;
@@ -164,10 +164,10 @@ Estimate part_mass(const Part& part, Accuracy accuracy, std::uint64_t seed,
 }
 
 /// Both of two independent events.
-Estimate both(const Estimate& a, const Estimate& b) {
+MassBracket both(const MassBracket& a, const MassBracket& b) {
   return {a.inside * b.inside, a.outside + a.inside * b.outside,
           std::hypot(a.error * b.inside, b.error * a.inside),
-          a.doubt * b.inside + b.doubt * a.inside + a.doubt * b.doubt};
+          a.bias * b.inside + b.bias * a.inside + a.bias * b.bias};
 }
 
 }  // namespace
@@ -176,13 +176,13 @@ Mass integrate(const SupportSet& set, const Distribution& distribution, Accuracy
                const Execution& execution) {
   const std::vector<Part> parts = independent_parts(set, distribution);
   const double share = parts.size() > 1 ? 0.9 / std::sqrt(static_cast<double>(parts.size())) : 1;
-  Estimate all{1, 0, 0, 0};
+  MassBracket all{1, 0, 0, 0};
   for (std::size_t i = 0; i < parts.size() && !(all.inside == 0 && all.exact()); ++i) {
     all = both(all, part_mass(parts[i], {share * accuracy.absolute, share * accuracy.relative},
                               subseed(execution.seed, i), execution));
   }
   if (all.exact()) return {all.inside, std::min(all.outside, 1.0)};
-  const double error = all.error + all.doubt;
+  const double error = all.error + all.bias;
   const double most = std::max(upper_bound(all), std::numeric_limits<double>::min());
   const bool accurate = error <= std::max(promised, accuracy.relative) * all.smaller();
   if (!accurate && most < 1e-12) {

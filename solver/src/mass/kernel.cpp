@@ -45,11 +45,11 @@ HWY_EXPORT(given_slacks);
 HWY_EXPORT(count_from);
 HWY_EXPORT(fill_points);
 
-Tally integrate_lines(const LineJob<float>& job, const Stretch& lines, LineLog log) {
+LineSums integrate_lines(const LineJob<float>& job, const Stretch& lines, LineLog log) {
   return HWY_DYNAMIC_DISPATCH(single_lines)(job, lines, log);
 }
 
-Tally integrate_lines(const LineJob<double>& job, const Stretch& lines, LineLog log) {
+LineSums integrate_lines(const LineJob<double>& job, const Stretch& lines, LineLog log) {
   return HWY_DYNAMIC_DISPATCH(double_lines)(job, lines, log);
 }
 

@@ -65,7 +65,7 @@ struct LineJob {
 };
 
 /// Sums over lines of the mass along each, times its importance weight.
-struct Tally {
+struct LineSums {
   double sum = 0;
   double squares = 0;
 };
@@ -79,8 +79,10 @@ struct LineLog {
   float* directions = nullptr;
 };
 
-[[nodiscard]] Tally integrate_lines(const LineJob<float>& job, const Stretch& lines, LineLog log);
-[[nodiscard]] Tally integrate_lines(const LineJob<double>& job, const Stretch& lines, LineLog log);
+[[nodiscard]] LineSums integrate_lines(const LineJob<float>& job, const Stretch& lines,
+                                       LineLog log);
+[[nodiscard]] LineSums integrate_lines(const LineJob<double>& job, const Stretch& lines,
+                                       LineLog log);
 
 /// At standard normal points: the least slack, and the largest scale of the step set at which the
 /// point is inside, which is -1 if there is none.

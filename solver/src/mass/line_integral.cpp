@@ -6,7 +6,8 @@
 #include <functional>
 
 #include "ltlpc/solver/sampling.hpp"
-#include "mass/landmarks.hpp"
+#include "ltlpc/solver/statistics.hpp"
+#include "mass/design_points.hpp"
 
 namespace ltlpc::solver {
 namespace {
@@ -22,6 +23,22 @@ constexpr double most_fitting_work = 1e12;
 constexpr Index largest_pilot = 1 << 22;
 /// Less work than this is not worth a thread.
 constexpr double parallel_work = 2e7;
+
+/// Work stops at the first small scatter, which favours lucky samples. These two widen the error
+/// bar against that: the scatter is believed to fall to no less than this share of the last
+/// round's, between the 0.71 of random points and the 0.5 of perfectly even ones, and is then
+/// raised by this factor.
+constexpr double fastest_fall = 0.58;
+constexpr double stopping_allowance = 1.08;
+/// When fewer than this share of the lines count, their values are skewed, and a sample that is low
+/// also scatters too little. The error is then nearly that of independent lines at least, and is
+/// raised again.
+constexpr double skewed_share = 0.1;
+constexpr double least_of_independent = 0.9;
+constexpr double skew_allowance = 1.2;
+
+/// How many effective lines make a value credible by themselves.
+constexpr double credible_lines = 30;
 
 /// The rows of a line job, with each chain scaled to a size that single precision can hold.
 template <class T>
@@ -113,7 +130,7 @@ LineIntegral::LineIntegral(const Body& body, double precision, std::uint64_t see
             sample.effective < 0.02 * static_cast<double>(pilot_lines_);
   if (fitted_ && inside_) aim_at_interior(body, sample, execution);
   if (!inside_ && sample.log_mean < std::log(rare)) {
-    proposal_.add_spikes(nearest_faces(body, subseed(seed_, streams_++)));
+    proposal_.add_spikes(design_points(body, subseed(seed_, streams_++)));
     sample = pilot(body, execution);
   }
   if (fitted_) adapt(body, std::move(sample), execution);
@@ -190,7 +207,7 @@ bool LineIntegral::can_enlarge_pilot() const {
 }
 
 bool LineIntegral::credible() const {
-  if (effective_ >= 30) return true;
+  if (effective_ >= credible_lines) return true;
   const bool tried_twice = refitted_ || !can_enlarge_pilot();
   return effective_ > 0 && at_rest_ && tried_twice &&
          static_cast<Index>(replicates) * lines_ >= pilot_lines_;
@@ -221,14 +238,14 @@ void LineIntegral::refine(const Body& body, const Execution& execution) {
   if (lines_ == 0) {
     log_unit_ = std::max(log_unit_, -600.0);
     main_seed_ = subseed(seed_, streams_++);
-    tallies_ = {};
+    sums_ = {};
     scatter_ = 0;
   }
   const Index added = target - lines_;
   with_job(body, static_cast<Index>(replicates) * added, [&](const auto& integrate, double work) {
     run(replicates, work, execution, [&](std::size_t r) {
-      const Tally more = integrate({subseed(main_seed_, r), lines_, added}, {});
-      tallies_[r] = {tallies_[r].sum + more.sum, tallies_[r].squares + more.squares};
+      const LineSums more = integrate({subseed(main_seed_, r), lines_, added}, {});
+      sums_[r] = {sums_[r].sum + more.sum, sums_[r].squares + more.squares};
     });
   });
   lines_ = target;
@@ -236,22 +253,22 @@ void LineIntegral::refine(const Body& body, const Execution& execution) {
 }
 
 void LineIntegral::summarise() {
-  Eigen::Array<double, replicates, 1> sums;
+  Vector sums(replicates);
   double squares = 0;
   for (std::size_t r = 0; r < replicates; ++r) {
-    sums[static_cast<Index>(r)] = tallies_[r].sum;
-    squares += tallies_[r].squares;
+    sums[static_cast<Index>(r)] = sums_[r].sum;
+    squares += sums_[r].squares;
   }
   const double unit = std::exp(log_unit_) / static_cast<double>(lines_);
-  const double scatter = unit * std::sqrt((sums - sums.mean()).square().mean() / (replicates - 1));
-  value_ = unit * sums.mean();
+  const Estimate mean = replicate_mean(sums);
+  value_ = unit * mean.value;
   effective_ = squares > 0 ? sums.sum() * sums.sum() / squares : 0;
-  // Stopping at the first small scatter would favour lucky ones, so a sudden fall is not believed.
-  error_ = 1.08 * std::max(scatter, 0.58 * scatter_);
-  scatter_ = scatter;
-  // Where few lines count, their values are skewed: a sample that is low also scatters too little.
-  if (fitted_ && effective_ > 0 && effective_ < 0.1 * static_cast<double>(replicates * lines_)) {
-    error_ = 1.2 * std::max(error_, 0.9 * value_ / std::sqrt(effective_));
+  error_ = stopping_allowance * std::max(unit * mean.error, fastest_fall * scatter_);
+  scatter_ = unit * mean.error;
+  const auto lines = static_cast<double>(replicates * lines_);
+  if (fitted_ && effective_ > 0 && effective_ < skewed_share * lines) {
+    error_ =
+        skew_allowance * std::max(error_, least_of_independent * value_ / std::sqrt(effective_));
   }
 }
 

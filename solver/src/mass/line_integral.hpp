@@ -75,7 +75,7 @@ class LineIntegral {
   std::uint64_t main_seed_ = 0;
   /// In each replicate.
   Index lines_ = 0;
-  std::array<Tally, replicates> tallies_{};
+  std::array<LineSums, replicates> sums_{};
   double value_ = 0;
   double error_ = 0;
   double scatter_ = 0;

@@ -35,9 +35,9 @@ class LineIntegrator {
     log_main_ += std::log(main_share);
   }
 
-  Tally run(const Stretch& lines, LineLog log) {
+  LineSums run(const Stretch& lines, LineLog log) {
     const Tag<T> d;
-    Tally tally;
+    LineSums sums;
     std::array<T, tile> logs{};
     for (Index done = 0; done < lines.count; done += tile) {
       draw(lines.first + done);
@@ -52,15 +52,15 @@ class LineIntegrator {
         sum += value;
         squares = hn::MulAdd(value, value, squares);
       });
-      tally.sum += hn::GetLane(hn::SumOfLanes(d, sum));
-      tally.squares += hn::GetLane(hn::SumOfLanes(d, squares));
+      sums.sum += hn::GetLane(hn::SumOfLanes(d, sum));
+      sums.squares += hn::GetLane(hn::SumOfLanes(d, squares));
       for (Index i = 0; log.values != nullptr && i < tile; ++i) {
         *log.values++ = static_cast<float>(logs[i]);
         for (Index k = 0; k < n_; ++k)
           *log.directions++ = static_cast<float>(directions_[k * tile + i]);
       }
     }
-    return tally;
+    return sums;
   }
 
  private:
@@ -137,11 +137,11 @@ class LineIntegrator {
   std::vector<double> log_spikes_;
 };
 
-inline Tally single_lines(const LineJob<float>& job, const Stretch& lines, LineLog log) {
+inline LineSums single_lines(const LineJob<float>& job, const Stretch& lines, LineLog log) {
   return LineIntegrator<float>(job, lines.seed).run(lines, log);
 }
 
-inline Tally double_lines(const LineJob<double>& job, const Stretch& lines, LineLog log) {
+inline LineSums double_lines(const LineJob<double>& job, const Stretch& lines, LineLog log) {
   return LineIntegrator<double>(job, lines.seed).run(lines, log);
 }
 

@@ -4,8 +4,9 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <span>
+
+#include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::solver {
 namespace {
@@ -245,7 +246,5 @@ std::vector<FailureBound> failure_bounds(const Body& body) {
   }
   return result;
 }
-
-double normal_tail(double x) { return std::erfc(x / std::numbers::sqrt2) / 2; }
 
 }  // namespace ltlpc::solver

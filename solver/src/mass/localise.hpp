@@ -32,7 +32,4 @@ struct FailureBound {
 /// One for each bound, by the concentration of a convex Lipschitz function about its mean.
 [[nodiscard]] std::vector<FailureBound> failure_bounds(const Body& body);
 
-/// The chance that a standard normal number exceeds x.
-[[nodiscard]] double normal_tail(double x);
-
 }  // namespace ltlpc::solver

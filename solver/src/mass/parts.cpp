@@ -12,7 +12,6 @@
 namespace ltlpc::solver {
 namespace {
 
-constexpr double epsilon = std::numeric_limits<double>::epsilon();
 /// Squares of larger numbers would overflow when summed.
 constexpr double largest_signal = 1e150;
 /// No double tells the mass beyond this many deviations from zero.

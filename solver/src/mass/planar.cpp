@@ -6,13 +6,12 @@
 #include <limits>
 #include <numbers>
 
+#include "ltlpc/solver/statistics.hpp"
 #include "mass/localise.hpp"
 #include "mass/outline.hpp"
 
 namespace ltlpc::solver {
 namespace {
-
-constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
 /// 2π times the mass of the sector that an edge spans: up to the edge, and beyond it. The second
 /// is a difference of Owen's T, integrated directly so that it keeps its digits when it is small.
@@ -32,10 +31,10 @@ void add_stretch(double h, double s, double end, Sector& sector) {
   const auto beyond = [h](double x) {
     return h * std::exp(-(h * h + x * x) / 2) / (h * h + x * x);
   };
-  const double negligible = std::sqrt(s * s + 70);
+  const double faded = std::sqrt(s * s + 70);
   double last = s;
   double far = 0;
-  while (s < std::min(end, negligible)) {
+  while (s < std::min(end, faded)) {
     // The density falls by at most e^6 over a panel.
     const double next = std::min({end, s + 2, std::sqrt(s * s + 12)});
     if (h * h + s * s < 3.9) {

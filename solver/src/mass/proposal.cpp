@@ -1,18 +1,16 @@
 #include "mass/proposal.hpp"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numeric>
 
-#include "mass/localise.hpp"
+#include "ltlpc/solver/orthogonal.hpp"
+#include "ltlpc/solver/statistics.hpp"
 #include "mass/sobol_table.hpp"
 
 namespace ltlpc::solver {
 namespace {
-
-using Spectrum = Eigen::SelfAdjointEigenSolver<Matrix>;
 
 double effective_size(const Eigen::ArrayXf& weights) {
   return std::pow(weights.sum(), 2) / weights.square().sum();
@@ -48,15 +46,19 @@ Vector denoised(Vector values, double samples) {
 void set_covariance(Proposal& proposal, const Matrix& covariance) {
   const Spectrum spectrum(covariance);
   const Index n = covariance.rows();
-  Vector variances = spectrum.eigenvalues().cwiseMax(1e-15 * spectrum.eigenvalues()[n - 1]);
+  Vector variances = spectrum.values.cwiseMax(1e-15 * spectrum.values[n - 1]);
   variances /= double{variances[n / 2]};
   std::vector<Index> order(n);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater{},
                            [&](Index i) { return std::abs(std::log(variances[i])); });
-  const Matrix turn = spectrum.eigenvectors()(Eigen::all, order);
+  Matrix turn(n, n);
+  proposal.law.deviations.resize(n);
+  for (Index k = 0; k < n; ++k) {
+    turn.col(k) = spectrum.vectors.col(order[k]);
+    proposal.law.deviations[k] = std::sqrt(variances[order[k]]);
+  }
   proposal.frame *= turn;
-  proposal.law.deviations = variances(order).cwiseSqrt();
   for (auto& spike : proposal.law.spikes) spike.axis = turn.transpose() * spike.axis;
 }
 
@@ -66,7 +68,6 @@ Matrix main_axes(const Body& body) {
   const Index n = body.dimension();
   if (n == 0 || n > sobol_axes || body.pieces().empty()) return Matrix::Identity(n, n);
   // Each kink adds its mean slope to the gradient, and the rest of itself to the curvature.
-  Matrix moment = Matrix::Zero(n, n);
   Rows kinks = Rows::Zero(body.size(), n);
   Affine steps = Affine::Zero(n);
   Affine own = Affine::Zero(n);
@@ -87,8 +88,7 @@ Matrix main_axes(const Body& body) {
       kinks.row(piece.first + i) = (1 - lean * lean) / crowd * rows.row(i).tail(n);
     }
   }
-  moment.noalias() = kinks.transpose() * kinks;
-  return Spectrum(moment).eigenvectors().rowwise().reverse();
+  return Spectrum(kinks.transpose() * kinks).vectors.rowwise().reverse();
 }
 
 Proposal Proposal::uniform(const Body& body) {
@@ -140,9 +140,8 @@ bool Proposal::fit(const Eigen::VectorXf& log_values, const Eigen::MatrixXf& dir
   // With few samples, some of the present law is kept.
   update.diagonal().array() += std::pow(static_cast<double>(n) / samples, 2);
   const Spectrum spectrum(update);
-  const Matrix factor =
-      law.deviations.asDiagonal() * spectrum.eigenvectors() *
-      denoised(spectrum.eigenvalues().cwiseMax(1e-6), samples).cwiseSqrt().asDiagonal();
+  const Matrix factor = law.deviations.asDiagonal() * spectrum.vectors *
+                        denoised(spectrum.values.cwiseMax(1e-6), samples).cwiseSqrt().asDiagonal();
   set_covariance(*this, factor * factor.transpose());
   return power == 1;
 }

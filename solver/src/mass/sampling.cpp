@@ -4,6 +4,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "ltlpc/solver/statistics.hpp"
 #include "mass/kernel.hpp"
 #include "mass/parts.hpp"
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
@@ -22,6 +23,7 @@ constexpr double scale_error = 0.0009;
 constexpr double sampled_tail = 2e-3;
 constexpr Index first_points = 1 << 13;
 constexpr Index most_points = 1 << 21;
+constexpr double most_work = 1e11;
 
 /// Doubles in their order, so that halving an interval ends within 64 steps, on an exact value.
 std::int64_t rank_of(double x) {
@@ -98,33 +100,49 @@ bool find_quantiles(const Least& slack, std::array<double, 3>& quantiles) {
   return true;
 }
 
-}  // namespace
-
-Slack slack(const SupportSet& set, const Distribution& distribution, double level,
-            const Execution& execution) {
-  if (!(level > 0 && level < 1)) throw std::invalid_argument("the level must be between 0 and 1");
+/// Samples the parts at ever more points, until `enough` accepts them or the work runs out.
+void sample(const SupportSet& set, const Distribution& distribution, const Execution& execution,
+            const std::function<bool(const std::vector<SlackSample>&, Index points)>& enough) {
   const std::vector<Part> parts = independent_parts(set, distribution);
   std::vector<SlackSample> samples;
   for (const Part& part : parts) {
     samples.emplace_back(part, subseed(~execution.seed, samples.size()));
   }
-  const double sampled_level = std::clamp(level, sampled_tail, 1 - sampled_tail);
-  const Least scales{samples, Quantity::scale};
-  Slack result;
-  double scale = 0;
-  bool scale_known = false;
-  bool quantiles_known = false;
   for (Index points = first_points; points <= most_points; points *= 2) {
     execution.report("margin", static_cast<double>(points) / most_points);
     double work = 0;
     for (SlackSample& sample : samples) work += sample.grow(points, execution);
+    if (enough(samples, points) || work > most_work) break;
+  }
+}
+
+}  // namespace
+
+std::array<double, 3> slack_quantiles(const SupportSet& set, const Distribution& distribution,
+                                      const Execution& execution) {
+  std::array<double, 3> quantiles{};
+  sample(set, distribution, execution, [&](const std::vector<SlackSample>& samples, Index) {
+    return find_quantiles({samples, Quantity::slack}, quantiles);
+  });
+  return quantiles;
+}
+
+Slack slack(const SupportSet& set, const Distribution& distribution, double level,
+            const Execution& execution) {
+  if (!(level > 0 && level < 1)) throw std::invalid_argument("the level must be between 0 and 1");
+  const double sampled_level = std::clamp(level, sampled_tail, 1 - sampled_tail);
+  Slack result;
+  double scale = 0;
+  bool scale_known = false;
+  bool quantiles_known = false;
+  sample(set, distribution, execution, [&](const std::vector<SlackSample>& samples, Index points) {
     quantiles_known =
         quantiles_known || find_quantiles({samples, Quantity::slack}, result.quantiles);
+    const Least scales{samples, Quantity::scale};
     scale = std::max(scales.reached_with(sampled_level), 0.0);
     scale_known = level == sampled_level && scales.settled(scale, level, scale_error * scale);
-    const bool scale_done = scale_known || level != sampled_level || points >= most_points / 4;
-    if ((quantiles_known && scale_done) || work > 1e11) break;
-  }
+    return quantiles_known && (scale_known || level != sampled_level || points >= most_points / 4);
+  });
   if (!scale_known) scale = search_scale(set, distribution, level, scale, execution);
   if (std::isfinite(scale)) result.scale = scale;
   return result;

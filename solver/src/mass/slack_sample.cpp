@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "ltlpc/solver/sampling.hpp"
+#include "ltlpc/solver/statistics.hpp"
 #include "mass/localise.hpp"
 #include "mass/proposal.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 /// Choices with this much weight together are left out.
 constexpr double ignored_weight = 3e-5;
 /// Kinks beyond this many deviations are ignored, and so are changes by this share of the spread.
-constexpr double reach = 5;
+constexpr double kink_reach = 5;
 constexpr double tolerance = 5e-3;
 constexpr std::size_t choice_budget = 1024;
 /// Packed bodies of up to this many numbers in all stay in memory.
@@ -53,7 +54,8 @@ void SlackSample::grow(std::size_t index, Index points, const Execution& executi
   const Index wanted = std::max(tile, static_cast<Index>(std::bit_ceil(share)));
   if (wanted <= have) return;
   if (!layer.body) {
-    Body body = localise(part_->body(layer.choice, Keep::slacks), {reach, tolerance, Keep::slacks});
+    Body body =
+        localise(part_->body(layer.choice, Keep::slacks), {kink_reach, tolerance, Keep::slacks});
     // Turning the axes costs as much as some hundred points, and pays only for more.
     if (layer.choice.weight > 2e-3) body = body.in_basis(main_axes(body));
     layer.body.emplace(body.rows(), body.pieces());
@@ -91,11 +93,11 @@ double SlackSample::error(Quantity quantity, double x) const {
   for (const Layer& layer : layers_) {
     const std::span values = layer.values[static_cast<std::size_t>(quantity)];
     const std::size_t length = values.size() / runs;
-    Eigen::Array<double, runs, 1> shares;
+    Vector shares(runs);
     for (Index run = 0; run < runs; ++run) {
       shares[run] = layer.choice.weight * share_at_least(values.subspan(run * length, length), x);
     }
-    variance += (shares - shares.mean()).square().mean() / (runs - 1);
+    variance += std::pow(replicate_mean(shares).error, 2);
   }
   return std::sqrt(variance);
 }

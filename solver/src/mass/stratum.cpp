@@ -5,7 +5,8 @@
 #include <cmath>
 
 #include "ltlpc/solver/sampling.hpp"
-#include "mass/landmarks.hpp"
+#include "ltlpc/solver/statistics.hpp"
+#include "mass/design_points.hpp"
 #include "mass/localise.hpp"
 #include "mass/planar.hpp"
 
@@ -18,6 +19,12 @@ constexpr double reach = 9.5;
 constexpr double flat = 1e-13;
 /// Past this many lines, it pays to fit their law.
 constexpr Index longest_glance = 2048;
+/// With n effective lines, those not yet seen may add (few_lines/n)² of the value. From ample_lines
+/// on, that is too little to count.
+constexpr double few_lines = 80;
+constexpr double ample_lines = 4000;
+/// The variance taken for one line of a glance.
+constexpr double line_variance = 0.03;
 
 /// Making a body takes as long as this many of the kernel's operations.
 double work_of_body(const Body& body) {
@@ -38,9 +45,9 @@ Body Stratum::simplified(const Body& whole) const {
   return body.in_basis(padded);
 }
 
-void Stratum::set(bool inside, double value, double error, double doubt) {
+void Stratum::set(bool inside, double value, double error, double bias) {
   value = std::min(value, 1.0);
-  estimate_ = {inside ? value : 1 - value, inside ? 1 - value : value, error, doubt};
+  estimate_ = {inside ? value : 1 - value, inside ? 1 - value : value, error, bias};
 }
 
 void Stratum::open(bool thorough) {
@@ -65,7 +72,7 @@ void Stratum::start(bool thorough) {
   if (body.dimension() <= 2) {
     const Mass mass = planar_mass(body);
     estimate_ = {mass.inside, mass.outside, 0, 0};
-    estimate_.doubt = neglected_ + settings_.precision * estimate_.smaller();
+    estimate_.bias = neglected_ + settings_.precision * estimate_.smaller();
     return;
   }
   const double most = std::min(most_inside_, most_outside_);
@@ -95,7 +102,7 @@ void Stratum::bracket(const Body& whole, const Body& body, bool thorough) {
 void Stratum::refine(double goal, const Execution& execution) {
   if (!opened_) {
     start(false);
-    if (!finished_ && estimate_.doubt > 1e-4) take_glance(goal);
+    if (!finished_ && estimate_.bias > 1e-4) take_glance(goal);
   } else {
     if (!body_) {
       body_ = simplified(part_->body(choice_, Keep::points));
@@ -109,8 +116,8 @@ void Stratum::refine(double goal, const Execution& execution) {
 double Stratum::variance_to_remove() const {
   if (finished_) return 0;
   // Not a glance's own error: repeating just those that saw a rare failure would bias the sum.
-  const double variance =
-      glanced_ > 0 && !lines_ ? 0.03 / static_cast<double>(glanced_) : std::pow(estimate_.error, 2);
+  const double variance = glanced_ > 0 && !lines_ ? line_variance / static_cast<double>(glanced_)
+                                                  : std::pow(estimate_.error, 2);
   return choice_.weight * choice_.weight * variance;
 }
 
@@ -140,7 +147,8 @@ void Stratum::integrate(const Execution& execution) {
   const double value = std::min(lines_->value(), most);
   // While a few lines carry the sum, larger ones may be yet to come: the scatter says too little.
   const double effective = lines_->effective_lines();
-  double unseen = effective < 4000 ? std::min(most, value * std::pow(80 / effective, 2)) : 0;
+  double unseen =
+      effective < ample_lines ? std::min(most, value * std::pow(few_lines / effective, 2)) : 0;
   if (!lines_->credible()) unseen = most;
   set(lines_->inside(), value, lines_->error(), unseen + neglected_ + settings_.precision * value);
   finished_ = value + unseen < neglected_ ||

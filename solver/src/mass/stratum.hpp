@@ -9,16 +9,16 @@
 namespace ltlpc::solver {
 
 /// What is known of a mass.
-struct Estimate {
+struct MassBracket {
   double inside = 0.5;
   double outside = 0.5;
   /// The standard error of sampling.
   double error = 0;
-  /// How far off it may be besides, for want of work.
-  double doubt = 0.5;
+  /// A bound on how far off it may be besides, for want of work.
+  double bias = 0.5;
 
   [[nodiscard]] double smaller() const { return std::min(inside, outside); }
-  [[nodiscard]] bool exact() const { return error == 0 && doubt == 0; }
+  [[nodiscard]] bool exact() const { return error == 0 && bias == 0; }
 };
 
 /// The mass of a part under one choice of components, learned a step at a time: first exactly or
@@ -41,7 +41,7 @@ class Stratum {
   void refine(double goal, const Execution& execution);
 
   [[nodiscard]] const Choice& choice() const { return choice_; }
-  [[nodiscard]] const Estimate& estimate() const { return estimate_; }
+  [[nodiscard]] const MassBracket& estimate() const { return estimate_; }
   /// No step can improve the estimate.
   [[nodiscard]] bool finished() const { return finished_; }
   /// The variance by which to judge whether another step pays.
@@ -50,7 +50,7 @@ class Stratum {
 
  private:
   [[nodiscard]] Body simplified(const Body& whole) const;
-  void set(bool inside, double value, double error, double doubt);
+  void set(bool inside, double value, double error, double bias);
   void start(bool thorough);
   bool take_glance(double goal);
   void integrate(const Execution& execution);
@@ -59,7 +59,7 @@ class Stratum {
   const Part* part_;
   Choice choice_;
   Settings settings_;
-  Estimate estimate_;
+  MassBracket estimate_;
   bool opened_ = false;
   bool finished_ = false;
   /// The chance of leaving the region in which the simplified body is right.

@@ -16,7 +16,4 @@ struct ExactGenerators {
 /// The generators of the set of x with h·x ≤ b for each row (h, b).
 [[nodiscard]] ExactGenerators generators(const RationalRows& inequalities, Index dimension);
 
-/// The indices of the points that are vertices of the hull; of equal points, the first.
-[[nodiscard]] std::vector<Index> extreme_points(const RationalRows& points, Index dimension);
-
 }  // namespace ltlpc::solver::cdd

@@ -13,8 +13,4 @@ Generators generators(const Polyhedron& set) {
           nearest(exact.lines, dimension)};
 }
 
-Rows extreme_points(const Rows& points) {
-  return points(cdd::extreme_points(rationals(points), points.cols()), Eigen::all);
-}
-
 }  // namespace ltlpc::solver

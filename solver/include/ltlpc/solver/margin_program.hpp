@@ -74,7 +74,7 @@ struct Margin {
 /// Solves in rational arithmetic, taking each double as it is, and rounds the answer; so the signs
 /// of the margin and the dual values are exact, short of underflow in the latter. The last
 /// `free_columns` columns have no bounds, and theirs only tell their size. It fails if a row's
-/// numbers span more than about 200 decades.
+/// numbers span more than about 200 decades, or a reduced cost underflows.
 [[nodiscard]] Margin widest_margin_exactly(const MarginProgram& program, Index free_columns,
                                            std::uint64_t budget);
 

@@ -37,4 +37,9 @@ struct Slack {
 [[nodiscard]] Slack slack(const SupportSet& set, const Distribution& distribution, double level,
                           const Execution& execution);
 
+/// Those quantiles alone.
+[[nodiscard]] std::array<double, 3> slack_quantiles(const SupportSet& set,
+                                                    const Distribution& distribution,
+                                                    const Execution& execution);
+
 }  // namespace ltlpc::solver

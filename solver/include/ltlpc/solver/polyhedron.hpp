@@ -20,7 +20,4 @@ struct Generators {
 /// The same set by its generators, each once, converted in exact arithmetic and then rounded.
 [[nodiscard]] Generators generators(const Polyhedron& set);
 
-/// Those of `points` that are vertices of their convex hull, each once.
-[[nodiscard]] Rows extreme_points(const Rows& points);
-
 }  // namespace ltlpc::solver

@@ -1,4 +1,4 @@
-#include "exact/ladder.hpp"
+#include "exact/adaptive_table.hpp"
 
 #include <fmt/format.h>
 
@@ -6,24 +6,24 @@
 
 namespace ltlpc::solver::exact {
 
-const Table<Wide>& Ladder::wide(std::size_t level) const {
+const Table<Wide>& AdaptiveTable::wide(std::size_t level) const {
   for (; level < bits.size(); ++level) {
-    Rung<Wide>& rung = wide_[level];
-    const std::scoped_lock lock(rung.mutex);
+    Level<Wide>& slot = wide_[level];
+    const std::scoped_lock lock(slot.mutex);
     try {
-      if (!rung.tried) rung.table = build_(level);
-    } catch (const Doubt&) {
-      rung.table.reset();
+      if (!slot.tried) slot.table = build_(level);
+    } catch (const TooFewBits&) {
+      slot.table.reset();
     }
-    rung.tried = true;
-    if (rung.table) return *rung.table;
+    slot.tried = true;
+    if (slot.table) return *slot.table;
   }
   throw LimitError(fmt::format(
       "telling the facets apart needs more than {} bits of precision; shorten the horizon",
       bits.back()));
 }
 
-const Table<Ball>& Ladder::balls() const {
+const Table<Ball>& AdaptiveTable::balls() const {
   const std::scoped_lock lock(balls_.mutex);
   if (!balls_.table) {
     balls_.table = attempt_wide(

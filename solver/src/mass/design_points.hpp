@@ -5,7 +5,8 @@
 
 #include "mass/body.hpp"
 
-// The points of a body and of its boundary that are nearest the origin.
+// The points of a body and of its boundary that are nearest the origin: in the words of
+// reliability analysis, its design points.
 
 namespace ltlpc::solver {
 
@@ -25,6 +26,6 @@ struct Approach {
 
 /// For a body around the origin: the feet of faces that are locally nearest, nearest first, one for
 /// each line. Those far less likely to be crossed than the first are left out.
-[[nodiscard]] std::vector<Vector> nearest_faces(const Body& body, std::uint64_t seed);
+[[nodiscard]] std::vector<Vector> design_points(const Body& body, std::uint64_t seed);
 
 }  // namespace ltlpc::solver

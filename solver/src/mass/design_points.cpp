@@ -1,12 +1,12 @@
-#include "mass/landmarks.hpp"
+#include "mass/design_points.hpp"
 
-#include <Eigen/Jacobi>
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
 
+#include "ltlpc/solver/projection.hpp"
 #include "ltlpc/solver/sampling.hpp"
+#include "ltlpc/solver/statistics.hpp"
 #include "mass/localise.hpp"
 
 namespace ltlpc::solver {
@@ -15,87 +15,6 @@ namespace {
 /// At most this many faces are wanted, with at least this share of the nearest one's chance.
 constexpr std::size_t most = 256;
 constexpr double least_share = 1e-4;
-
-/// The nearest point of a growing list of half-spaces, by Goldfarb and Idnani's dual method.
-class Projection {
- public:
-  explicit Projection(Index n) : point_(Vector::Zero(n)), q_(n, n), r_(n, n) {}
-
-  [[nodiscard]] const Vector& point() const { return point_; }
-
-  /// Adds a half-space with this unit normal, which the point is `excess` beyond. False if nothing
-  /// is left.
-  bool add(const Vector& normal, double excess) {
-    double multiplier = 0;
-    for (;;) {
-      const auto m = std::ssize(multipliers_);
-      Vector shares;
-      const Vector free = split(normal, m, shares);
-      r_.topLeftCorner(m, m).triangularView<Eigen::Upper>().solveInPlace(shares);
-      const bool independent = m < point_.size() && free.norm() > 1e-11;
-      double step =
-          independent ? excess / free.squaredNorm() : std::numeric_limits<double>::infinity();
-      Index leaving = -1;
-      for (Index i = 0; i < m; ++i) {
-        if (shares[i] > 1e-13 && multipliers_[i] < step * shares[i]) {
-          step = multipliers_[i] / shares[i];
-          leaving = i;
-        }
-      }
-      if (!std::isfinite(step)) return false;
-      if (independent) {
-        point_ -= step * free;
-        excess -= step * free.squaredNorm();
-      }
-      multiplier += step;
-      for (Index i = 0; i < m; ++i) multipliers_[i] -= step * shares[i];
-      if (leaving < 0) break;
-      remove(leaving);
-    }
-    append(normal, multiplier);
-    return true;
-  }
-
- private:
-  /// What is left of v beside the first m columns of Q, and its coordinates in them.
-  Vector split(Vector v, Index m, Vector& coordinates) const {
-    coordinates.setZero(m);
-    for (int pass = 0; pass < 2; ++pass) {
-      const Vector part = q_.leftCols(m).transpose() * v;
-      v.noalias() -= q_.leftCols(m) * part;
-      coordinates += part;
-    }
-    return v;
-  }
-
-  void append(const Vector& normal, double multiplier) {
-    const Index m = std::ssize(multipliers_);
-    Vector coordinates;
-    const Vector rest = split(normal, m, coordinates);
-    r_.col(m).head(m) = coordinates;
-    r_(m, m) = rest.norm();
-    q_.col(m) = rest / r_(m, m);
-    multipliers_.push_back(multiplier);
-  }
-
-  /// Rotations make R triangular again.
-  void remove(Index column) {
-    multipliers_.erase(multipliers_.begin() + column);
-    const Index m = std::ssize(multipliers_);
-    for (Index i = column; i < m; ++i) r_.col(i).head(i + 2) = r_.col(i + 1).head(i + 2);
-    for (Index i = column; i < m; ++i) {
-      Eigen::JacobiRotation<double> turn;
-      turn.makeGivens(r_(i, i), r_(i + 1, i));
-      r_.middleCols(i, m - i).applyOnTheLeft(i, i + 1, turn.adjoint());
-      q_.applyOnTheRight(i, i + 1, turn);
-    }
-  }
-
-  Vector point_;
-  /// For the active half-spaces, whose normals are the columns of QR.
-  std::vector<double> multipliers_;
-  Matrix q_, r_;
-};
 
 /// The nearest point at which a cut is 0, if the origin is behind it.
 std::optional<Vector> foot_of(const Affine& cut) {
@@ -166,7 +85,7 @@ Approach approach(const Body& body, double depth, Index steps) {
   return {Approach::Outcome::stopped, point};
 }
 
-std::vector<Vector> nearest_faces(const Body& body, std::uint64_t seed) {
+std::vector<Vector> design_points(const Body& body, std::uint64_t seed) {
   const Index n = body.dimension();
   Cutter cutter(body);
   std::vector<Vector> feet;

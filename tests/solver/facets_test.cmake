@@ -1,1 +1,0 @@
-target_link_libraries(facets_test PRIVATE ltlpc_dep::gmpxx ltlpc_dep::gmp)
