@@ -6,6 +6,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 option(LTLPC_TESTS "Build the tests and benchmarks" OFF)
+string(COMPARE EQUAL "${LTLPC_TESTS}" OFF for_use)
+option(LTLPC_UNITY "Compile a folder at a time: quicker at first, slower after an edit" ${for_use})
 option(LTLPC_WERROR "Treat warnings as errors" OFF)
 set(LTLPC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

@@ -6,4 +6,5 @@ target_link_libraries(ltlpc PRIVATE ltlpc::runtime CLI11::CLI11 nlohmann_json::n
 set_target_properties(ltlpc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(ltlpc PRIVATE LTLPC_VERSION="${PROJECT_VERSION}")
 ltlpc_settings(ltlpc)
+ltlpc_unite(ltlpc)
 install(TARGETS ltlpc EXPORT ltlpc-targets)

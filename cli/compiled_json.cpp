@@ -14,7 +14,7 @@ void append_number(double value, fmt::memory_buffer& text) {
   text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value + 0.0));
 }
 
-void write_rows(std::ostream& out, const Job& job, std::string_view key, const Rows& rows) {
+void write_json_rows(std::ostream& out, const Job& job, std::string_view key, const Rows& rows) {
   out << "\n   \"" << key << "\": [";
   write_lines(out, job, rows.rows(), [&](Index i, fmt::memory_buffer& text) {
     text.append(i > 0 ? ",\n    ["sv : "\n    ["sv);
@@ -38,7 +38,7 @@ void write_bounds(std::ostream& out, const Job& job, const Vector& bounds) {
 
 void write_property(std::ostream& out, const Job& job, const Compiled& result) {
   const auto field = [&](std::string_view key, const Rows& rows) {
-    write_rows(out, job, key, rows);
+    write_json_rows(out, job, key, rows);
     out << ',';
   };
   out << fmt::format("\n  {{\"name\": \"{}\", \"kind\": \"{}\",", result.property.name,

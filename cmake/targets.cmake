@@ -46,6 +46,19 @@ function(ltlpc_settings target)
   target_precompile_headers(${target} REUSE_FROM ltlpc_${grade}_headers)
 endfunction()
 
+# With LTLPC_UNITY, each folder of a target's sources is compiled as one file, which instantiates
+# its templates once. So names that are local to a file must differ within a folder.
+function(ltlpc_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${LTLPC_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # ltlpc::<folder>, from the folder's src/ and include/. The other arguments are what it links to,
 # and so which folders' headers it can see.
 function(ltlpc_library folder)
@@ -53,7 +66,8 @@ function(ltlpc_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/*.cpp)
   add_library(ltlpc_${folder} STATIC ${sources})
   add_library(ltlpc::${folder} ALIAS ltlpc_${folder})
-  set_target_properties(ltlpc_${folder} PROPERTIES EXPORT_NAME ${folder})
+  set_target_properties(ltlpc_${folder} PROPERTIES EXPORT_NAME ${folder} OPTIMIZE_DEPENDENCIES ON)
+  ltlpc_unite(ltlpc_${folder})
   target_include_directories(ltlpc_${folder}
     PUBLIC $<BUILD_INTERFACE:${root}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${root}/src)
@@ -75,6 +89,7 @@ HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
     file(STRINGS ${source} kernel REGEX "<hwy/foreach_target.h>")
     if(kernel)
       set_source_files_properties(${source} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+        SKIP_UNITY_BUILD_INCLUSION ON
         COMPILE_OPTIONS $<$<CONFIG:Release>:${ltlpc_level_kernel}>)
     endif()
   endforeach()

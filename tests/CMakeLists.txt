@@ -5,6 +5,8 @@ add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC ltlpc::runtime doctest::doctest fmt::fmt Boost::headers)
 ltlpc_settings(test_support)
+ltlpc_unite(test_support)
+set_source_files_properties(support/doctest_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # One program for each <folder>/<name>_test.cpp, which may also see that folder's private headers.
 file(GLOB suites CONFIGURE_DEPENDS */*_test.cpp)

@@ -11,7 +11,7 @@ namespace ltlpc::compiler {
 namespace {
 
 using grammar::Statement;
-using Kind = Statement::Kind;
+using Keyword = Statement::Kind;
 
 /// Turns statements into a Specification. Definitions are read in order; what depends on other
 /// statements, wherever they stand, is finished afterwards.
@@ -39,16 +39,16 @@ class Reader {
  private:
   void read(const Statement& statement) {
     switch (statement.kind) {
-      case Kind::input:
+      case Keyword::input:
         return spec_.inputs.push_back(declared::input(statement, evaluate_));
-      case Kind::output:
+      case Keyword::output:
         return spec_.outputs.push_back(declared::output(statement, evaluate_));
-      case Kind::assume:
+      case Keyword::assume:
         return assumptions_.push_back({evaluate_.formula(statement.value), statement.value.span});
-      case Kind::constant:
+      case Keyword::constant:
         return scope_.define(statement.name, evaluate_.constant(statement.value));
-      case Kind::atom:
-      case Kind::property:
+      case Keyword::atom:
+      case Keyword::property:
         return define_formula(statement);
       default:
         if (!declarations_.emplace(statement.kind, &statement).second) {
@@ -61,7 +61,7 @@ class Reader {
   void define_formula(const Statement& statement) {
     const Formula formula = evaluate_.formula(statement.value);
     scope_.define(statement.name, formula);
-    if (statement.kind == Kind::property) {
+    if (statement.kind == Keyword::property) {
       spec_.properties.push_back({.name = statement.name,
                                   .span = statement.name_span,
                                   .definition = statement.value.span});
@@ -94,24 +94,24 @@ class Reader {
     // In the order of Statement::Kind, so the model comes first.
     for (const auto& [kind, statement] : declarations_) {
       const grammar::Expression& call = statement->value;
-      if ((kind == Kind::initial || kind == Kind::prior) && !spec_.model) {
+      if ((kind == Keyword::initial || kind == Keyword::prior) && !spec_.model) {
         reporter_.fail(
             statement->keyword,
             "with {} there are no named parameters or states; declare the dynamics, as in "
             "`model laguerre(4, 0.5)`, or remove this statement",
             spec_.linear ? "`model linear`" : "no `model`");
       }
-      if (kind == Kind::model) {
+      if (kind == Keyword::model) {
         spec_.model = declared::model(call, std::ssize(spec_.inputs), outputs, evaluate_);
         spec_.linear = !spec_.model;
-      } else if (kind == Kind::initial) {
+      } else if (kind == Keyword::initial) {
         solver::Polytope set = declared::initial(call, spec_.model->states(), evaluate_);
         const bool at_rest =
             set.is_point() && set.farthest(Vector::Zero(set.dimension())).isZero(0);
         if (!at_rest) spec_.initial_set = std::move(set);
-      } else if (kind == Kind::prior) {
+      } else if (kind == Keyword::prior) {
         spec_.prior = declared::prior(call, spec_.model->parameters(), evaluate_);
-      } else if (kind == Kind::noise) {
+      } else if (kind == Keyword::noise) {
         spec_.noise = declared::noise(call, outputs, evaluate_);
         spec_.coloured_noise = !spec_.noise;
       } else {
@@ -154,7 +154,7 @@ class Reader {
   FormulaPool pool_;
   Evaluator evaluate_;
   Specification spec_;
-  std::map<Kind, const Statement*> declarations_;
+  std::map<Keyword, const Statement*> declarations_;
   std::vector<Assumption> assumptions_;
   /// One for each property.
   std::vector<Formula> formulas_;

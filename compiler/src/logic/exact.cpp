@@ -10,7 +10,7 @@
 namespace ltlpc::compiler::logic {
 namespace {
 
-using Kind = ExactAnswer::Kind;
+using Outcome = ExactAnswer::Kind;
 
 /// The leaves with each output at each time as an unknown of its own, so that no coefficient is a
 /// rounded sum. Until the outputs are tied to the inputs, it speaks of every plant at once.
@@ -70,14 +70,15 @@ class ExactProgram {
       answer.work += margin.work;
       if (!margin.solved) break;
       if (margin.margin > 0)
-        return {Kind::feasible, problem_.unknowns_in(margin.point), {}, answer.work, margin.margin};
+        return {
+            Outcome::feasible, problem_.unknowns_in(margin.point), {}, answer.work, margin.margin};
       bool refuted = margin.margin < 0;
       for (std::size_t i = 0; i < rows_.size(); ++i) {
         const bool tight = margin.multipliers[static_cast<Index>(first_row_ + i)] != 0;
         refuted = refuted || (tight && threshold(i).strict);
         if (tight || (round >= careful_rounds && !threshold(i).strict)) row(i).give = 0;
       }
-      if (refuted) return {Kind::infeasible, {}, core(margin), answer.work};
+      if (refuted) return {Outcome::infeasible, {}, core(margin), answer.work};
       if (round == 0) stiffen_equalities();
     }
     return answer;
@@ -181,8 +182,8 @@ ExactAnswer solve(const Problem& problem, const Vector& response, std::span<cons
                   std::uint64_t budget) {
   ExactProgram program(problem, response, leaves);
   ExactAnswer general = program.solve(budget);
-  if (general.kind == Kind::infeasible) general.kind = Kind::contradictory;
-  if (general.kind != Kind::feasible || !program.has_outputs()) return general;
+  if (general.kind == Outcome::infeasible) general.kind = Outcome::contradictory;
+  if (general.kind != Outcome::feasible || !program.has_outputs()) return general;
   if (!program.tie_outputs()) return {.work = budget};
 
   ExactAnswer answer = program.solve(budget - std::min(budget, general.work));
@@ -190,17 +191,19 @@ ExactAnswer solve(const Problem& problem, const Vector& response, std::span<cons
   // A rounded response misses its model's recursion by a little, which can open a sliver of
   // solutions that the model does not have.
   constexpr double sliver = 1e-14;
-  if (answer.kind == Kind::feasible && answer.margin < sliver && general.margin >= sliver &&
+  if (answer.kind == Outcome::feasible && answer.margin < sliver && general.margin >= sliver &&
       !has_exact_response(problem.spec)) {
     return {.work = answer.work};
   }
   if (program.is_truncated()) {
-    answer.kind = answer.kind == Kind::feasible ? Kind::nearly_feasible : Kind::unknown;
+    answer.kind = answer.kind == Outcome::feasible ? Outcome::nearly_feasible : Outcome::unknown;
   }
   return answer;
 }
 
-bool is_refutation(Kind kind) { return kind == Kind::infeasible || kind == Kind::contradictory; }
+bool is_refutation(Outcome kind) {
+  return kind == Outcome::infeasible || kind == Outcome::contradictory;
+}
 
 }  // namespace
 

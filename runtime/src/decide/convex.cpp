@@ -7,7 +7,7 @@
 namespace ltlpc::runtime {
 namespace {
 
-constexpr double default_error = 1e-4;
+constexpr double convex_error = 1e-4;
 /// More comparisons than this share one margin, since nobody reads so many.
 constexpr std::size_t most_comparisons = 6;
 
@@ -25,7 +25,7 @@ Numbers convex_numbers(const Question& question, const VerifyOptions& options) {
   const solver::Execution& execution = options.execution;
   const solver::SupportSet set = compiler::lower(question.spec, question.property, question.layout);
   Numbers numbers{
-      solver::mass(set, question.responses, options.error.value_or(default_error), execution)};
+      solver::mass(set, question.responses, options.error.value_or(convex_error), execution)};
   if (set.chains.empty()) return numbers;
   const solver::Slack slack = solver::slack(set, question.responses, options.confidence, execution);
   numbers.margin = slack.quantiles;
