@@ -52,6 +52,22 @@ void check_files(const Arguments& arguments) {
   }
 }
 
+/// A shell turns `--report log*.csv` into a report over the first log. A file of inputs alone may
+/// be replaced by another, since that is what an earlier witness or design is.
+void protect_records(const Arguments& arguments, const compiler::Specification& spec) {
+  const auto protect = [&](const std::string& file, Index spare_columns) {
+    if (file == "-" || runtime::is_open_stream(file)) return;
+    if (!runtime::holds_measurements(spec, file, spare_columns)) return;
+    throw std::invalid_argument(fmt::format(
+        "{} looks like a record, and would be overwritten; choose another name, or remove it first",
+        grammar::ticked(file)));
+  };
+  protect(arguments.report, 0);
+  protect(arguments.plot, 0);
+  protect(arguments.witness, std::ssize(spec.inputs));
+  if (arguments.command == "design") protect(arguments.output, std::ssize(spec.inputs));
+}
+
 }  // namespace
 
 Job::Job(Arguments given)
@@ -61,6 +77,7 @@ Job::Job(Arguments given)
   spec =
       compiler::parse_specification(runtime::read_file(arguments.spec, grammar::max_source_bytes),
                                     arguments.spec == "-" ? "<stdin>" : arguments.spec);
+  protect_records(arguments, spec);
   if (!arguments.properties.empty()) spec.keep_properties(arguments.properties);
 }
 

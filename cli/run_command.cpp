@@ -44,11 +44,8 @@ std::string line_for(const runtime::Round& round) {
   if (round.verification == nullptr) return line + " too little is known yet";
   for (const runtime::Assessment& assessment : round.verification->properties) {
     line += fmt::format(" {} {}", assessment.name, to_string(assessment.verdict));
-    if (assessment.supported()) {
-      const solver::Mass& mass = assessment.mass;
-      const char* const side = !mass.bound ? "" : mass.inside < mass.outside ? "below " : "above ";
-      line += fmt::format(", confidence {}{}", side, wording::percent(mass.inside, mass.outside));
-    }
+    line += assessment.supported() ? ", " + wording::chance(assessment)
+                                   : fmt::format(" ({})", wording::code(assessment.reason.value()));
     line += ';';
   }
   line.pop_back();

@@ -24,9 +24,10 @@ std::string as_text(const Job& job, const Outcome& outcome) {
   std::string text;
   for (std::size_t i = 0; i < result.properties.size(); ++i) {
     const Assessment& assessment = result.properties[i];
-    text += fmt::format("{}: {}\n{}", assessment.name, styled(assessment.verdict),
-                        indented(wording::explanation(job.spec, job.spec.properties[i], assessment,
-                                                      result.summary, job.arguments.confidence)));
+    text += fmt::format(
+        "{}: {}\n{}", assessment.name, styled(assessment.verdict),
+        indented(wording::explanation(job.spec, job.spec.properties[i], result.posterior,
+                                      assessment, job.arguments.confidence)));
     if (assessment.counterexample) text += indented(describe(job.spec, *assessment.counterexample));
     text += '\n';
   }
@@ -42,7 +43,7 @@ std::string as_text(const Job& job, const Outcome& outcome) {
                         indented(wording::lessons(job.spec, result.summary)));
   }
   return fmt::format("{}Assumptions\n{}", text,
-                     indented(wording::premises(job.spec, !outcome.records().empty())));
+                     indented(wording::assumptions(job.spec, result.posterior)));
 }
 
 Json json_quantiles(const std::optional<std::array<double, 3>>& quantiles) {
@@ -50,7 +51,28 @@ Json json_quantiles(const std::optional<std::array<double, 3>>& quantiles) {
   return {{"q05", (*quantiles)[0]}, {"q50", (*quantiles)[1]}, {"q95", (*quantiles)[2]}};
 }
 
-Json json_assessment(const Assessment& assessment) {
+Json json_promises(const Assessment& assessment) {
+  Json list = Json::array();
+  for (const compiler::Quantity& quantity : assessment.promises) {
+    for (const compiler::Quantity::Limit& limit : quantity.limits) {
+      list.push_back({{"quantity", quantity.name},
+                      {"relation", limit.upper ? "<=" : ">="},
+                      {"bound", limit.value}});
+    }
+  }
+  return list;
+}
+
+Json json_refutation(const Outcome& outcome, const std::optional<runtime::Refutation>& refutation) {
+  if (!refutation) return {};
+  return {{"file", outcome.records()[refutation->rows.record].name},
+          {"first_row", refutation->rows.first + 1},
+          {"last_row", refutation->rows.last + 1},
+          {"excess", refutation->excess}};
+}
+
+/// A NaN is written as null.
+Json json_assessment(const Outcome& outcome, const Assessment& assessment) {
   Json entry{{"name", assessment.name},
              {"verdict", to_string(assessment.verdict)},
              {"reason", json_reason(assessment.reason)},
@@ -60,6 +82,8 @@ Json json_assessment(const Assessment& assessment) {
              {"bound", assessment.mass.bound},
              {"margin", json_quantiles(assessment.margin)},
              {"input_scale", json_number(assessment.input_scale)},
+             {"promises", json_promises(assessment)},
+             {"refuted_by", json_refutation(outcome, assessment.refutation)},
              {"notes", assessment.notes}};
   if (const auto& example = assessment.counterexample) {
     Json& witness = entry["witness"] = json_witness(example->witness);
@@ -79,7 +103,8 @@ Json json_summary(const compiler::Specification& spec, const runtime::Summary& s
                {"outputs", Json::array()}};
   for (std::size_t i = 0; i < summary.inputs.size(); ++i) {
     learned["inputs"].push_back({{"name", spec.inputs[i].name},
-                                 {"tested", {summary.inputs[i].lower, summary.inputs[i].upper}}});
+                                 {"tested", {summary.inputs[i].lower, summary.inputs[i].upper}},
+                                 {"levels", summary.inputs[i].levels}});
   }
   for (std::size_t o = 0; o < summary.outputs.size(); ++o) {
     const runtime::OutputSummary& output = summary.outputs[o];
@@ -113,7 +138,7 @@ std::string as_json(const compiler::Specification& spec, const Outcome& outcome)
         {{"name", check.name}, {"status", wording::code(check.status)}, {"detail", check.detail}});
   }
   for (const Assessment& assessment : result.properties)
-    document["properties"].push_back(json_assessment(assessment));
+    document["properties"].push_back(json_assessment(outcome, assessment));
   document["learned"] = json_summary(spec, result.summary);
   if (outcome.experiments) document["experiments"] = *outcome.experiments;
   return dump(document);
@@ -122,10 +147,12 @@ std::string as_json(const compiler::Specification& spec, const Outcome& outcome)
 /// That of the property with the greatest risk.
 void write_witness(const Job& job, const std::vector<Assessment>& assessments) {
   const auto chosen = std::ranges::max_element(assessments, {}, [](const Assessment& assessment) {
-    return std::pair(assessment.counterexample.has_value(), assessment.mass.outside);
+    return assessment.counterexample ? assessment.mass.outside : -1;
   });
   if (!chosen->counterexample)
-    return tell("No witness is written: no probable plant was found that breaks a property.");
+    return tell(std::ranges::any_of(assessments, &Assessment::supported)
+                    ? "No witness is written: no probable plant was found that breaks a property."
+                    : "No witness is written, since the records support no verdict.");
   emit(job.arguments.witness, runtime::to_csv(job.spec, chosen->counterexample->witness.inputs));
   if (assessments.size() > 1)
     tell(fmt::format("The witness file holds the input that breaks `{}`.", chosen->name));

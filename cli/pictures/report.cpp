@@ -13,8 +13,6 @@
 namespace ltlpc::cli {
 namespace {
 
-using compiler::Verdict;
-
 constexpr std::string_view style = R"(
 body { font: 15px/1.45 Helvetica, Arial, sans-serif; color: #1A1A1A; background: white;
   max-width: 760px; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
@@ -33,14 +31,6 @@ th, .word { white-space: nowrap }
 pre { white-space: pre-wrap; background: #F6F6F6; padding: 0.7em; font-size: 13px }
 @media print { body { margin: 0 auto; font-size: 11pt } * { print-color-adjust: exact } }
 )";
-
-std::string_view meaning(Verdict verdict) {
-  constexpr std::array sentences{"The plant meets this requirement for every admissible input.",
-                                 "Some admissible input makes the plant break this requirement.",
-                                 "What is known does not settle this requirement either way.",
-                                 "Do not rely on this model; the reason is below."};
-  return sentences.at(static_cast<std::size_t>(verdict));
-}
 
 /// A word as a POSIX shell would need it.
 std::string shell_word(const std::string& word) {
@@ -67,7 +57,7 @@ class Page {
         escaped(std::filesystem::path(spec_.source.name).filename().string()), style);
     for (std::size_t i = 0; i < spec_.properties.size(); ++i) verdict(i);
     list(wording::concerns(result_.checks));
-    list(wording::premises(spec_, !outcome_.records().empty()));
+    list(wording::assumptions(spec_, result_.posterior));
     some_of(spec_.properties.size(), 8, "property", "--property",
             [&](std::size_t i) { evidence(i); });
     if (!outcome_.records().empty()) fits();
@@ -116,8 +106,8 @@ class Page {
     html_ += fmt::format("<section class=\"verdict {}\">", to_string(assessment.verdict));
     element("h3", fmt::format("{}: {}", assessment.name, to_string(assessment.verdict)));
     element("code", spec_.source.excerpt(spec_.properties[index].definition));
-    element("p", meaning(assessment.verdict));
-    list(wording::explanation(spec_, spec_.properties[index], assessment, result_.summary,
+    element("p", wording::meaning(assessment.verdict));
+    list(wording::explanation(spec_, spec_.properties[index], result_.posterior, assessment,
                               job_.arguments.confidence));
     html_ += "</section>\n";
   }
@@ -223,7 +213,7 @@ class Page {
   void provenance() {
     const Arguments& arguments = job_.arguments;
     element("h2", "To repeat this");
-    element("p", fmt::format("ltlpc {}, seed {}, confidence {}, error {}.", LTLPC_VERSION,
+    element("p", fmt::format("ltlpc {}, seed {}, level {}, error {}.", LTLPC_VERSION,
                              arguments.seed, arguments.confidence,
                              arguments.error ? fmt::format("{}", *arguments.error) : "by default"));
     std::string command = "ltlpc";

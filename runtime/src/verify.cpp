@@ -11,7 +11,10 @@ Assessment assess(const compiler::Specification& spec, const compiler::Property&
                   const Identified& plant, const VerifyOptions& options) {
   options.validate();
   Assessment assessment = answer(spec, property, plant, options);
-  assessment.notes = wording::notes(spec, plant, assessment);
+  assessment.notes = wording::notes(spec, property, plant, assessment);
+  if (auto& example = assessment.counterexample; example && example->distance > 0) {
+    example->notes.push_back(wording::distance(*example));
+  }
   return assessment;
 }
 
@@ -27,7 +30,9 @@ Verification decide(const compiler::Specification& spec, Identified plant,
   for (const compiler::Property& property : spec.properties) {
     for (const Finding& finding :
          result.properties.emplace_back(assess(spec, property, plant, options)).findings) {
-      if (finding.check < Cause::horizon) continue;
+      const Cause check = finding.check;
+      if (check != Cause::horizon && check != Cause::refuted && check != Cause::model_error)
+        continue;
       result.checks.push_back(
           wording::check(finding, wording::property_finding(spec, property, plant, finding)));
     }

@@ -1,1 +1,3 @@
-target_link_libraries(commands_test PRIVATE nlohmann_json::nlohmann_json)
+foreach(suite commands_test one_answer_test)
+  target_link_libraries(${suite} PRIVATE nlohmann_json::nlohmann_json)
+endforeach()

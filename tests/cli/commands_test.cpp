@@ -119,6 +119,49 @@ TEST_CASE("bad usage and bad files end with exit 2 and their cause") {
   CHECK(here.read("in.csv") == "u\n1\n");
 }
 
+TEST_CASE("no output replaces a record, and each replaces its own earlier one") {
+  const Workspace here;
+  here.write("s.ltl", gain + " property bad = X y <= 0.001");
+  const std::vector<std::string> logs{"u,y\n1,0\n1,0.5\n",
+                                      "1 0\n1 0.5\n",
+                                      "Bench 4\nvolts;rpm\n1,5;300\n2,5;410\n",
+                                      "u,y\n1,0\n1,oops\n1,2\n",
+                                      repeated("a long title\n", 9) + "u,y\n1,0\n1,0.5\n",
+                                      std::string("MATLAB\0\1", 8)};
+  for (const std::string command :
+       {"verify s.ltl --report", "verify s.ltl --witness", "check s.ltl --theta 3 --witness",
+        "compile s.ltl --plot", "design s.ltl --length 5 -o", "design s.ltl --length 5 --plot",
+        "run s.ltl --plant false --dir d --length 5 --report"}) {
+    CAPTURE(command);
+    for (const std::string& log : logs) {
+      here.write("log.csv", log);
+      const auto result = here.run(fmt::format("ltlpc {} log.csv", command));
+      CHECK((result.exit == 2 && contains(result.err, "`log.csv` looks like a record")));
+      CHECK(here.read("log.csv") == log);
+    }
+    if (command.starts_with("run")) continue;
+    here.write("own", "notes of 2 May\nnothing here\nor here\n");
+    CHECK(here.run(fmt::format("ltlpc {0} own; ltlpc {0} own", command)).exit < 2);
+    CHECK_FALSE(contains(here.read("own"), "nothing here"));
+  }
+  here.write("messages", "earlier\n");
+  CHECK(here.run("ltlpc check s.ltl --theta 3 --witness /dev/stderr 2>>messages").exit == 1);
+  CHECK(here.read("messages").starts_with("earlier\nu\n"));
+}
+
+TEST_CASE("an answer says what fails, what each side can promise, and why no input is safe") {
+  const Workspace here;
+  // A heater: y(1) = 20 + theta·u(0), with theta ~ N(40, 1) and u in [0, 1].
+  here.write("s.ltl",
+             "model fir(1, offset = 20) input u in [0, 1] output y prior normal(40, 1) "
+             "property band = X y in [10, 55] property cold = X y <= 15");
+  const std::string text = here.run("ltlpc verify s.ltl").out;
+  CHECK(text.starts_with(
+      "band: violated\n  Chance of failing above 99.99% (chance of holding 2.87e-07"));
+  CHECK(contains(text, "20 <= y <= 61.7 at t = 1"));
+  CHECK(contains(text, "at rest, y is about 20, already past its limit of 15."));
+}
+
 TEST_CASE("a write that fails leaves the old file and no part of the new") {
   const Workspace here;
   here.write("s.ltl", gain);

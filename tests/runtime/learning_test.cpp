@@ -216,7 +216,7 @@ TEST_CASE("no verdict rests on the prior alone") {
 TEST_CASE("an untested range and a short horizon are warned of") {
   const SimulatedLog log = with_plant(simulate_log(Scenario::white, 16), lag(0.9, 0), 0.05);
   const Verification result = verified(
-      "input u in [0, 10] rest 5\noutput y\nproperty p = G[0,5] y - rest(y) <= 9", {log.record});
+      "input u in [3, 7] rest 5\noutput y\nproperty p = G[0,5] y - rest(y) <= 9", {log.record});
   CHECK(status_of(result, "input range") == Check::Status::warning);
   CHECK(status_of(result, "horizon") == Check::Status::warning);
   CHECK(result.properties[0].verdict == Verdict::holds);

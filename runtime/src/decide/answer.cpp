@@ -8,6 +8,8 @@
 #include "decide/convex.hpp"
 #include "decide/counterexample.hpp"
 #include "decide/coverage.hpp"
+#include "decide/history.hpp"
+#include "decide/promise.hpp"
 #include "decide/sampled_mass.hpp"
 
 namespace ltlpc::runtime {
@@ -19,7 +21,12 @@ constexpr solver::Mass withheld{unknown, unknown, unknown, false, false};
 /// A misfit bears on every property, and anything less on those that see its output.
 std::vector<Finding> findings_on(const compiler::Specification& spec,
                                  const compiler::Property& property, const Identified& plant) {
-  std::vector<Finding> findings = range_findings(spec, plant.summary);
+  std::vector<Finding> findings;
+  bool sees_response = false;
+  for (Index o = 0; o < std::ssize(spec.outputs); ++o) {
+    sees_response = sees_response || depends_on_response(property, o);
+  }
+  if (sees_response) findings = range_findings(spec, plant.summary);
   for (const Finding& finding : plant.findings) {
     if (finding.status == Status::misfit || !finding.output ||
         depends_on_response(property, *finding.output)) {
@@ -30,7 +37,26 @@ std::vector<Finding> findings_on(const compiler::Specification& spec,
   return findings;
 }
 
-std::vector<std::string> unmet_premises(const Question& question, const VerifyOptions& options) {
+/// Rows that break a property contradict the model, unless that expects a violation too.
+Finding record_finding(const std::optional<Refutation>& refutation, Verdict expected) {
+  if (!refutation) return {Cause::refuted};
+  return {.check = Cause::refuted,
+          .status = expected == Verdict::violated ? Status::warning : Status::misfit,
+          .size = refutation->excess,
+          .reference = refutation->noise,
+          .rows = refutation->rows};
+}
+
+/// A model that fits far better contradicts the declared one if it reaches another verdict.
+Finding rival_finding(Verdict rival, Verdict declared) {
+  if (rival == declared) return {Cause::model_error};
+  const bool opposed =
+      rival == Verdict::violated || (rival == Verdict::holds && declared == Verdict::violated);
+  return {Cause::model_error, opposed ? Status::misfit : Status::warning};
+}
+
+/// Notes the premises that no probable plant meets, and says whether the whole property's is one.
+bool examine_premises(const Question& question, const VerifyOptions& options, Sampling& sampling) {
   // Fewer plants where each is large, to keep their responses within 80 MB.
   const Index count = std::clamp<Index>(10'000'000 / question.layout.size(), 2, 128);
   std::vector<Vector> responses;
@@ -38,8 +64,10 @@ std::vector<std::string> unmet_premises(const Question& question, const VerifyOp
        solver::draw(question.responses, options.execution.seed, 0, count)) {
     responses.push_back(draw.point(question.responses));
   }
-  return compiler::unmet_premises(question.spec, question.property, question.layout, responses,
-                                  options.budget / 20);
+  const std::uint64_t budget = options.budget / 20;
+  sampling.unmet_premises = compiler::unmet_premises(question.spec, question.property,
+                                                     question.layout, responses, budget);
+  return compiler::is_vacuous(question.spec, question.property, question.layout, responses, budget);
 }
 
 }  // namespace
@@ -59,26 +87,49 @@ void VerifyOptions::validate() const {
 Assessment answer(const compiler::Specification& spec, const compiler::Property& property,
                   const Identified& plant, const VerifyOptions& options) {
   const Question question{spec, property, plant};
+  Assessment result;
+  result.name = property.name;
+  result.findings = findings_on(spec, property, plant);
   Numbers numbers;
-  SampledMass sampled;
+  std::optional<solver::Draw> violator;
   if (property.is_convex()) {
     numbers = convex_numbers(question, options);
   } else {
-    sampled = sampled_mass(question, options);
-    sampled.sampling.unmet_premises = unmet_premises(question, options);
+    SampledMass sampled = sampled_mass(question, options);
     numbers.mass = sampled.mass;
+    violator = std::move(sampled.violator);
+    result.sampling = std::move(sampled.sampling);
+    if (examine_premises(question, options, result.sampling)) {
+      result.findings.push_back({Cause::vacuous, Status::warning});
+    }
   }
-  std::vector<Finding> findings = findings_on(spec, property, plant);
-  const Ruling ruling = rule(numbers, findings, options.confidence);
-  return {ruling.supported ? std::move(numbers) : Numbers{withheld},
-          property.name,
-          ruling.verdict,
-          ruling.reason,
-          std::move(findings),
-          std::move(sampled.sampling),
-          ruling.supported && options.counterexamples
-              ? find_counterexample(question, sampled.violator, options)
-              : std::nullopt};
+
+  const Verdict expected = verdict_of(numbers.mass, options.confidence);
+  const Rows rests = rest_levels(spec, plant, options.execution.seed);
+  Refuter refuter(spec, plant, rests);
+  result.refutation = refuter(property);
+  if (!plant.records->empty())
+    result.findings.push_back(record_finding(result.refutation, expected));
+  Assessment rival;
+  if (plant.rival) {
+    VerifyOptions plain = options;
+    plain.counterexamples = false;
+    // Initial states are the declared model's own, so no other can speak for them.
+    if (spec.initial_set.dimension() == 0) rival = answer(spec, property, *plant.rival, plain);
+    result.findings.push_back(rival_finding(rival.verdict, expected));
+  }
+
+  const Ruling ruling = rule(numbers, result.findings, options.confidence);
+  result.verdict = ruling.verdict;
+  result.reason = ruling.reason;
+  static_cast<Numbers&>(result) = ruling.supported ? std::move(numbers) : Numbers{withheld};
+  if (!ruling.supported) return result;
+  result.rest_levels = rests.row(0);
+  if (result.margin) make_promises(spec, property, plant.rival ? &rival : nullptr, refuter, result);
+  if (options.counterexamples) {
+    result.counterexample = find_counterexample(question, violator, options);
+  }
+  return result;
 }
 
 }  // namespace ltlpc::runtime

@@ -37,11 +37,10 @@ Numbers convex_numbers(const Question& question, const VerifyOptions& options) {
   }
   if (comparisons.size() > most_comparisons) return numbers;
   for (const std::size_t node : comparisons) {
-    numbers.margins.push_back({node, comparisons.size() == 1
-                                         ? slack.quantiles
-                                         : solver::slack(bounds_of(set, node), question.responses,
-                                                         options.confidence, execution)
-                                               .quantiles});
+    numbers.margins.push_back(
+        {node, comparisons.size() == 1
+                   ? slack.quantiles
+                   : solver::slack_quantiles(bounds_of(set, node), question.responses, execution)});
   }
   return numbers;
 }

@@ -1,9 +1,9 @@
 #include "decide/counterexample.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include "ltlpc/solver/projection.hpp"
 
 namespace ltlpc::runtime {
 namespace {
@@ -25,28 +25,6 @@ Plant plant_of(const solver::Draw& draw, double scale) {
     plant.z.tail(normals.size()) = scale * normals;
   }
   return plant;
-}
-
-/// The point of least norm that lies `overshoot` inside each of rows·z ≤ limits, by Hildreth's
-/// method. It may fall short, and is checked afterwards.
-Vector nearest_inside(const Rows& rows, const Vector& limits) {
-  constexpr int sweeps = 200;
-  const Vector norms = rows.rowwise().stableNorm();
-  Vector z = Vector::Zero(rows.cols());
-  Vector multipliers = Vector::Zero(rows.rows());
-  for (int sweep = 0; sweep < sweeps; ++sweep) {
-    double largest = 0;
-    for (Index i = 0; i < rows.rows(); ++i) {
-      if (!std::isnormal(norms[i])) continue;
-      const double excess = (rows.row(i).dot(z) - limits[i]) / norms[i] + overshoot;
-      const double step = std::max(excess, -multipliers[i]);
-      multipliers[i] += step;
-      z -= step / norms[i] * rows.row(i).transpose();
-      largest = std::max(largest, std::abs(step));
-    }
-    if (largest < overshoot / 100) break;
-  }
-  return z;
 }
 
 /// For a fixed input a violation is a set of half-spaces in the parameters, so it alternates: the
@@ -77,10 +55,12 @@ class Hunt {
       const auto broken = witness ? question_.broken_by(*witness) : std::nullopt;
       if (!broken) return;
       const Rows slopes = slopes_of(broken->H, plant);
-      const Vector z = nearest_inside(slopes, broken->b - broken->H * here + slopes * plant.z);
-      const bool settled = (z - plant.z).norm() < overshoot / 5;
-      plant.z = z;
-      if (!(z.norm() < farthest) || !consider(plant) || settled) return;
+      const std::optional<Vector> z = solver::nearest_point(
+          {slopes, broken->b - broken->H * here + slopes * plant.z}, overshoot);
+      if (!z) return;
+      const bool settled = (*z - plant.z).norm() < overshoot / 5;
+      plant.z = *z;
+      if (!(z->norm() < farthest) || !consider(plant) || settled) return;
     }
   }
 
@@ -195,10 +175,6 @@ std::optional<Counterexample> find_counterexample(const Question& question,
                        std::move(*decision.witness),
                        plant.z.norm(),
                        std::move(decision.notes)};
-  if (found.distance > 0) {
-    found.notes.push_back(fmt::format(
-        "That plant lies {:.3g} standard deviations from the estimate.", found.distance));
-  }
   for (std::size_t i = 0; i < question.plant.blocks.size(); ++i) {
     const Identified::Block& block = question.plant.blocks[i];
     found.models.push_back(block.members[block.components[plant.components[i]].member]);

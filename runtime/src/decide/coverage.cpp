@@ -41,13 +41,20 @@ std::vector<Finding> range_findings(const compiler::Specification& spec, const S
   for (Index i = 0; i < std::ssize(summary.inputs); ++i) {
     const compiler::Input& input = spec.inputs[i];
     const TestedRange& tested = summary.inputs[i];
-    const double beyond = std::max({0.0, tested.lower - input.lower, input.upper - tested.upper});
-    const bool covered = beyond <= untested_share * (input.upper - input.lower);
+    // The assumptions may leave less than the declared range.
+    const Vector axis = Vector::Unit(std::ssize(spec.inputs), i);
+    const double lower = input.rest - spec.input_set.support(-axis);
+    const double upper = input.rest + spec.input_set.support(axis);
+    const double beyond = std::max({0.0, tested.lower - lower, upper - tested.upper});
+    const bool covered = beyond <= untested_share * (upper - lower);
+    // The share for rounding lets a range reach exactly one width beyond.
+    const double trusted =
+        spec.model || spec.linear ? HUGE_VAL : (1 + 1e-9) * (tested.upper - tested.lower);
     findings.push_back({.check = Cause::input_range,
                         .status = covered ? Status::ok : Status::warning,
                         .input = i,
                         .size = beyond,
-                        .reference = tested.upper - tested.lower});
+                        .reference = trusted});
   }
   return findings;
 }

@@ -6,6 +6,7 @@
 #include "ltlpc/compiler/lowering.hpp"
 #include "ltlpc/runtime/simulate.hpp"
 #include "ltlpc/solver/sampling.hpp"
+#include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
 namespace {
@@ -135,9 +136,7 @@ std::optional<Stress> stress(const compiler::Specification& spec,
   });
   result.band.resize(length, 3);
   for (Index t = 0; t < length; ++t) {
-    auto values = traces.row(t);
-    if (!values.hasNaN()) std::sort(values.begin(), values.end());
-    result.band.row(t) << values[count / 20], values[count / 2], values[count - 1 - count / 20];
+    result.band.row(t) = Eigen::RowVector3d(solver::sample_quantiles(traces.row(t)).data());
   }
   return result;
 }

@@ -7,14 +7,23 @@ namespace {
 
 /// Whether these numbers would be wrong, or mere prior, if the warning is right.
 bool undermines(const Finding& warning, const Numbers& numbers, Verdict verdict) {
-  if (warning.check == Cause::no_response) {
-    // A violation that a smaller input would avoid is the work of a response that was never seen.
-    return verdict == Verdict::violated && numbers.input_scale.value_or(0) > 0;
-  }
-  return verdict != Verdict::violated && bars_holds(warning);
+  if (verdict != Verdict::violated) return bars_holds(warning);
+  // A violation that a smaller input would avoid is the work of a response that was never seen.
+  return warning.check == Cause::no_response && numbers.input_scale.value_or(0) > 0;
+}
+
+/// What the records show directly comes first, and the other checks in their own order.
+int precedence(const Finding& finding) {
+  return finding.check == Cause::refuted ? -1 : static_cast<int>(finding.check);
 }
 
 }  // namespace
+
+std::optional<std::array<double, 3>> Numbers::margin_of(std::size_t node) const {
+  if (margins.empty()) return margin;
+  const auto own = std::ranges::find(margins, node, &ComparisonMargin::node);
+  return own == margins.end() ? std::nullopt : std::optional(own->quantiles);
+}
 
 Verdict verdict_of(const solver::Mass& mass, double confidence) {
   if (mass.inside - 3 * mass.error > confidence) return Verdict::holds;
@@ -23,19 +32,25 @@ Verdict verdict_of(const solver::Mass& mass, double confidence) {
 }
 
 bool bars_holds(const Finding& finding) {
+  using enum Cause;
   if (finding.status != Status::warning) return finding.status == Status::misfit;
-  return finding.check == Cause::fit || finding.check == Cause::excitation;
+  if (finding.check == input_range) return finding.size > finding.reference;
+  return finding.check == fit || finding.check == excitation || finding.check == model_error ||
+         finding.check == vacuous;
 }
 
 Ruling rule(const Numbers& numbers, std::span<const Finding> findings, double confidence) {
   const Verdict verdict = verdict_of(numbers.mass, confidence);
-  for (const Finding& finding : findings) {
+  std::vector<Finding> failed(findings.begin(), findings.end());
+  std::erase_if(failed, [](const Finding& finding) { return finding.status == Status::ok; });
+  std::ranges::sort(failed, {}, precedence);
+  for (const Finding& finding : failed) {
     if (finding.status == Status::misfit) return {Verdict::misfit, finding.check, false};
   }
-  for (const Finding& finding : findings) {
-    if (finding.status == Status::warning && undermines(finding, numbers, verdict)) {
-      return {Verdict::undecided, finding.check, false};
-    }
+  for (const Finding& finding : failed) {
+    if (!undermines(finding, numbers, verdict)) continue;
+    if (failed.front().check == Cause::refuted) return {Verdict::misfit, Cause::refuted, false};
+    return {Verdict::undecided, finding.check, false};
   }
   if (verdict != Verdict::undecided) return {verdict, std::nullopt, true};
   // More work, and no more data, is what it takes if the error alone stands in the way.

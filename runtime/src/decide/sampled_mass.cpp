@@ -4,6 +4,9 @@
 #include <cmath>
 #include <span>
 
+#include "ltlpc/solver/orthogonal.hpp"
+#include "ltlpc/solver/statistics.hpp"
+
 namespace ltlpc::runtime {
 namespace {
 
@@ -77,8 +80,8 @@ Pilot run_pilot(const Question& question, Decider& decider, const VerifyOptions&
 /// direction. Sobol points are most even on their first axis.
 struct Turned {
   solver::Distribution responses;
-  /// For each block and component, the unit normal of the mirror, or 0.
-  std::vector<std::vector<Vector>> mirrors;
+  /// For each block and component.
+  std::vector<std::vector<solver::Reflection>> mirrors;
 };
 
 Turned turned(const solver::Distribution& responses, const Vector& direction) {
@@ -86,17 +89,10 @@ Turned turned(const solver::Distribution& responses, const Vector& direction) {
   Index first = 0;
   for (solver::GaussianMixture& block : result.responses) {
     const Index size = block.components.front().map->linear.rows();
-    std::vector<Vector>& mirrors = result.mirrors.emplace_back();
+    auto& mirrors = result.mirrors.emplace_back();
     for (auto& [weight, gaussian, map] : block.components) {
       const Vector slope = map->linear.transpose() * direction.segment(first, size);
-      Vector mirror = (gaussian.factor.transpose() * slope).stableNormalized();
-      if (!mirror.allFinite()) mirror.setZero();
-      if (!mirror.isZero(0)) {
-        mirror[0] += std::copysign(1.0, mirror[0]);
-        mirror.normalize();
-        gaussian.factor -= (2 * gaussian.factor * mirror).eval() * mirror.transpose();
-      }
-      mirrors.push_back(std::move(mirror));
+      mirrors.emplace_back(gaussian.factor.transpose() * slope).turn(gaussian.factor);
     }
     first += size;
   }
@@ -132,7 +128,7 @@ DrawCount count_draws(const std::vector<Lane>& all) {
   Index each = std::ssize(all.front().verdicts);
   for (const Lane& lane : all) each = std::min(each, std::ssize(lane.verdicts));
   DrawCount result{.draws = each * static_cast<Index>(lanes)};
-  Eigen::ArrayXd held(lanes);
+  Vector held(lanes);
   for (std::size_t i = 0; i < lanes; ++i) {
     const std::span counted(all[i].verdicts.data(), static_cast<std::size_t>(each));
     held[static_cast<Index>(i)] = static_cast<double>(std::ranges::count(counted, Verdict::holds));
@@ -140,10 +136,10 @@ DrawCount count_draws(const std::vector<Lane>& all) {
   }
   const auto draws = static_cast<double>(result.draws);
   // The lanes can agree by chance, since Sobol points fix a count to within one: add that 1/4.
-  const double variance = (held - held.mean()).square().sum() / (lanes - 1) + 0.25;
+  const double scatter =
+      std::hypot(solver::replicate_mean(held).error * lanes, std::sqrt(0.25 * lanes));
   solver::Mass& mass = result.mass;
-  mass.error =
-      std::min(1.0, (std::sqrt(variance * lanes) + static_cast<double>(result.undecided)) / draws);
+  mass.error = std::min(1.0, (scatter + static_cast<double>(result.undecided)) / draws);
   // A side of mass 3/n escapes n draws one time in twenty.
   const bool one_sided = held.sum() == 0 || held.sum() == draws;
   const double inside = held.sum() == 0 ? 3 : (held.sum() == draws ? draws - 3 : held.sum());
@@ -168,8 +164,7 @@ std::optional<solver::Draw> first_violator(const std::vector<Lane>& all, const T
     solver::Draw draw =
         solver::draw(law.responses, lane.seed, found - lane.verdicts.begin(), 1).front();
     for (std::size_t block = 0; block < draw.normals.size(); ++block) {
-      const Vector& mirror = law.mirrors[block][draw.components[block]];
-      draw.normals[block] -= 2 * mirror.dot(draw.normals[block]) * mirror;
+      draw.normals[block] = law.mirrors[block][draw.components[block]](draw.normals[block]);
     }
     return draw;
   }

@@ -9,6 +9,7 @@
 #include "design/form.hpp"
 #include "design/nested_monte_carlo.hpp"
 #include "design/patterns.hpp"
+#include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
 namespace {
@@ -163,7 +164,7 @@ class Search {
         errors = errors.size() == 0 ? own : Vector(errors + own);
       }
       if (best.size() > 0) {
-        const SampleMean change = mean_of(errors - best_errors);
+        const solver::Estimate change = solver::replicate_mean(errors - best_errors);
         if (change.value + change.error >= 0) continue;
       }
       best = std::move(inputs);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ltlpc/runtime/design.hpp"
+#include "ltlpc/solver/admissible.hpp"
 
 namespace ltlpc::runtime {
 
@@ -20,7 +21,7 @@ class InputLimits {
   /// Throws std::invalid_argument on a bad range, and grammar::SourceError if no input is left.
   InputLimits(const compiler::Specification& spec, const DesignOptions& options);
 
-  [[nodiscard]] Index inputs() const { return lower_.size(); }
+  [[nodiscard]] Index inputs() const { return centre_.size(); }
   [[nodiscard]] Index hold() const { return hold_; }
   [[nodiscard]] const solver::Polytope& set() const { return set_; }
   /// The set holds the sums of one mixture of the corners of each group. A corner is zero on the
@@ -40,14 +41,7 @@ class InputLimits {
   [[nodiscard]] Rows admitted(Rows inputs) const;
 
  private:
-  [[nodiscard]] bool contains(const Vector& u, bool strictly) const;
-  [[nodiscard]] Vector clamped(const Vector& u) const;
-  [[nodiscard]] std::optional<Vector> pulled_inside(const Vector& u) const;
-  [[nodiscard]] Vector onto_broken_faces(Vector u, Index turn) const;
-
-  solver::Polyhedron assumptions_;
-  Vector lower_;
-  Vector upper_;
+  solver::AdmissibleSet admissible_;
   Index hold_;
   solver::Polytope set_;
   Rows corners_;

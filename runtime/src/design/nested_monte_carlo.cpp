@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "ltlpc/solver/statistics.hpp"
+
 namespace ltlpc::runtime {
 namespace {
 
@@ -80,7 +82,7 @@ class Scramble {
       sample_.draw(outcome, from + known * batch, plants);
       shares.conservativeResize(count);
       shares.tail(count - known) = shares_inside(plants);
-      const SampleMean share = mean_of(shares);
+      const solver::Estimate share = solver::replicate_mean(shares);
       const double grain = 0.03 / std::sqrt(static_cast<double>(count));
       if (count == most_batches ||
           !(std::abs(share.value - 0.5) < 2 * std::hypot(share.error, grain))) {
@@ -136,24 +138,20 @@ Vector each(const std::vector<ScrambleMeans>& scrambles, double ScrambleMeans::*
 }
 
 /// Where the experiment changes little, the change is what can be estimated well.
-SampleMean error_after(const std::vector<ScrambleMeans>& scrambles, const solver::Mass& mass) {
+solver::Estimate error_after(const std::vector<ScrambleMeans>& scrambles,
+                             const solver::Mass& mass) {
   const Vector wrong = each(scrambles, &ScrambleMeans::wrong);
-  const SampleMean direct = mean_of(wrong);
+  const solver::Estimate direct = solver::replicate_mean(wrong);
   if (direct.value < 0.8 * std::min(mass.inside, mass.outside) || mass.error > wanted_error) {
     return direct;
   }
   const Vector excess = each(scrambles, &ScrambleMeans::inside).array() - mass.inside;
-  const SampleMean adjusted = mean_of(wrong - (mass.inside < mass.outside ? 1 : -1) * excess);
+  const solver::Estimate adjusted =
+      solver::replicate_mean(wrong - (mass.inside < mass.outside ? 1 : -1) * excess);
   return {adjusted.value, std::hypot(adjusted.error, mass.error)};
 }
 
 }  // namespace
-
-SampleMean mean_of(const Vector& estimates) {
-  const auto count = static_cast<double>(estimates.size());
-  const double mean = estimates.mean();
-  return {mean, std::sqrt((estimates.array() - mean).square().sum() / (count * (count - 1)))};
-}
 
 Vector rough_errors(const Region& region, const Preposterior& preposterior, Criterion criterion,
                     double work, const solver::Execution& execution) {
@@ -170,7 +168,7 @@ DecisionError decision_error(const Region& region, const Preposterior& preposter
   if (!region.is_convex() && wave * chunk * usual_draws * region.cost() > most_work) return result;
   const Index outcomes = outcomes_for(region, preposterior, most_work / 4);
   std::vector<ScrambleMeans> scrambles;
-  SampleMean after;
+  solver::Estimate after;
   for (double spent = 0; spent < 1 && (scrambles.empty() || after.error > wanted_error);) {
     add_wave(region, preposterior, Criterion::decision, outcomes, execution, scrambles);
     after = error_after(scrambles, mass);
@@ -180,7 +178,8 @@ DecisionError decision_error(const Region& region, const Preposterior& preposter
   if (!std::isfinite(after.value) || (!region.is_convex() && after.error > tolerable_error)) {
     return result;
   }
-  if (const SampleMean inside = mean_of(each(scrambles, &ScrambleMeans::inside));
+  if (const solver::Estimate inside =
+          solver::replicate_mean(each(scrambles, &ScrambleMeans::inside));
       !region.is_convex() && inside.error < mass.error) {
     result = {std::min(inside.value, 1 - inside.value), {}, inside.error};
   }

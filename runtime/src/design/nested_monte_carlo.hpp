@@ -10,15 +10,6 @@
 /// posterior of each.
 namespace ltlpc::runtime {
 
-struct SampleMean {
-  double value = 0;
-  /// Its standard error.
-  double error = 0;
-};
-
-/// The mean of independent estimates.
-[[nodiscard]] SampleMean mean_of(const Vector& estimates);
-
 /// Independent estimates of the paper's (9), or of its (11) for the relaxed criterion, from about
 /// `work` nanoseconds. Experiments that share the seed share their random numbers.
 [[nodiscard]] Vector rough_errors(const Region& region, const Preposterior& preposterior,

@@ -7,14 +7,14 @@
 
 #include "identify/information/cholesky.hpp"
 #include "ltlpc/solver/sampling.hpp"
+#include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
 namespace {
 
-/// The place that a uniform number picks, by weights that are summed up.
 Index pick(const Eigen::Ref<const Vector>& cumulative, double uniform) {
-  const double* const last = cumulative.data() + cumulative.size() - 1;
-  return std::upper_bound(cumulative.data(), last, uniform * *last) - cumulative.data();
+  const std::span sums(cumulative.data(), static_cast<std::size_t>(cumulative.size()));
+  return static_cast<Index>(solver::pick(sums, uniform));
 }
 
 }  // namespace

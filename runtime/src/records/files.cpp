@@ -25,7 +25,8 @@ namespace fs = std::filesystem;
 
 bool write_through(const fs::path& file, const std::function<void(std::ostream&)>& write) {
   errno = 0;
-  std::ofstream stream(file, std::ios::binary);
+  std::ofstream stream(file,
+                       std::ios::binary | (is_open_stream(file) ? std::ios::app : std::ios::trunc));
   if (stream) write(stream);
   if (stream) stream.close();
   return stream.good();
@@ -78,6 +79,12 @@ std::string read_file(const fs::path& file, std::size_t limit) {
   }
 }
 
+bool is_open_stream(const fs::path& file) {
+  const fs::path folder = file.parent_path();
+  return file == "/dev/stdout" || file == "/dev/stderr" || folder == "/dev/fd" ||
+         folder == "/proc/self/fd";
+}
+
 void check_writable(const fs::path& file) {
   if (fs::is_directory(file) || !file.has_filename()) {
     errno = EISDIR;
@@ -91,7 +98,7 @@ void check_writable(const fs::path& file) {
 void write_file(const fs::path& file, const std::function<void(std::ostream&)>& write) {
   check_writable(file);
   // A device or a pipe cannot be replaced.
-  if (fs::exists(file) && !fs::is_regular_file(file)) {
+  if (is_open_stream(file) || (fs::exists(file) && !fs::is_regular_file(file))) {
     if (!write_through(file, write)) fail("write", file);
     return;
   }

@@ -1,10 +1,9 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "ltlpc/compiler/quantity.hpp"
-#include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "wording/figures.hpp"
 
@@ -13,27 +12,27 @@ namespace {
 
 using compiler::Quantity;
 using compiler::Specification;
-using compiler::Verdict;
 using runtime::Assessment;
+
+constexpr std::size_t most_promises = 6;
 
 std::string level(double confidence) { return fmt::format("{:.12g}%", 100 * confidence); }
 
-std::string how_sure(const solver::Mass& mass, double confidence) {
-  const bool safe = mass.inside >= mass.outside;
-  const double smaller = std::min(mass.inside, mass.outside);
-  const bool of_risk = safe || (smaller >= 0.01 && !mass.bound);
-  std::string figure = fmt::format("{:.3g}", of_risk ? mass.outside : mass.inside);
-  if (mass.bound) {
-    figure = fmt::format("at most {:.2g}", smaller);
-  } else if (mass.error > 0) {
-    figure += fmt::format(" \u00B1 {:.1g}", mass.error);
-  }
+/// Whether an answer leads with the chance that the property fails.
+bool leads_with_risk(const Assessment& assessment) {
+  return assessment.verdict == compiler::Verdict::violated ||
+         (assessment.mass.bound && assessment.mass.outside > assessment.mass.inside);
+}
 
-  const double doubt = mass.bound || mass.error > 0 ? 1e-300 : 0;
-  return fmt::format("Confidence {}{} ({} {}); a verdict needs {} either way.",
-                     mass.bound && smaller >= 1e-4 ? (safe ? "at least " : "at most ") : "",
-                     percent(std::max(mass.inside, doubt), std::max(mass.outside, doubt)),
-                     of_risk ? "risk" : "chance of holding", figure, level(confidence));
+std::string how_sure(const Assessment& assessment, double confidence) {
+  const solver::Mass& mass = assessment.mass;
+  const bool failing = leads_with_risk(assessment);
+  const double other = failing ? mass.inside : mass.outside;
+  std::string figure =
+      mass.bound ? fmt::format("at most {:.2g}", other) : fmt::format("{:.3g}", other);
+  if (!mass.bound && mass.error > 0) figure += fmt::format(" \u00B1 {:.1g}", mass.error);
+  return fmt::format("C{} ({} {}); a verdict needs {} either way.", chance(assessment).substr(1),
+                     failing ? "chance of holding" : "risk", figure, level(confidence));
 }
 
 std::string when(const std::vector<compiler::Interval>& times) {
@@ -47,51 +46,71 @@ std::string when(const std::vector<compiler::Interval>& times) {
   return fmt::format("at t = {}", fmt::join(parts, ", "));
 }
 
-/// Every limit moved in by the margin's 5% quantile holds with probability 95%, all at once.
-std::string promise(const Specification& spec, const compiler::Property& property,
-                    const std::array<double, 3>& margin) {
-  constexpr std::size_t most_limits = 6;
+std::string promises(const Assessment& assessment) {
+  const auto bound = [&](const Quantity::Limit& limit) {
+    const std::array<double, 3> margin = assessment.margin_of(limit.node).value();
+    return rounded(limit.value, margin[2] - margin[0], limit.upper ? Round::up : Round::down);
+  };
   std::vector<std::string> parts;
   std::size_t count = 0;
-  for (const Quantity& quantity : quantities(spec, property)) {
-    const auto moved = [&](const Quantity::Limit& limit) {
-      return rounded(limit.value + (limit.upper ? -margin[0] : margin[0]), margin[2] - margin[0],
-                     limit.upper ? Round::up : Round::down);
-    };
+  for (const Quantity& quantity : assessment.promises) {
     count += quantity.limits.size();
-    for (std::size_t i = 0; i < quantity.limits.size() && count <= most_limits; ++i) {
+    for (std::size_t i = 0; i < quantity.limits.size(); ++i) {
       const Quantity::Limit& limit = quantity.limits[i];
       const Quantity::Limit& next = quantity.limits[std::min(i + 1, quantity.limits.size() - 1)];
       if (next.upper != limit.upper && std::ranges::equal(limit.times, next.times)) {
-        parts.push_back(fmt::format("{} <= {} <= {} {}", moved(limit.upper ? next : limit),
-                                    quantity.name, moved(limit.upper ? limit : next),
+        parts.push_back(fmt::format("{} <= {} <= {} {}", bound(limit.upper ? next : limit),
+                                    quantity.name, bound(limit.upper ? limit : next),
                                     when(limit.times)));
         ++i;
       } else {
         parts.push_back(fmt::format("{} {} {} {}", quantity.name,
-                                    limit.upper ? "<=" : ">=", moved(limit), when(limit.times)));
+                                    limit.upper ? "<=" : ">=", bound(limit), when(limit.times)));
       }
     }
   }
-  if (count > most_limits || parts.empty()) {
-    parts = {fmt::format("every limit, made {} by {}", margin[0] >= 0 ? "tighter" : "looser",
-                         rounded(std::abs(margin[0]), margin[2] - margin[0],
-                                 margin[0] >= 0 ? Round::down : Round::up))};
+  if (parts.size() > most_promises) {
+    parts[most_promises] = fmt::format("and {} more in the JSON", parts.size() - most_promises);
+    parts.resize(most_promises + 1);
   }
-  return fmt::format("Can be promised at 95%: {}.", fmt::join(parts, "; "));
+  return fmt::format("Can be promised{} at 95%: {}.", count > 1 ? ", each side" : "",
+                     fmt::join(parts, "; "));
 }
 
-std::string safe_input(const Specification& spec, std::optional<double> scale,
-                       const runtime::Summary& summary, double confidence) {
-  if (!scale)
-    return fmt::format("Safe input at {}: any size, for a linear plant.", level(confidence));
-  if (*scale == 0) return fmt::format("Safe input at {}: none, however small.", level(confidence));
+/// The limit that the plant's level at rest breaks, or else comes nearest to breaking.
+std::string why_none_is_safe(const Specification& spec, const compiler::Property& property,
+                             const Assessment& assessment) {
+  if (spec.initial_set.dimension() > 0) {
+    return "With every input at rest, a declared initial state can already break it.";
+  }
+  double least = HUGE_VAL;
+  std::string reason = "It is false whatever the input.";
+  for (const Quantity& quantity : compiler::quantities(spec, property)) {
+    double value = quantity.shift;
+    for (const compiler::Term& term : quantity.terms) {
+      if (term.kind != compiler::Term::Kind::offset) continue;
+      value += term.coefficient * assessment.rest_levels[term.signal];
+    }
+    for (const Quantity::Limit& limit : quantity.limits) {
+      const double slack = limit.upper ? limit.value - value : value - limit.value;
+      if (slack >= least) continue;
+      least = slack;
+      reason = fmt::format("With every input at rest, {} is about {}, {} its limit of {:g}{}.",
+                           quantity.name, rounded(value, std::abs(slack)),
+                           slack < 0 ? "already past" : "too near", limit.value + 0.0,
+                           slack > 0 ? " for how well that level is known" : "");
+    }
+  }
+  return reason;
+}
+
+std::string safe_input(const Specification& spec, double scale, const runtime::Summary& summary) {
   std::vector<std::string> ranges;
   bool tested = true;
   for (std::size_t i = 0; i < spec.inputs.size(); ++i) {
     const compiler::Input& input = spec.inputs[i];
-    const double lower = input.rest + *scale * (input.lower - input.rest);
-    const double upper = input.rest + *scale * (input.upper - input.rest);
+    const double lower = input.rest + scale * (input.lower - input.rest);
+    const double upper = input.rest + scale * (input.upper - input.rest);
     ranges.push_back(fmt::format("{} in [{}, {}]", input.name,
                                  rounded(lower, (upper - lower) / 10, Round::up),
                                  rounded(upper, (upper - lower) / 10, Round::down)));
@@ -99,97 +118,66 @@ std::string safe_input(const Specification& spec, std::optional<double> scale,
              (summary.inputs.empty() || (lower >= std::min(summary.inputs[i].lower, input.lower) &&
                                          upper <= std::max(summary.inputs[i].upper, input.upper)));
   }
-  return fmt::format("Safe input at {}: {} times the declared set, {}{}{}.", level(confidence),
-                     rounded(*scale, *scale, Round::down), fmt::join(ranges, ", "),
+  return fmt::format("{} times the declared set, {}{}{}.", rounded(scale, scale, Round::down),
+                     fmt::join(ranges, ", "),
                      spec.assumptions.b.size() > 0 ? ", with the assumptions scaled alike" : "",
                      tested ? "" : ", if the plant stays linear that far");
 }
 
+/// The margin, and what follows from it.
+void explain_margin(const Specification& spec, const compiler::Property& property,
+                    const runtime::Identified& plant, const Assessment& assessment,
+                    double confidence, std::vector<std::string>& lines) {
+  lines.push_back(
+      fmt::format("Margin under the worst input: {}.", with_interval(assessment.margin.value())));
+  const auto bar = std::ranges::find_if(assessment.findings, runtime::bars_holds);
+  if (bar != assessment.findings.end()) {
+    lines.push_back(fmt::format(
+        "No looser bound or smaller input is given, since the {} check warns.", code(bar->check)));
+    return;
+  }
+  if (!assessment.promises.empty()) lines.push_back(promises(assessment));
+  const std::optional<double>& scale = assessment.input_scale;
+  // The scale is the model's word alone, and the records or the rival speak against the model.
+  if (scale != 0 && (assessment.broken_promise || plant.rival)) return;
+  lines.push_back(fmt::format(
+      "Safe input at {}: {}", level(confidence),
+      !scale        ? "any size, for a linear plant."
+      : *scale == 0 ? "none, however small. " + why_none_is_safe(spec, property, assessment)
+                    : safe_input(spec, *scale, plant.summary)));
+}
+
 }  // namespace
 
-std::vector<std::string> notes(const Specification&, const runtime::Identified&,
-                               const Assessment& assessment) {
-  std::vector<std::string> lines;
-  const runtime::Sampling& sampling = assessment.sampling;
-  if (sampling.undecided > 0) {
-    lines.push_back(fmt::format(
-        "{} of the {} plants drawn were left undecided, because {}. They count against the "
-        "confidence, and towards its error.",
-        sampling.undecided, sampling.plants, sampling.obstacle));
-  } else if (sampling.cut_short) {
-    lines.push_back(
-        fmt::format("Sampling used up its budget after {} plants, short of the accuracy asked for.",
-                    sampling.plants));
-  }
-  lines.insert(lines.end(), sampling.unmet_premises.begin(), sampling.unmet_premises.end());
-  if (!assessment.supported() && assessment.reason != runtime::Cause::budget) {
-    lines.push_back(
-        fmt::format("The `{}` check leaves no confidence to give, and no bound to promise.",
-                    code(assessment.reason.value())));
-  }
-  return lines;
+std::string chance(const Assessment& assessment) {
+  const solver::Mass& mass = assessment.mass;
+  const bool failing = leads_with_risk(assessment);
+  // A sampled chance is never exactly 0 or 1.
+  const double least = mass.bound || mass.error > 0 ? 1e-300 : 0;
+  const double lead = std::max(failing ? mass.outside : mass.inside, least);
+  const double other = std::max(failing ? mass.inside : mass.outside, least);
+  return fmt::format("{} {}{}", failing ? "chance of failing" : "confidence",
+                     mass.bound && other >= 1e-4 ? "at least " : "", percent(lead, other));
 }
 
 std::vector<std::string> explanation(const Specification& spec, const compiler::Property& property,
-                                     const Assessment& assessment, const runtime::Summary& summary,
+                                     const runtime::Identified& plant, const Assessment& assessment,
                                      double confidence) {
   if (!assessment.supported()) return assessment.notes;
-  std::vector<std::string> lines{how_sure(assessment.mass, confidence)};
-  if (!spec.model && std::min(assessment.mass.inside, assessment.mass.outside) < 1e-4) {
+  const solver::Mass& mass = assessment.mass;
+  std::vector<std::string> lines{how_sure(assessment, confidence)};
+  if (!spec.model && std::min(mass.inside, mass.outside) < 1e-4) {
     lines.emplace_back(
         "With a learned model, so small a chance shows a clear case, not a measured rate.");
   }
-  if (assessment.margin) {
-    lines.push_back(
-        fmt::format("Margin under the worst input: {}.", with_interval(*assessment.margin)));
-    lines.push_back(promise(spec, property, *assessment.margin));
-    lines.push_back(safe_input(spec, assessment.input_scale, summary, confidence));
-  }
-
+  if (assessment.margin) explain_margin(spec, property, plant, assessment, confidence, lines);
   lines.insert(lines.end(), assessment.notes.begin(), assessment.notes.end());
-  if (assessment.verdict == Verdict::undecided && assessment.notes.empty()) {
-    lines.emplace_back("More data can decide it: `ltlpc design` chooses the next experiment.");
+  if (assessment.reason == runtime::Cause::more_data) {
+    lines.emplace_back(
+        std::max(mass.inside, mass.outside) > confidence
+            ? "A smaller --error may decide it, and so can more data."
+            : "More data can decide it: `ltlpc design` chooses the next experiment.");
   }
-  return lines;
-}
-
-std::vector<std::string> concerns(std::span<const runtime::Check> checks) {
-  std::vector<std::string> lines;
-  for (const auto status : {runtime::Status::misfit, runtime::Status::warning}) {
-    for (const runtime::Check& check : checks) {
-      if (check.status == status)
-        lines.push_back(fmt::format("{}: {}", code(status), grammar::printable(check.detail)));
-    }
-  }
-  return lines;
-}
-
-std::vector<std::string> premises(const Specification& spec, bool has_records) {
-  std::vector<std::string> lines{fmt::format(
-      "The verdict is about the noise-free output of a linear model, started {}.",
-      spec.initial_set.dimension() > 0 ? "from any declared initial state" : "at rest")};
-  if (!has_records) {
-    lines.push_back(fmt::format("There is no record: it rests on {} and the declared prior alone.",
-                                spec.model->basis.name));
-    return lines;
-  }
-  lines.emplace_back("The records are taken to be open-loop: no controller fed an output back.");
-  std::vector<std::string> declared;
-  std::vector<std::string> learned;
-  if (spec.model) declared.push_back(spec.model->basis.name);
-  if (!spec.model) learned.emplace_back("the model");
-  if (spec.prior) declared.emplace_back("the prior");
-  if (spec.noise)
-    declared.emplace_back(spec.noise->variance ? "white noise of known level" : "white noise");
-  if (!spec.noise || !spec.noise->variance)
-    learned.emplace_back(spec.noise ? "the noise's level" : "the noise's level and colour");
-  (spec.records.start_at_rest ? declared : learned)
-      .emplace_back(spec.records.start_at_rest ? "records that start at rest"
-                                               : "each record's start");
-  if (!declared.empty())
-    lines.push_back(fmt::format("Taken as declared: {}.", fmt::join(declared, ", ")));
-  if (!learned.empty())
-    lines.push_back(fmt::format("Counted as uncertain: {}.", fmt::join(learned, ", ")));
   return lines;
 }
 

@@ -55,6 +55,15 @@ std::string_view code(runtime::Status status) {
   return names.at(static_cast<std::size_t>(status));
 }
 
+std::string_view meaning(compiler::Verdict verdict) {
+  constexpr std::array sentences{
+      "The plant meets this requirement for every admissible input.",
+      "Some admissible input makes the plant break this requirement.",
+      "What is known does not settle this requirement either way.",
+      "The records contradict the model, so it cannot judge this requirement."};
+  return sentences.at(static_cast<std::size_t>(verdict));
+}
+
 runtime::Check check(const runtime::Finding& finding, std::string detail) {
   std::string name(code(finding.check));
   std::ranges::replace(name, '_', ' ');

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "ltlpc/compiler/quantity.hpp"
 #include "ltlpc/runtime/posterior.hpp"
 #include "ltlpc/runtime/rule.hpp"
 
@@ -51,6 +52,16 @@ struct Sampling {
   std::vector<std::string> unmet_premises;
 };
 
+/// Rows of a record that break a comparison for longer and farther than white noise could.
+struct Refutation {
+  /// In the property's nodes.
+  std::size_t node = 0;
+  RowSpan rows;
+  /// The median excess over the limit, and the deviation of the white noise in it.
+  double excess = 0;
+  double noise = 0;
+};
+
 /// The answer for one property. Numbers that the records cannot support are NaN in `mass`, and
 /// absent elsewhere.
 struct Assessment : Numbers {
@@ -60,6 +71,13 @@ struct Assessment : Numbers {
   std::optional<Cause> reason;
   /// All that bear on it: the plant's, and its own.
   std::vector<Finding> findings;
+  std::optional<Refutation> refutation;
+  /// The tightest limits that each hold with probability 95%, and that no record breaks.
+  std::vector<compiler::Quantity> promises;
+  /// Rows that break a limit which the posterior would have promised.
+  std::optional<Refutation> broken_promise;
+  /// The median of each output's rest(y).
+  Vector rest_levels;
   Sampling sampling;
   std::optional<Counterexample> counterexample;
   /// Sentences for the user.

@@ -31,6 +31,10 @@ class InputFile {
 /// A file's bytes. Throws std::system_error, or LimitError past `limit` bytes.
 [[nodiscard]] std::string read_file(const std::filesystem::path& file, std::size_t limit);
 
+/// Whether the name stands for a stream that is already open, as /dev/stderr does. Whatever file
+/// lies behind it is added to, and never replaced.
+[[nodiscard]] bool is_open_stream(const std::filesystem::path& file);
+
 /// Throws the std::system_error that write_file would, where that can be foreseen.
 void check_writable(const std::filesystem::path& file);
 

@@ -26,10 +26,10 @@ enum class Cause {
   agreement,     ///< How far parts of the records are apart, in standard deviations.
 
   // Checks of the specification against what was identified.
-  input_range,  ///< How far the input's range passes the tested one, and the tested one's width.
+  input_range,  ///< How far the input's range passes the tested one, and how far it may.
   horizon,      ///< The share of the output's swing that builds up later than the property looks.
   refuted,      ///< The records break the property.
-  model_error,  ///< The confidence under the rival, which does not reach `holds`.
+  model_error,  ///< The rival does not reach the same verdict.
   vacuous,      ///< No input meets the property's premise.
 
   // The numbers themselves.

@@ -25,6 +25,11 @@ enum class Content { inputs, inputs_and_outputs };
                                   std::string name, Content content = Content::inputs_and_outputs,
                                   const solver::Execution& execution = {});
 
+/// Whether replacing a file could destroy a record: it is binary, or a table of numbers with more
+/// than `spare_columns` columns. Throws std::system_error if it exists and cannot be read.
+[[nodiscard]] bool holds_measurements(const compiler::Specification& spec,
+                                      const std::filesystem::path& file, Index spare_columns);
+
 /// Plain CSV that reads back as the same numbers under the same specification. `outputs` may have
 /// no columns.
 [[nodiscard]] std::string to_csv(const compiler::Specification& spec, const Rows& inputs,

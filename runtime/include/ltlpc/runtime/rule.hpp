@@ -34,6 +34,10 @@ struct Numbers {
   /// The largest factor on the input set at which the confidence is reached: 0 if none does, and
   /// absent if all do or the property is not convex.
   std::optional<double> input_scale;
+
+  /// A comparison's own margin, or the common one if they are many. Absent if another comparison
+  /// is always as tight.
+  [[nodiscard]] std::optional<std::array<double, 3>> margin_of(std::size_t node) const;
 };
 
 struct Ruling {
@@ -50,7 +54,7 @@ struct Ruling {
 /// Whether no property that this finding bears on can hold, nor have a bound promised.
 [[nodiscard]] bool bars_holds(const Finding& finding);
 
-/// `findings` are those that bear on the property. Of several reasons, the first is given.
+/// `findings` are those that bear on the property. Their order does not matter.
 [[nodiscard]] Ruling rule(const Numbers& numbers, std::span<const Finding> findings,
                           double confidence);
 

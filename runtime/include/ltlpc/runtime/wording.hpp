@@ -40,16 +40,25 @@ namespace ltlpc::wording {
 
 /// Assessment::notes: why there is no verdict, and what to know beside the numbers.
 [[nodiscard]] std::vector<std::string> notes(const compiler::Specification& spec,
+                                             const compiler::Property& property,
                                              const runtime::Identified& plant,
                                              const runtime::Assessment& assessment);
 
-/// What a verdict means, how sure it is, which bound can be promised and how large an input is
-/// safe.
+[[nodiscard]] std::string distance(const runtime::Counterexample& example);
+
+/// "confidence 97.37%" or "chance of failing 99.20%", for an assessment that has its numbers.
+[[nodiscard]] std::string chance(const runtime::Assessment& assessment);
+
+/// How sure a verdict is, which bounds can be promised and how large an input is safe; then its
+/// notes.
 [[nodiscard]] std::vector<std::string> explanation(const compiler::Specification& spec,
                                                    const compiler::Property& property,
+                                                   const runtime::Identified& plant,
                                                    const runtime::Assessment& assessment,
-                                                   const runtime::Summary& summary,
                                                    double confidence);
+
+/// What a verdict means, for a reader who does not know the four words.
+[[nodiscard]] std::string_view meaning(compiler::Verdict verdict);
 
 /// Gains, delays, settling times, noise and fit, and the inputs that were tested.
 [[nodiscard]] std::vector<std::string> lessons(const compiler::Specification& spec,
@@ -59,7 +68,7 @@ namespace ltlpc::wording {
 [[nodiscard]] std::vector<std::string> concerns(std::span<const runtime::Check> checks);
 
 /// What the verdicts rest on.
-[[nodiscard]] std::vector<std::string> premises(const compiler::Specification& spec,
-                                                bool has_records);
+[[nodiscard]] std::vector<std::string> assumptions(const compiler::Specification& spec,
+                                                   const runtime::Identified& plant);
 
 }  // namespace ltlpc::wording

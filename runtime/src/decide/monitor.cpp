@@ -1,0 +1,103 @@
+#include "decide/monitor.hpp"
+
+#include <algorithm>
+
+namespace ltlpc::runtime {
+namespace {
+
+using compiler::forever;
+using compiler::Node;
+
+/// For each row, the first one from there on whose flag has some value; `forever` if there is none.
+class NextRow {
+ public:
+  NextRow(const Flags& flags, bool value) : next_(flags.size()) {
+    Index found = forever;
+    for (Index t = flags.size() - 1; t >= 0; --t) next_[t] = found = flags[t] == value ? t : found;
+  }
+
+  [[nodiscard]] Index operator()(Index t) const {
+    return std::max(t, next_[std::min(t, std::ssize(next_) - 1)]);
+  }
+
+ private:
+  std::vector<Index> next_;
+};
+
+/// The rows that lie first..last after a flagged one.
+Flags reached(const Flags& flags, Index first, Index last) {
+  const NextRow next(flags, true);
+  return Flags::NullaryExpr(flags.size(), [&](Index t) {
+    const Index from = last > t ? 0 : t - last;
+    return from < flags.size() && next(from) <= t - first;
+  });
+}
+
+}  // namespace
+
+const Flags& Monitor::fails(std::size_t index) {
+  if (const auto found = known_.find(index); found != known_.end()) return found->second;
+  const Node& node = property_.nodes[index];
+  if (node.kind == Node::Kind::comparison) return known_[index] = comparison_fails_(index);
+  if (node.kind != Node::Kind::all && node.kind != Node::Kind::any) {
+    return known_[index] = temporal_fails(node);
+  }
+  Flags result = Flags::Constant(rows_, node.kind == Node::Kind::any);
+  for (const std::size_t child : node.children) {
+    result = node.kind == Node::Kind::any ? Flags(result && fails(child)) : result || fails(child);
+  }
+  return known_[index] = std::move(result);
+}
+
+Flags Monitor::temporal_fails(const Node& node) {
+  // An until is an eventually, and a release an always, whose window the first child cuts short.
+  const bool binary = node.kind == Node::Kind::until || node.kind == Node::Kind::release;
+  const bool needs_all = node.kind == Node::Kind::eventually || node.kind == Node::Kind::until;
+  const NextRow second(fails(node.children.back()), !needs_all);
+  const NextRow first(fails(node.children.front()), needs_all);
+  return Flags::NullaryExpr(rows_, [&](Index t) {
+    const Index from = t + node.window.first;
+    if (from < (binary ? t : 0)) return false;
+    const Index end = std::min(node.window.last, forever - rows_) + t;
+    const Index to = binary ? std::min(end, first(t)) : end;
+    return needs_all == (second(from) > to);
+  });
+}
+
+std::map<std::size_t, Flags> Monitor::decisive_rows(std::size_t root, Flags asked) {
+  std::map<std::size_t, Flags> open{{root, std::move(asked)}};
+  std::map<std::size_t, Flags> comparisons;
+  const auto pass = [&](std::size_t child, const Flags& rows) {
+    if (!rows.any()) return;
+    const auto [entry, fresh] = open.try_emplace(child, rows);
+    if (!fresh) entry->second = entry->second || rows;
+  };
+  // Parents come after their children, so the last node has heard from all of its own.
+  while (!open.empty()) {
+    auto entry = open.extract(std::prev(open.end()));
+    const Flags& rows = entry.mapped();
+    const Node& node = property_.nodes[entry.key()];
+    const auto [first, last] = node.window;
+    if (node.kind == Node::Kind::comparison) {
+      comparisons.insert(std::move(entry));
+    } else if (node.kind == Node::Kind::all) {
+      for (const std::size_t child : node.children) pass(child, rows);
+    } else if (node.kind == Node::Kind::always) {
+      pass(node.children.front(), reached(rows, first, last));
+    } else if (node.kind == Node::Kind::any) {
+      Eigen::ArrayXi standing = Eigen::ArrayXi::Zero(rows_);
+      for (const std::size_t child : node.children) standing += (!fails(child)).cast<int>();
+      for (const std::size_t child : node.children) {
+        pass(child, rows && standing == (!fails(child)).cast<int>());
+      }
+    } else {
+      // No one row breaks these, so they count only where they fail as a whole.
+      const Flags broken = rows && fails(entry.key());
+      pass(node.children.back(), reached(broken, first, last));
+      if (node.children.size() > 1) pass(node.children.front(), reached(broken, 0, last));
+    }
+  }
+  return comparisons;
+}
+
+}  // namespace ltlpc::runtime

@@ -1,0 +1,55 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "ltlpc/runtime/wording.hpp"
+
+namespace ltlpc::wording {
+
+std::vector<std::string> assumptions(const compiler::Specification& spec,
+                                     const runtime::Identified& plant) {
+  std::vector<std::string> lines{fmt::format(
+      "The verdict is about the noise-free output of a linear model, started {}.",
+      spec.initial_set.dimension() > 0 ? "from any declared initial state" : "at rest")};
+  if (plant.records->empty()) {
+    lines.push_back(fmt::format("There is no record: it rests on {} and the declared prior alone.",
+                                spec.model.value().basis.name));
+    return lines;
+  }
+  using Loop = compiler::RecordSettings::Loop;
+  if (spec.records.loop == Loop::unsaid) {
+    lines.emplace_back("The records are taken to be open-loop: no controller fed an output back.");
+  }
+  for (std::size_t i = 0; i < spec.inputs.size(); ++i) {
+    if (plant.summary.inputs[i].levels != 2) continue;
+    lines.push_back(
+        fmt::format("{} was tested at two levels only, which cannot show whether it acts linearly "
+                    "between them.",
+                    spec.inputs[i].name));
+  }
+  std::vector<std::string> declared;
+  std::vector<std::string> learned;
+  if (spec.linear) declared.emplace_back("linearity over the ranges");
+  if (spec.model) declared.push_back(spec.model->basis.name);
+  if (!spec.model) learned.emplace_back("the model");
+  if (spec.prior) declared.emplace_back("the prior");
+  if (spec.coloured_noise) declared.emplace_back("slow wandering that is no part of a requirement");
+  if (spec.noise) {
+    declared.emplace_back(spec.noise->variance ? "white noise of known level" : "white noise");
+  }
+  if (!spec.noise || !spec.noise->variance) {
+    learned.emplace_back(spec.noise ? "the noise's level" : "the noise's level and colour");
+  }
+  if (spec.records.start_at_rest) declared.emplace_back("records that start at rest");
+  if (!spec.records.start_at_rest) learned.emplace_back("each record's start");
+  if (spec.records.loop == Loop::open) declared.emplace_back("records in open loop");
+  if (spec.records.loop == Loop::closed) declared.emplace_back("records under feedback");
+  if (!declared.empty()) {
+    lines.push_back(fmt::format("Taken as declared: {}.", fmt::join(declared, ", ")));
+  }
+  if (!learned.empty()) {
+    lines.push_back(fmt::format("Counted as uncertain: {}.", fmt::join(learned, ", ")));
+  }
+  return lines;
+}
+
+}  // namespace ltlpc::wording
