@@ -121,7 +121,7 @@ class Page {
         runtime::stress(spec_, property, result_.posterior, assessment, job_.execution);
     if (!assessment.margin && !stress) return;
     element("h2", fmt::format("How close {} comes to failing", property.name));
-    if (assessment.margin) {
+    if (assessment.margin && std::isfinite(assessment.margin->front())) {
       figure(
           margin_chart(runtime::sampled_margins(spec_, property, result_.posterior, job_.execution),
                        *assessment.margin));

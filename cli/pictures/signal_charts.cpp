@@ -87,6 +87,7 @@ Chart stress_chart(const runtime::Stress& stress) {
 
 Chart margin_chart(const Vector& margins, const std::array<double, 3>& quantiles) {
   std::vector<double> sorted(margins.begin(), margins.end());
+  std::erase_if(sorted, [](double margin) { return !std::isfinite(margin); });
   std::ranges::sort(sorted);
   // A few wild draws would squeeze the rest into one bar.
   const std::size_t wild = sorted.size() / 500;
@@ -114,7 +115,7 @@ Chart margin_chart(const Vector& margins, const std::array<double, 3>& quantiles
   }
   chart.line(Rows{{0, 0}, {0, tallest}}, {colour::black, "zero margin", 2});
   chart.line(Rows{{quantiles[0], 0}, {quantiles[0], tallest}},
-             {colour::black, "promised at 95%", 1.2, "4 4"});
+             {colour::black, "5% quantile", 1.2, "4 4"});
   return chart;
 }
 

@@ -49,6 +49,15 @@ TEST_CASE("whatever the findings and their order, numbers that are given decide 
   }
 }
 
+TEST_CASE("an undecided property names what stands in the way") {
+  const auto reason = [](const solver::Mass& mass) { return rule({mass}, {}, 0.95).reason; };
+  CHECK(reason({0.9, 0.1, 0.001}) == Cause::more_data);
+  CHECK(reason({0.5, 0.5, 0.02, false, false}) == Cause::more_data);
+  CHECK(reason({0.96, 0.04, 0.02, false, false}) == Cause::budget);
+  CHECK(reason({0.8, 0.01, 0.001}) == Cause::linearity);
+  CHECK(reason({0.6, 0.3, 0.001}) == Cause::more_data);
+}
+
 TEST_CASE("a declared model's verdict stands only if a far better model reaches it too") {
   const auto judged = [](double declared, double rival) {
     const compiler::Specification spec = gain(declared);

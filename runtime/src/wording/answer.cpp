@@ -128,8 +128,14 @@ std::string safe_input(const Specification& spec, double scale, const runtime::S
 void explain_margin(const Specification& spec, const compiler::Property& property,
                     const runtime::Identified& plant, const Assessment& assessment,
                     double confidence, std::vector<std::string>& lines) {
-  lines.push_back(
-      fmt::format("Margin under the worst input: {}.", with_interval(assessment.margin.value())));
+  const std::array<double, 3>& margin = assessment.margin.value();
+  lines.push_back(fmt::format("Margin under the worst input: {}.", with_interval(margin)));
+  if (margin[0] == -HUGE_VAL) {
+    lines.emplace_back(
+        "The output may grow without end, so there is no bound to give. A bounded horizon, such as "
+        "G[0,100], has one.");
+    return;
+  }
   const auto bar = std::ranges::find_if(assessment.findings, runtime::bars_holds);
   if (bar != assessment.findings.end()) {
     lines.push_back(fmt::format(
@@ -155,7 +161,10 @@ std::string chance(const Assessment& assessment) {
   // A sampled chance is never exactly 0 or 1.
   const double least = mass.bound || mass.error > 0 ? 1e-300 : 0;
   const double lead = std::max(failing ? mass.outside : mass.inside, least);
-  const double other = std::max(failing ? mass.inside : mass.outside, least);
+  // Plants that count for neither side do not count for the leading one.
+  const double open = 1 - mass.inside - mass.outside;
+  const double other =
+      std::max(failing ? mass.inside : mass.outside, least) + (open > 1e-9 ? open : 0);
   return fmt::format("{} {}{}", failing ? "chance of failing" : "confidence",
                      mass.bound && other >= 1e-4 ? "at least " : "", percent(lead, other));
 }
@@ -166,10 +175,6 @@ std::vector<std::string> explanation(const Specification& spec, const compiler::
   if (!assessment.supported()) return assessment.notes;
   const solver::Mass& mass = assessment.mass;
   std::vector<std::string> lines{how_sure(assessment, confidence)};
-  if (!spec.model && std::min(mass.inside, mass.outside) < 1e-4) {
-    lines.emplace_back(
-        "With a learned model, so small a chance shows a clear case, not a measured rate.");
-  }
   if (assessment.margin) explain_margin(spec, property, plant, assessment, confidence, lines);
   lines.insert(lines.end(), assessment.notes.begin(), assessment.notes.end());
   if (assessment.reason == runtime::Cause::more_data) {

@@ -8,7 +8,8 @@ namespace ltlpc::wording {
 std::vector<std::string> assumptions(const compiler::Specification& spec,
                                      const runtime::Identified& plant) {
   std::vector<std::string> lines{fmt::format(
-      "The verdict is about the noise-free output of a linear model, started {}.",
+      "The verdict is about the noise-free output of a {} model, started {}.",
+      spec.model || spec.linear ? "linear" : "linear or mildly curved",
       spec.initial_set.dimension() > 0 ? "from any declared initial state" : "at rest")};
   if (plant.records->empty()) {
     lines.push_back(fmt::format("There is no record: it rests on {} and the declared prior alone.",
@@ -16,9 +17,6 @@ std::vector<std::string> assumptions(const compiler::Specification& spec,
     return lines;
   }
   using Loop = compiler::RecordSettings::Loop;
-  if (spec.records.loop == Loop::unsaid) {
-    lines.emplace_back("The records are taken to be open-loop: no controller fed an output back.");
-  }
   for (std::size_t i = 0; i < spec.inputs.size(); ++i) {
     if (plant.summary.inputs[i].levels != 2) continue;
     lines.push_back(

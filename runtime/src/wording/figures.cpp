@@ -12,6 +12,7 @@ namespace ltlpc::wording {
 
 std::string rounded(double value, double uncertainty, Round direction) {
   if (value == 0) return "0";
+  if (std::isinf(value)) return value < 0 ? "minus infinity" : "infinity";
   const double magnitude = std::floor(std::log10(std::abs(value)));
   const double wanted = uncertainty > 0 ? magnitude - std::floor(std::log10(uncertainty)) + 2 : 6;
   const double digits = std::clamp(wanted, 3.0, 12.0);

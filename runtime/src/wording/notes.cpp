@@ -116,6 +116,14 @@ std::vector<std::string> notes(const Specification& spec, const compiler::Proper
     lines.push_back(why_withheld(spec, assessment));
     return lines;
   }
+  if (assessment.reason == Cause::linearity) {
+    lines.emplace_back(
+        "The plant may be curved, which leaves too many probable plants open. Narrow the ranges, "
+        "or declare `model linear` if it is known to be linear.");
+  } else if (assessment.reason == Cause::budget && assessment.mass.bound) {
+    lines.push_back(fmt::format("The plants drawn cannot show so small a chance. Ask for less{}.",
+                                spec.model ? "" : ", or declare a model"));
+  }
   lines.insert(lines.end(), sampling.unmet_premises.begin(), sampling.unmet_premises.end());
   for (const Quantity& quantity : quantities) {
     if (plant.summary.outputs.empty() || assessment.margins.empty()) break;
