@@ -28,7 +28,8 @@ std::string as_text(const Job& job, const Outcome& outcome) {
         "{}: {}\n{}", assessment.name, styled(assessment.verdict),
         indented(wording::explanation(job.spec, job.spec.properties[i], result.posterior,
                                       assessment, job.arguments.confidence)));
-    if (assessment.counterexample) text += indented(describe(job.spec, *assessment.counterexample));
+    if (assessment.counterexample && !job.arguments.witness.empty())
+      text += indented(describe(job.spec, *assessment.counterexample));
     text += '\n';
   }
   if (!outcome.records().empty()) {
@@ -72,7 +73,7 @@ Json json_refutation(const Outcome& outcome, const std::optional<runtime::Refuta
 }
 
 /// A NaN is written as null.
-Json json_assessment(const Outcome& outcome, const Assessment& assessment) {
+Json json_assessment(const Job& job, const Outcome& outcome, const Assessment& assessment) {
   Json entry{{"name", assessment.name},
              {"verdict", to_string(assessment.verdict)},
              {"reason", json_reason(assessment.reason)},
@@ -85,7 +86,8 @@ Json json_assessment(const Outcome& outcome, const Assessment& assessment) {
              {"promises", json_promises(assessment)},
              {"refuted_by", json_refutation(outcome, assessment.refutation)},
              {"notes", assessment.notes}};
-  if (const auto& example = assessment.counterexample) {
+  // A report finds one for its own pictures.
+  if (const auto& example = assessment.counterexample; example && !job.arguments.witness.empty()) {
     Json& witness = entry["witness"] = json_witness(example->witness);
     for (std::size_t block = 0; block < example->models.size(); ++block) {
       witness["models"].push_back({{"basis", example->models[block].basis.name},
@@ -120,7 +122,8 @@ Json json_summary(const compiler::Specification& spec, const runtime::Summary& s
   return learned;
 }
 
-std::string as_json(const compiler::Specification& spec, const Outcome& outcome) {
+std::string as_json(const Job& job, const Outcome& outcome) {
+  const compiler::Specification& spec = job.spec;
   const runtime::Verification& result = outcome.verification;
   Json document = Json::object();
   if (spec.model) {
@@ -138,7 +141,7 @@ std::string as_json(const compiler::Specification& spec, const Outcome& outcome)
         {{"name", check.name}, {"status", wording::code(check.status)}, {"detail", check.detail}});
   }
   for (const Assessment& assessment : result.properties)
-    document["properties"].push_back(json_assessment(outcome, assessment));
+    document["properties"].push_back(json_assessment(job, outcome, assessment));
   document["learned"] = json_summary(spec, result.summary);
   if (outcome.experiments) document["experiments"] = *outcome.experiments;
   return dump(document);
@@ -161,7 +164,7 @@ void write_witness(const Job& job, const std::vector<Assessment>& assessments) {
 }  // namespace
 
 int present(const Job& job, const Outcome& outcome) {
-  print(job.arguments.json() ? as_json(job.spec, outcome) : as_text(job, outcome));
+  print(job.arguments.json() ? as_json(job, outcome) : as_text(job, outcome));
   if (!job.arguments.witness.empty()) write_witness(job, outcome.verification.properties);
   if (!job.arguments.report.empty()) emit(job.arguments.report, report(job, outcome));
   std::vector<compiler::Verdict> verdicts;

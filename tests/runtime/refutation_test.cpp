@@ -8,7 +8,9 @@
 
 #include "decide/excursion.hpp"
 #include "decide/monitor.hpp"
+#include "ltlpc/runtime/simulate.hpp"
 #include "ltlpc/runtime/verify.hpp"
+#include "support/formulas.hpp"
 #include "support/plants.hpp"
 #include "support/text.hpp"
 
@@ -199,6 +201,40 @@ TEST_CASE("declared wandering excuses a level, and no rate") {
   CHECK_FALSE(refuted(record, "G[0,99] y <= 27", "noise coloured()"));
   CHECK(refuted(record, "G[1,99] y - prev(y) <= 0.2", "noise coloured()"));
   CHECK_FALSE(refuted(record, "G[1,99] y - prev(y) <= 2", "noise coloured()"));
+}
+
+TEST_CASE("no record of a plant refutes a formula that holds for it") {
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution<> uniform(-1, 1);
+  testing::FormulaMaker maker{random, 2, 2, [&] { return 2 * uniform(random); }, 8};
+  const Vector theta{{0.5, 0.3, -0.4, 0.2, 0.1, 0.6, 0.3, -0.2}};
+  int held = 0;
+  int refutations = 0;
+  for (int trial = 0; trial < 300; ++trial) {
+    const std::string text = fmt::format(
+        "model fir(2) input u0 in [-1, 1] input u1 in [-1, 1] output y0 output y1 "
+        "noise white(1e-6) {} property p = G[1,{}] ({})",
+        trial % 2 == 0 ? "records(start = rest)" : "", 1 + maker.below(6), maker.make(2).text());
+    CAPTURE(text);
+    compiler::Specification spec;
+    // Some formulas are refused, as saying nothing.
+    if (!testing::message_of([&] { spec = compiler::parse_specification(text); }).empty()) continue;
+    // Long holds, some of them out of range; and a gap in time.
+    const Rows levels = Rows::NullaryExpr(20, 2, [&] { return 1.2 * uniform(random); });
+    const Rows inputs =
+        Rows::NullaryExpr(300, 2, [&](Index t, Index i) { return levels(t / 15, i); });
+    Record record = simulate(spec, theta, inputs, {.noise_seed = trial});
+    record.breaks = {150, 151};
+    record.outputs(maker.below(300), 0) = std::nan("");
+    const Identified plant = identify(spec, {record});
+    const bool found = Refuter(spec, plant, Rows::Zero(1, 2))(spec.properties[0]).has_value();
+    const bool holds = compiler::check(spec, spec.properties[0], theta).verdict == Verdict::holds;
+    REQUIRE_FALSE((found && holds));
+    held += holds ? 1 : 0;
+    refutations += found ? 1 : 0;
+  }
+  CHECK(held > 30);
+  CHECK(refutations > 30);
 }
 
 TEST_CASE("rows that break a property overrule a model that is sure of it") {

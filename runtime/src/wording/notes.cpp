@@ -89,7 +89,8 @@ std::vector<std::string> notes(const Specification& spec, const compiler::Proper
   std::vector<std::string> lines;
   if (const auto& refutation = assessment.refutation) {
     lines.push_back(fmt::format(
-        "{} its limit, typically by {:.3g}: longer and farther than white noise of {:.2g} could "
+        "{} its limit, typically by {:.3g}: longer and farther than white noise of up to {:.2g} "
+        "could "
         "take it.",
         passing(quantities, plant, *refutation), refutation->excess, refutation->noise));
   }
