@@ -106,7 +106,7 @@ Assessment answer(const compiler::Specification& spec, const compiler::Property&
 
   const Verdict expected = verdict_of(numbers.mass, options.confidence);
   const Rows rests = rest_levels(spec, plant, options.execution.seed);
-  Refuter refuter(spec, plant, rests);
+  Refuter refuter(spec, plant, rests, options.execution);
   result.refutation = refuter(property);
   if (!plant.records->empty())
     result.findings.push_back(record_finding(result.refutation, expected));

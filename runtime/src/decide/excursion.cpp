@@ -73,9 +73,11 @@ double white_level(const Record& record, Index output) {
 
 std::optional<compiler::Interval> excursion(const Vector& scores, Index smear, Index rows) {
   const auto times = static_cast<double>(smear);
+  const double highest = scores.maxCoeff<Eigen::PropagateNumbers>();
+  if (!(highest > 0)) return std::nullopt;
   const auto shift = cusum(scores, times * std::log(static_cast<double>(rows) / false_alarm),
                            [](double score) { return std::clamp(score, -clip, clip) - 0.5; });
-  if (shift) return shift;
+  if (shift || highest <= far_score) return shift;
   return cusum(scores, times * far_rows_needed, [was_far = false](double score) mutable {
     const bool far = score > far_score;
     return std::exchange(was_far, far) && far ? 1 : -faulty_share;

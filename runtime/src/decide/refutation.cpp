@@ -97,8 +97,8 @@ class Refuter::Trace {
       const Comparison& comparison = property_.nodes[node].comparison;
       const double deviation = noise(comparison);
       if (!std::isnormal(deviation)) continue;
-      const Vector scores = decisive.select(excess(comparison).array() / deviation, not_counted);
-      if (!(scores.array() > 0).any()) continue;
+      Vector scores = excess(comparison);
+      scores = decisive.select(scores * (1 / deviation), not_counted);
       const auto found = excursion(scores, readings_in(comparison), refuter_.rows_);
       if (!found) continue;
       std::vector<double> beyond;
@@ -204,11 +204,11 @@ class Refuter::Trace {
   Index rows_;
 };
 
-Refuter::Refuter(const compiler::Specification& spec, const Identified& plant, Rows rests)
-    : spec_(spec), plant_(plant), rests_(std::move(rests)) {
+Refuter::Refuter(const compiler::Specification& spec, const Identified& plant, Rows rests,
+                 solver::Execution execution)
+    : spec_(spec), plant_(plant), rests_(std::move(rests)), execution_(std::move(execution)) {
   for (const Record& record : *plant.records) {
     rows_ += record.rows();
-    ages_.push_back(admissible_ages(spec, record));
     levels_.emplace_back(Vector::NullaryExpr(
         record.outputs.cols(), [&](Index output) { return white_level(record, output); }));
   }
@@ -257,21 +257,32 @@ std::optional<Refutation> Refuter::search(const Property& property, Recall recal
   for (Index o = std::ssize(memories); o < rests_.cols(); ++o) {
     memories.push_back(memory(plant_, o, rests_(0, o), recall));
   }
+  const bool needs_ages =
+      recall != Recall::none || std::ranges::any_of(property.nodes, [](const compiler::Node& node) {
+        return std::ranges::count(node.comparison.terms, Term::Kind::input, &Term::kind) > 0;
+      });
+  while (needs_ages && ages_.size() < plant_.records->size()) {
+    ages_.push_back(admissible_ages(spec_, plant_.records->at(ages_.size())));
+  }
   std::vector<Stretch> all = stretches(property);
   const bool needs_rest = !std::ranges::all_of(property.nodes, [](const compiler::Node& node) {
     return ignores_level(node.comparison, true);
   });
   std::optional<Refutation> plainest;
   for (Index rest = 0; rest < (needs_rest ? rests_.rows() : 1); ++rest) {
-    std::optional<Refutation> found;
-    const auto witness = std::ranges::find_if(all, [&](const Stretch& stretch) {
-      found = Trace(*this, property, stretch, rest, recall).refutation();
-      return found.has_value();
-    });
-    if (!found) return std::nullopt;
-    if (!plainest) plainest = found;
+    std::vector<std::optional<Refutation>> found(all.size());
+    auto witness = found.end();
+    // In growing waves, so that an early witness saves the rest.
+    for (std::size_t done = 0; done < all.size() && witness == found.end(); done = 2 * done + 1) {
+      execution_.for_each(std::min(done + 1, all.size() - done), [&](std::size_t k) {
+        found[done + k] = Trace(*this, property, all[done + k], rest, recall).refutation();
+      });
+      witness = std::ranges::find_if(found, [](const auto& one) { return one.has_value(); });
+    }
+    if (witness == found.end()) return std::nullopt;
+    if (!plainest) plainest = *witness;
     // It will most likely serve for the next value too.
-    std::rotate(all.begin(), witness, witness + 1);
+    std::swap(all.front(), all[witness - found.begin()]);
   }
   return plainest;
 }

@@ -15,7 +15,8 @@ namespace ltlpc::runtime {
 class Refuter {
  public:
   /// The specification and the plant must outlive it. `rests` are probable values of rest(y).
-  Refuter(const compiler::Specification& spec, const Identified& plant, Rows rests);
+  Refuter(const compiler::Specification& spec, const Identified& plant, Rows rests,
+          solver::Execution execution = {});
 
   /// Rows that break the property for each of those values, if there are any.
   [[nodiscard]] std::optional<Refutation> operator()(const compiler::Property& property);
@@ -41,11 +42,12 @@ class Refuter {
   const compiler::Specification& spec_;
   const Identified& plant_;
   Rows rests_;
+  solver::Execution execution_;
   Index rows_ = 0;
-  /// For each record: admissible_ages(), and the white level of each output.
-  std::vector<std::vector<std::int32_t>> ages_;
+  /// For each record, the white level of each output.
   std::vector<Vector> levels_;
-  /// For each output, found when first needed.
+  /// Found when first needed: each record's admissible_ages(), and each output's memory().
+  std::vector<std::vector<std::int32_t>> ages_;
   std::map<Recall, std::vector<Vector>> memories_;
 };
 
