@@ -23,9 +23,11 @@ add_custom_command(OUTPUT ${parser} ${generated}/LtlLexer.h ${generated}/LtlPars
   COMMAND ${LTLPC_ANTLR} -Dlanguage=Cpp -Werror -no-listener -package ltlpc_antlr -o ${generated} Ltl.g4
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   DEPENDS Ltl.g4)
+add_custom_target(ltlpc_parser DEPENDS ${parser})
 
 ltlpc_library(grammar PRIVATE fmt::fmt ltlpc_dep::antlr4-runtime)
 ltlpc_options(ltlpc_grammar numeric)
+add_dependencies(ltlpc_grammar ltlpc_parser)
 target_sources(ltlpc_grammar PRIVATE ${parser})
 target_include_directories(ltlpc_grammar SYSTEM PRIVATE ${generated} ${LTLPC_utf8_INCLUDE})
 # The generated lexer puts u8"" literals in std::string.

@@ -1,6 +1,7 @@
 if(LTLPC_SANITIZE MATCHES thread)
   set_source_files_properties(${PROJECT_SOURCE_DIR}/solver/src/execution.cpp
-    TARGET_DIRECTORY ltlpc_solver PROPERTIES HEADER_FILE_ONLY ON)
+    TARGET_DIRECTORY ltlpc_solver PROPERTIES HEADER_FILE_ONLY ON SKIP_UNITY_BUILD_INCLUSION ON)
+  set_tests_properties(solver/execution_test PROPERTIES DISABLED ON)
   target_sources(ltlpc_solver PRIVATE ${CMAKE_CURRENT_LIST_DIR}/plain_threads.cpp)
 else()
   add_library(plain_threads OBJECT ${CMAKE_CURRENT_LIST_DIR}/plain_threads.cpp)
