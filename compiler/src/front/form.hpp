@@ -45,7 +45,10 @@ struct Form::Absolute {
   double weight = 0;
   Form inner;
 
-  friend bool operator==(const Absolute&, const Absolute&) = default;
+  // Clang 19 crashes if this is defaulted too.
+  friend bool operator==(const Absolute& a, const Absolute& b) {
+    return a.weight == b.weight && a.inner == b.inner;
+  }
 };
 
 }  // namespace ltlpc::compiler

@@ -31,7 +31,7 @@ class Ball {
   Ball() = default;
   explicit Ball(double value) : value_(value), residue_(value) {}
   /// The number within `error` of `rounded`, before that was rounded, that has this residue.
-  Ball(double rounded, double error, Residue residue) {
+  [[gnu::always_inline]] Ball(double rounded, double error, Residue residue) {
     if (!residue.is_zero()) {
       value_ = rounded;
       error_ = error + std::abs(rounded) * roundoff + underflow;
@@ -77,13 +77,13 @@ class Ball {
     a.residue_ = -a.residue_;
     return a;
   }
-  friend Ball operator+(const Ball& a, const Ball& b) {
+  [[gnu::always_inline]] friend Ball operator+(const Ball& a, const Ball& b) {
     return {a.value_ + b.value_, a.error_ + b.error_, a.residue_ + b.residue_};
   }
-  friend Ball operator-(const Ball& a, const Ball& b) {
+  [[gnu::always_inline]] friend Ball operator-(const Ball& a, const Ball& b) {
     return {a.value_ - b.value_, a.error_ + b.error_, a.residue_ - b.residue_};
   }
-  friend Ball operator*(const Ball& a, const Ball& b) {
+  [[gnu::always_inline]] friend Ball operator*(const Ball& a, const Ball& b) {
     return {a.value_ * b.value_, product_error(a, b), a.residue_ * b.residue_};
   }
   friend Ball dot(std::span<const Ball> a, std::span<const Ball> b) {

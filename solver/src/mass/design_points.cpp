@@ -13,7 +13,7 @@ namespace ltlpc::solver {
 namespace {
 
 /// At most this many faces are wanted, with at least this share of the nearest one's chance.
-constexpr std::size_t most = 256;
+constexpr std::size_t most_faces = 256;
 constexpr double least_share = 1e-4;
 
 /// The nearest point at which a cut is 0, if the origin is behind it.
@@ -54,7 +54,7 @@ std::vector<Vector> distinct(std::vector<Vector> feet) {
   std::ranges::stable_sort(feet, {}, [](const Vector& foot) { return foot.squaredNorm(); });
   std::vector<Vector> result;
   for (const Vector& foot : feet) {
-    if (result.size() == most ||
+    if (result.size() == most_faces ||
         normal_tail(foot.norm()) < least_share * normal_tail(feet[0].norm()))
       break;
     const auto covers = [&](const Vector& kept) {
@@ -101,7 +101,7 @@ std::vector<Vector> design_points(const Body& body, std::uint64_t seed) {
   for (const auto& start : starts.colwise()) search(start, std::nullopt);
   std::vector<FailureBound> bounds = failure_bounds(body);
   std::ranges::stable_sort(bounds, std::greater{}, &FailureBound::chance);
-  for (std::size_t i = 0; i < std::min(bounds.size(), 2 * most); ++i) {
+  for (std::size_t i = 0; i < std::min(bounds.size(), 2 * most_faces); ++i) {
     if (bounds[i].chance < least_share * likeliest) break;
     search(Vector::Zero(n), bounds[i].piece);
   }
