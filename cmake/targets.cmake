@@ -1,11 +1,8 @@
 # How hard a release build optimises each grade of code. Most of the build's time goes on Eigen's
 # templates, which gain nothing from -O3; the command line and the tests only call the libraries.
 set(ltlpc_level_kernel -O3)
-set(ltlpc_level_numeric -O2 -fvect-cost-model=dynamic)
+set(ltlpc_level_numeric -O2 -ftree-vectorize)
 set(ltlpc_level_plain -O1)
-if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set(ltlpc_level_numeric -O2)
-endif()
 
 function(ltlpc_options target grade)
   target_compile_features(${target} PUBLIC cxx_std_20)
