@@ -62,7 +62,7 @@ class Ball {
     return {std::scalbln(value_, -scale), std::scalbln(error_, -scale) + underflow};
   }
 
-  [[nodiscard]] int sign() const {
+  [[nodiscard, gnu::always_inline]] int sign() const {
     if (std::abs(value_) > 2 * error_) return value_ > 0 ? 1 : -1;
     if (is_zero()) return 0;
     throw TooFewBits();

@@ -65,8 +65,8 @@ template <class T>
 
 /// target += factor·source.
 template <class T>
-inline void add_multiple(std::type_identity_t<std::span<T>> target, const T& factor,
-                         Row<T> source) {
+[[gnu::always_inline]] inline void add_multiple(std::type_identity_t<std::span<T>> target,
+                                                const T& factor, Row<T> source) {
   if (factor.is_zero()) return;
   for (std::size_t i = 0; i < source.size(); ++i) {
     if (!source[i].is_zero()) target[i] = target[i] + factor * source[i];
