@@ -41,7 +41,7 @@ std::string as_text(const Job& job, const Outcome& outcome) {
     for (const runtime::Record& record : outcome.records()) rows += record.rows();
     text += fmt::format("Learned from {} in {}\n{}", counted(rows, "row"),
                         counted(std::ssize(outcome.records()), "record"),
-                        indented(wording::lessons(job.spec, result.summary)));
+                        indented(wording::lessons(job.spec, result.posterior)));
   }
   return fmt::format("{}Assumptions\n{}", text,
                      indented(wording::assumptions(job.spec, result.posterior)));
@@ -64,12 +64,17 @@ Json json_promises(const Assessment& assessment) {
   return list;
 }
 
+Json json_span(const Outcome& outcome, const runtime::RowSpan& rows) {
+  return {{"file", outcome.records()[rows.record].name},
+          {"first_row", rows.first + 1},
+          {"last_row", rows.last + 1}};
+}
+
 Json json_refutation(const Outcome& outcome, const std::optional<runtime::Refutation>& refutation) {
   if (!refutation) return {};
-  return {{"file", outcome.records()[refutation->rows.record].name},
-          {"first_row", refutation->rows.first + 1},
-          {"last_row", refutation->rows.last + 1},
-          {"excess", refutation->excess}};
+  Json entry = json_span(outcome, refutation->rows);
+  entry["excess"] = refutation->excess;
+  return entry;
 }
 
 /// A NaN is written as null.
@@ -90,15 +95,31 @@ Json json_assessment(const Job& job, const Outcome& outcome, const Assessment& a
   if (const auto& example = assessment.counterexample; example && !job.arguments.witness.empty()) {
     Json& witness = entry["witness"] = json_witness(example->witness);
     for (std::size_t block = 0; block < example->models.size(); ++block) {
-      witness["models"].push_back({{"basis", example->models[block].basis.name},
-                                   {"delay", example->models[block].delay},
+      witness["models"].push_back({{"basis", wording::model_name(job.spec, example->models[block])},
+                                   {"delay", job.spec.model ? job.spec.model->delay : 0},
                                    {"theta", json_list(example->parameters[block])}});
     }
   }
   return entry;
 }
 
-Json json_summary(const compiler::Specification& spec, const runtime::Summary& summary) {
+/// An infinite time is written as null.
+Json json_modes(const runtime::PathSummary& path) {
+  constexpr std::array kinds{"lag", "resonance", "growth", "feedthrough"};
+  Json list = Json::array();
+  for (const auto& [branch, share] : path.modes) {
+    list.push_back({{"kind", kinds.at(static_cast<std::size_t>(branch.kind))},
+                    {"share", share},
+                    {"dead_time", std::max(0.0, branch.delay - 1)},
+                    {"time_constant", branch.time_constant},
+                    {"second_lag", branch.second_lag},
+                    {"period", branch.period}});
+  }
+  return list;
+}
+
+Json json_summary(const compiler::Specification& spec, const Outcome& outcome) {
+  const runtime::Summary& summary = outcome.verification.summary;
   const auto samples = [](std::optional<Index> count) { return count ? Json(*count) : Json(); };
   Json learned{{"period", json_number(summary.period)},
                {"inputs", Json::array()},
@@ -116,6 +137,13 @@ Json json_summary(const compiler::Specification& spec, const runtime::Summary& s
                                 {"gain", json_quantiles(output.paths[i].gain)},
                                 {"delay", samples(output.paths[i].delay)},
                                 {"settling_time", samples(output.paths[i].settling_time)}});
+      if (spec.model) continue;
+      entry["paths"].back()["modes"] = json_modes(output.paths[i]);
+      entry["paths"].back()["slowest_shown"] = output.paths[i].slowest_shown;
+    }
+    entry["set_aside"] = Json::array();
+    for (const runtime::RowSpan& rows : output.set_aside) {
+      entry["set_aside"].push_back(json_span(outcome, rows));
     }
     learned["outputs"].push_back(entry);
   }
@@ -142,7 +170,7 @@ std::string as_json(const Job& job, const Outcome& outcome) {
   }
   for (const Assessment& assessment : result.properties)
     document["properties"].push_back(json_assessment(job, outcome, assessment));
-  document["learned"] = json_summary(spec, result.summary);
+  document["learned"] = json_summary(spec, outcome);
   if (outcome.experiments) document["experiments"] = *outcome.experiments;
   return dump(document);
 }

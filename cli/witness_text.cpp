@@ -1,6 +1,7 @@
 #include "witness_text.hpp"
 
 #include <fmt/format.h>
+#include "ltlpc/runtime/wording.hpp"
 
 namespace ltlpc::cli {
 namespace {
@@ -51,11 +52,8 @@ std::vector<std::string> describe(const compiler::Specification& spec,
     lines.front() += fmt::format(" --theta {}", fmt::join(theta, ","));
   }
   for (std::size_t output = 0; output < example.models.size() && !spec.model; ++output) {
-    const compiler::Model& model = example.models[output];
-    const Vector& theta = example.parameters[output];
-    lines.push_back(fmt::format("  {}: {}, delay {}, theta = {:.4g}", spec.outputs[output].name,
-                                model.basis.name, model.delay,
-                                fmt::join(theta.begin(), theta.end(), ", ")));
+    lines.push_back(fmt::format("  {}: {}", spec.outputs[output].name,
+                                wording::model_name(spec, example.models[output])));
   }
   for (std::string& line : describe(spec, example.witness, true)) lines.push_back(std::move(line));
   lines.insert(lines.end(), example.notes.begin(), example.notes.end());

@@ -141,7 +141,7 @@ class Page {
 
   void fits() {
     element("h2", "How the model fits the records");
-    list(wording::lessons(spec_, result_.summary));
+    list(wording::lessons(spec_, result_.posterior));
     const std::size_t outputs = spec_.outputs.size();
     runtime::FittedRecord fitted;
     some_of(outcome_.records().size() * outputs, 12, "record and output", "", [&](std::size_t i) {

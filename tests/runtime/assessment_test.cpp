@@ -65,8 +65,9 @@ TEST_CASE("the confidence matches closed forms, and two errors cover it") {
 TEST_CASE("a mixture of models is weighed member by member") {
   Case mixed = taps(1, "u >= 1 -> X y >= 0.5");
   Posterior::Block& block = mixed.posterior.blocks.front();
-  block.members.push_back(block.members.front());
-  block.members.back().basis = compiler::Basis::fir(3);
+  compiler::Model longer = *block.members.front().declared();
+  longer.basis = compiler::Basis::fir(3);
+  block.members.emplace_back(longer);
   block.components.front().weight = 0.7;
   block.components.push_back({0.3, 1, {Vector::Zero(3), Matrix::Identity(3, 3)}});
   const Assessment result = mixed.assessed({.counterexamples = true});
@@ -74,7 +75,7 @@ TEST_CASE("a mixture of models is weighed member by member") {
   CHECK(std::abs(result.mass.inside - truth) < 4 * result.mass.error);
   CHECK(result.counterexample->parameters.front()[0] < 0.5);
   CHECK(result.counterexample->parameters.front().size() ==
-        result.counterexample->models.front().states());
+        result.counterexample->models.front().parameters());
 }
 
 TEST_CASE("no failure seen gives a bound, as tight as the verdict needs") {

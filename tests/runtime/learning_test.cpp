@@ -1,10 +1,11 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
+#include <numbers>
 #include <random>
 
-#include "identify/model_space.hpp"
 #include "ltlpc/runtime/verify.hpp"
+#include "ltlpc/runtime/wording.hpp"
 #include "support/plants.hpp"
 
 using namespace ltlpc;
@@ -65,7 +66,18 @@ Vector lag(double pole, Index delay) {
 TEST_CASE("the worst case is learned from every kind of log") {
   for (std::size_t row = 0; row < test::scenario_names.size(); ++row) {
     CAPTURE(row);
-    check_worst_case(simulate_log(static_cast<Scenario>(row), 2), 0.12);
+    const auto scenario = static_cast<Scenario>(row);
+    const SimulatedLog log = simulate_log(scenario, 2);
+    if (scenario != Scenario::drift && scenario != Scenario::brief) {
+      check_worst_case(log, 0.12);
+      continue;
+    }
+    // These cannot rule out a slow tail, which widens the interval on its unsafe side.
+    const auto margin =
+        verified(log.specification(log.worst_case()), {log.record}).properties[0].margin.value();
+    CHECK(std::abs(margin[1]) < 0.12 * log.worst_case());
+    CHECK(margin[0] < 0);
+    CHECK(margin[1] - margin[0] > margin[2] - margin[1]);
   }
 }
 
@@ -121,11 +133,15 @@ TEST_CASE("a noise-free log is no misfit") {
 
 TEST_CASE("the answer depends on neither units nor threads") {
   SimulatedLog log = simulate_log(Scenario::drift, 10);
-  const auto plain = verified(log.specification(1), {log.record}, 1).properties[0].margin.value();
-  CHECK(plain == verified(log.specification(1), {log.record}, 2).properties[0].margin.value());
+  const double limit = 1.1 * log.worst_case();
+  const auto plain = verified(log.specification(limit), {log.record}, 1).properties[0];
+  const auto& margin = plain.margin.value();
+  CHECK(margin == verified(log.specification(limit), {log.record}, 2).properties[0].margin.value());
   log.record.outputs = 1e-6 * log.record.outputs.array() + 3;
-  const auto scaled = verified(log.specification(1e-6), {log.record}).properties[0].margin.value();
-  CHECK(std::abs(1e6 * scaled[0] - plain[0]) < 0.05 * (plain[2] - plain[0]));
+  const auto scaled = verified(log.specification(1e-6 * limit), {log.record}).properties[0];
+  CHECK(std::abs(1e6 * scaled.margin.value()[1] - margin[1]) < 0.05 * (margin[2] - margin[0]));
+  CHECK(std::abs(scaled.mass.inside - plain.mass.inside) <
+        3 * std::hypot(scaled.mass.error, plain.mass.error));
 }
 
 TEST_CASE("what is declared wrongly is a misfit") {
@@ -145,11 +161,16 @@ TEST_CASE("what is declared wrongly is a misfit") {
                "noise colour");
 }
 
-TEST_CASE("a bent or clipped output is noticed") {
+TEST_CASE("a bent output is learned unless it is declared linear, and a clipped one is noticed") {
   SimulatedLog log = with_plant(simulate_log(Scenario::white, 13), lag(0.7, 0), 0.03);
   Record bent = log.record;
   bent.outputs += 0.2 * log.clean.cwiseAbs2();
-  check_misfit(verified(log.specification(2), {bent}), "linearity");
+  check_misfit(verified(log.specification(2) + "model linear", {bent}), "linearity");
+  const auto sides = verified(log.specification(2), {bent}).properties[0].margins;
+  REQUIRE(sides.size() == 2);
+  const auto [up, down] = std::minmax({sides[0].quantiles[1], sides[1].quantiles[1]});
+  CHECK(std::abs(up - 0.8) < 0.03);
+  CHECK(std::abs(down - 1.2) < 0.03);
   log.record.outputs = log.record.outputs.cwiseMin(0.7);
   CHECK(status_of(verified(log.specification(2), {log.record}), "clipping") ==
         Check::Status::warning);
@@ -181,36 +202,98 @@ TEST_CASE("a sharp resonance is not left to the noise, and hum is not taken for 
         0.1);
 }
 
-TEST_CASE("no resonant basis has most of its response after the record's end") {
-  const SimulatedLog log = simulate_log(Scenario::white, 20, 1000);
-  const auto spec = compiler::parse_specification(log.specification(1));
-  const runtime::Dataset data = runtime::make_dataset(spec, {&log.record, 1});
-  for (int level = 0; level <= 8; ++level) {
-    const compiler::Basis basis =
-        runtime::ModelSpace(data, 0).structure({{.poles = {level, 5 << level}}}).model().basis;
-    // Each state of an orthonormal basis has energy 1 over all time.
-    Vector state = basis.B;
-    Vector energy = Vector::Zero(state.size());
-    for (Index t = 0; t < 1000; ++t, state = basis.A * state) energy += state.cwiseAbs2();
-    CHECK(energy.minCoeff() > 0.9);
-  }
-}
-
-TEST_CASE("no verdict rests on the prior alone") {
+TEST_CASE("what a sine wave cannot show keeps its prior weight, and the answer says so") {
   SimulatedLog sine = simulate_log(Scenario::white, 18);
   for (Index t = 0; t < sine.record.rows(); ++t)
-    sine.record.inputs(t, 0) = 5 + std::sin(0.5 * double(t));
-  sine = with_plant(sine, lag(0.95, 0), 0.01);
+    sine.record.inputs(t, 0) = 5 + std::sin(0.06 * double(t));
+  sine = with_plant(sine, lag(0.8, 0), 0.01);
   sine.record = {sine.record.inputs.bottomRows(300), sine.record.outputs.bottomRows(300)};
-  const Verification plain = verified(sine.specification(0.9), {sine.record});
-  CHECK(status_of(plain, "excitation") == Check::Status::warning);
-  CHECK(plain.properties[0].verdict == Verdict::undecided);
+  const Verification plain = verified(sine.specification(1.25), {sine.record});
+  CHECK(plain.properties[0].reason == runtime::Cause::more_data);
+  CHECK(plain.summary.outputs[0].paths[0].fastest_shown > 10);
+  const auto spec = compiler::parse_specification(sine.specification(1.25));
+  CHECK(wording::next_move(spec, spec.properties[0], plain.summary).find("'u1': switch it") !=
+        std::string::npos);
+}
 
-  SimulatedLog glitch = with_plant(simulate_log(Scenario::white, 19), lag(0.8, 0), 0.1);
-  glitch.record.outputs(300, 0) = -9999;
-  const Verification drowned = verified(glitch.specification(2), {glitch.record});
-  CHECK(status_of(drowned, "outliers") == Check::Status::warning);
-  CHECK(drowned.properties[0].verdict == Verdict::undecided);
+TEST_CASE("wild readings are set aside by row, the first and the last too") {
+  SimulatedLog log = with_plant(simulate_log(Scenario::white, 19), lag(0.8, 0), 0.05);
+  log.record.outputs(300, 0) = log.record.outputs(301, 0) = -9999;
+  log.record.outputs(5, 0) += 4;
+  log.record.outputs(499, 0) += 0.9;
+  std::vector<Index> rows;
+  const Verification result = check_worst_case(log, 0.03);
+  for (const auto& [record, first, last] : result.summary.outputs[0].set_aside) {
+    rows.insert(rows.end(), {first, last});
+  }
+  CHECK(rows == std::vector<Index>{5, 5, 300, 301, 499, 499});
+}
+
+TEST_CASE("an echo and faint resonances are in the margin, and are named") {
+  const auto ringing = [](double period) -> Vector {
+    return Vector::NullaryExpr(400, [&](Index t) {
+      return 0.012 * std::pow(0.97, t) * std::sin(2 * std::numbers::pi * double(t) / period);
+    });
+  };
+  const Vector impulse = 0.7 * lag(0.8, 0) + 0.3 * lag(0.6, 90) + ringing(23) + ringing(7);
+  const SimulatedLog log = with_plant(simulate_log(Scenario::white, 21, 1500), impulse, 0.01);
+  std::vector<double> periods;
+  double latest = 0;
+  const Verification result = check_worst_case(log, 0.03);
+  for (const auto& [branch, share] : result.summary.outputs[0].paths[0].modes) {
+    if (branch.period < runtime::learned::never) periods.push_back(std::round(branch.period));
+    latest = std::max(latest, branch.delay - 1);
+  }
+  std::ranges::sort(periods);
+  CHECK(periods == std::vector<double>{7, 23});
+  CHECK(std::abs(latest - 90) < 1);
+}
+
+TEST_CASE("a level that integrates has a bound for a while, and none for ever") {
+  const Vector tank = Vector::NullaryExpr(500, [](Index t) { return t > 0 ? 0.05 : 0; });
+  const SimulatedLog log = with_plant(simulate_log(Scenario::white, 22), tank, 0.03);
+  CHECK(!check_worst_case(log, 0.05).summary.outputs[0].paths[0].gain);
+  const Verification endless =
+      verified("input u1 in [4, 6] rest 5\noutput y\nproperty p = G y <= 1e6", {log.record});
+  CHECK(endless.properties[0].verdict != Verdict::holds);
+  CHECK(std::isinf(endless.properties[0].margin.value()[0]));
+}
+
+TEST_CASE("a verdict covers each run, in whatever order the runs and the signals come") {
+  Matrix impulse(400, 2);
+  impulse << 0.6 * lag(0.8, 0), 0.4 * lag(0.5, 3);
+  std::vector<Record> runs;
+  for (const double gain : {1.0, 1.2, 0.95}) {
+    const SimulatedLog log = simulate_log(Scenario::two_inputs, runs.size(), 300);
+    runs.push_back(with_plant(log, gain * impulse, 0.02).record);
+  }
+  const std::string rest = " in [4, 6] rest 5\n";
+  const std::string property = "output y\nproperty p = G y - rest(y) <= 1.15";
+  const auto answer = verified("input a" + rest + "input b" + rest + property, runs).properties[0];
+  CHECK(answer.verdict == Verdict::violated);
+  CHECK(std::abs(answer.margin.value()[1] + 0.05) < 0.02);
+  std::ranges::reverse(runs);
+  for (Record& run : runs) run.inputs.rowwise().reverseInPlace();
+  const auto other = verified("input b" + rest + "input a" + rest + property, runs).properties[0];
+  CHECK(other.mass.inside == answer.mass.inside);
+  CHECK(other.margin.value()[0] == doctest::Approx(answer.margin.value()[0]).epsilon(1e-9));
+}
+
+TEST_CASE("a plant that changes its dynamics between runs is a misfit") {
+  const SimulatedLog quick = with_plant(simulate_log(Scenario::white, 14), lag(0.3, 0), 0.02);
+  const SimulatedLog slow = with_plant(simulate_log(Scenario::white, 15), lag(0.8, 0), 0.02);
+  check_misfit(verified(quick.specification(2), {quick.record, slow.record}), "agreement");
+}
+
+TEST_CASE("a declared model that misses an echo is outdone by a learned one") {
+  const SimulatedLog base = simulate_log(Scenario::white, 23, 1000);
+  const std::string spec = base.specification(1.05) + "model laguerre(1, 0.8, offset = true)";
+  const Verification right = verified(spec, {with_plant(base, lag(0.8, 0), 0.1).record});
+  CHECK(!right.posterior.rival);
+  CHECK(right.properties[0].verdict == Verdict::holds);
+  const Vector echoing = lag(0.8, 0) + 0.12 * lag(0.3, 120);
+  const Verification wrong = verified(spec, {with_plant(base, echoing, 0.1).record});
+  CHECK(wrong.properties[0].reason == runtime::Cause::model_error);
 }
 
 TEST_CASE("an untested range and a short horizon are warned of") {

@@ -100,9 +100,6 @@ TEST_CASE("Burg's method finds the order and the weights, through holes") {
   REQUIRE(found.size() == 2);
   CHECK((found - ar).norm() < 0.03);
   CHECK(estimate_colour(1e-9 * series, 1e-12, 20000).is_white());
-  const std::vector<double> peaks = spectral_peaks(series, 0);
-  REQUIRE(peaks.size() == 1);
-  CHECK(std::abs(peaks[0] - std::acos(1.2 * 1.5 / 2)) < 0.05);
   CHECK(estimate_colour(white + coloured(Vector::Ones(1), white.reverse()) / 8, 0, 20000).wander ==
         0.125);
 }

@@ -8,6 +8,7 @@
 #include "decide/convex.hpp"
 #include "decide/counterexample.hpp"
 #include "decide/coverage.hpp"
+#include "decide/drawn.hpp"
 #include "decide/history.hpp"
 #include "decide/promise.hpp"
 #include "decide/sampled_mass.hpp"
@@ -86,22 +87,24 @@ void VerifyOptions::validate() const {
 
 Assessment answer(const compiler::Specification& spec, const compiler::Property& property,
                   const Identified& plant, const VerifyOptions& options) {
-  const Question question{spec, property, plant};
   Assessment result;
   result.name = property.name;
   result.findings = findings_on(spec, property, plant);
   Numbers numbers;
   std::optional<solver::Draw> violator;
-  if (property.is_convex()) {
-    numbers = convex_numbers(question, options);
+  if (plant.is_learned()) {
+    numbers = drawn_numbers(spec, property, plant, options, result.sampling);
+  } else if (property.is_convex()) {
+    numbers = convex_numbers({spec, property, plant}, options);
   } else {
-    SampledMass sampled = sampled_mass(question, options);
+    SampledMass sampled = sampled_mass({spec, property, plant}, options);
     numbers.mass = sampled.mass;
     violator = std::move(sampled.violator);
     result.sampling = std::move(sampled.sampling);
-    if (examine_premises(question, options, result.sampling)) {
-      result.findings.push_back({Cause::vacuous, Status::warning});
-    }
+  }
+  if (!property.is_convex() &&
+      examine_premises({spec, property, plant}, options, result.sampling)) {
+    result.findings.push_back({Cause::vacuous, Status::warning});
   }
 
   const Verdict expected = verdict_of(numbers.mass, options.confidence);
@@ -127,7 +130,7 @@ Assessment answer(const compiler::Specification& spec, const compiler::Property&
   result.rest_levels = rests.row(0);
   if (result.margin) make_promises(spec, property, plant.rival ? &rival : nullptr, refuter, result);
   if (options.counterexamples) {
-    result.counterexample = find_counterexample(question, violator, options);
+    result.counterexample = find_counterexample({spec, property, plant}, violator, options);
   }
   return result;
 }

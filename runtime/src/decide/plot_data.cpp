@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "decide/drawn.hpp"
 #include "ltlpc/compiler/lowering.hpp"
-#include "ltlpc/runtime/simulate.hpp"
 #include "ltlpc/solver/sampling.hpp"
 #include "ltlpc/solver/statistics.hpp"
 
@@ -64,12 +64,12 @@ Vector trace(const compiler::Specification& spec, const Posterior& posterior,
   Rows offsets(1, outputs.cols());
   for (Index first = 0, b = 0; b < std::ssize(posterior.blocks); ++b) {
     const Posterior::Block& block = posterior.blocks[b];
-    const compiler::Model& model = block.members[block.components[draw.components[b]].member];
-    outputs.middleCols(first, model.outputs) =
-        noise_free(model, draw.parameters[b], inputs, rest, stress.witness.initial_state);
-    offsets.middleCols(first, model.outputs) =
-        noise_free(model, draw.parameters[b], rest.transpose(), rest, {});
-    first += model.outputs;
+    const Member& model = block.members[block.components[draw.components[b]].member];
+    outputs.middleCols(first, model.outputs()) =
+        model.outputs(draw.parameters[b], inputs, rest, stress.witness.initial_state);
+    offsets.middleCols(first, model.outputs()) =
+        model.outputs(draw.parameters[b], rest.transpose(), rest, {});
+    first += model.outputs();
   }
   Vector values = Vector::Constant(inputs.rows(), stress.quantity.shift);
   for (const auto& [kind, signal, lag, coefficient] : stress.quantity.terms) {
@@ -89,6 +89,7 @@ Vector trace(const compiler::Specification& spec, const Posterior& posterior,
 
 Vector sampled_margins(const compiler::Specification& spec, const compiler::Property& property,
                        const Posterior& posterior, const solver::Execution& execution) {
+  if (posterior.is_learned()) return drawn_margins(spec, property, posterior, execution);
   const compiler::ResponseLayout layout = posterior.layout(spec, property);
   const solver::SupportSet set = compiler::lower(spec, property, layout);
   const solver::Distribution responses = posterior.responses(layout);
@@ -126,7 +127,7 @@ std::optional<Stress> stress(const compiler::Specification& spec,
   }
 
   const Index length = result.witness.inputs.rows();
-  const Index states = posterior.blocks.front().members.front().states();
+  const Index states = posterior.blocks.front().members.front().parameters();
   const Index count = affordable(512, length * layout.outputs * (states * states + 100));
   const std::vector<solver::Draw> draws =
       solver::draw(posterior.responses(layout), execution.seed, 0, count);

@@ -87,7 +87,12 @@ class Refuter::Trace {
         record_(refuter.plant_.records->at(stretch.record)),
         memories_(refuter.memories_.at(recall)),
         rests_(refuter.rests_.row(rest)),
-        rows_(stretch.end - stretch.begin + lookback(property) + 1) {}
+        rows_(stretch.end - stretch.begin + lookback(property) + 1) {
+    for (Index o = 0; o < rests_.size(); ++o) {
+      const Vector& levels = refuter.plant_.summary.outputs[o].levels;
+      if (levels.size() > 0) rests_[o] += levels[static_cast<Index>(stretch.record)];
+    }
+  }
 
   [[nodiscard]] std::optional<Refutation> refutation() const {
     Monitor monitor(property_, rows_, [&](std::size_t node) { return surely_fails(node); });

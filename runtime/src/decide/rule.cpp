@@ -5,13 +5,6 @@
 namespace ltlpc::runtime {
 namespace {
 
-/// Whether these numbers would be wrong, or mere prior, if the warning is right.
-bool undermines(const Finding& warning, const Numbers& numbers, Verdict verdict) {
-  if (verdict != Verdict::violated) return bars_holds(warning);
-  // A violation that a smaller input would avoid is the work of a response that was never seen.
-  return warning.check == Cause::no_response && numbers.input_scale.value_or(0) > 0;
-}
-
 /// What the records show directly comes first, and the other checks in their own order.
 int precedence(const Finding& finding) {
   return finding.check == Cause::refuted ? -1 : static_cast<int>(finding.check);
@@ -35,8 +28,7 @@ bool bars_holds(const Finding& finding) {
   using enum Cause;
   if (finding.status != Status::warning) return finding.status == Status::misfit;
   if (finding.check == input_range) return finding.size > finding.reference;
-  return finding.check == fit || finding.check == excitation || finding.check == model_error ||
-         finding.check == vacuous;
+  return finding.check == fit || finding.check == model_error || finding.check == vacuous;
 }
 
 Ruling rule(const Numbers& numbers, std::span<const Finding> findings, double confidence) {
@@ -48,7 +40,7 @@ Ruling rule(const Numbers& numbers, std::span<const Finding> findings, double co
     if (finding.status == Status::misfit) return {Verdict::misfit, finding.check, false};
   }
   for (const Finding& finding : failed) {
-    if (!undermines(finding, numbers, verdict)) continue;
+    if (verdict == Verdict::violated || !bars_holds(finding)) continue;
     if (failed.front().check == Cause::refuted) return {Verdict::misfit, Cause::refuted, false};
     return {Verdict::undecided, finding.check, false};
   }

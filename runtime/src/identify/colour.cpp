@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <complex>
-#include <numbers>
 
 namespace ltlpc::runtime {
 namespace {
@@ -18,51 +16,7 @@ Vector extended(const Vector& ar, double partial) {
   return longer;
 }
 
-struct Estimate {
-  Colour colour;
-  /// The log likelihood, plus the log prior.
-  double score = 0;
-};
-
-/// Burg's method, with the order chosen by Schwarz's criterion.
-Estimate burg(Vector forward, double floor) {
-  const auto samples = static_cast<double>(forward.size() - forward.array().isNaN().count());
-  const double variance = forward.array().isNaN().select(0, forward).squaredNorm() / samples;
-  double score = -samples / 2 * std::log(variance + floor);
-  Estimate best{{}, score};
-  // forward[t] and backward[t] are the errors of predicting sample t + order from the samples
-  // between, and sample t from them. A hole spreads to every error that needs it.
-  Vector backward = forward;
-  Vector partial(highest_order);
-  double log_prior = 0;
-  for (Index order = 1; order <= highest_order; ++order) {
-    const Index length = forward.size() - order;
-    double cross = 0;
-    double power = 0;
-    double count = 0;
-    for (Index t = 0; t < length; ++t) {
-      const double product = forward[t + 1] * backward[t];
-      if (std::isnan(product)) continue;
-      cross += 2 * product;
-      power += forward[t + 1] * forward[t + 1] + backward[t] * backward[t] + 2 * floor;
-      ++count;
-    }
-    if (count < 5.0 * static_cast<double>(order) || power <= 0) break;
-    const double k = partial[order - 1] = std::clamp(cross / power, -strongest, strongest);
-    for (Index t = 0; t < length; ++t) {
-      forward[t] = forward[t + 1] - k * backward[t];
-      backward[t] -= k * forward[t + 1];
-    }
-    log_prior -= std::log(count) / 2;
-    score -= count / 2 * std::log1p(-k * k);
-    if (score + log_prior > best.score) {
-      best = {{.partial = partial.head(order), .log_prior = log_prior}, score + log_prior};
-    }
-  }
-  return best;
-}
-
-Estimate burg_under_drift(Vector series, double floor, double wander, Index length) {
+Autoregression under_drift(Vector series, double floor, double wander, Index length) {
   const Colour drift = with_wander({}, wander, length);
   DriftFilter filter(drift);
   double level = 0;
@@ -75,8 +29,8 @@ Estimate burg_under_drift(Vector series, double floor, double wander, Index leng
     sample = error / std::sqrt(variance);
     log_determinant += std::log(variance);
   }
-  const Estimate rest = burg(std::move(series), floor);
-  return {with_wander(rest.colour, wander, length),
+  const Autoregression rest = autoregression(std::move(series), floor);
+  return {with_wander(rest.colour, wander, length), rest.variance,
           rest.score + drift.log_prior - log_determinant / 2};
 }
 
@@ -136,40 +90,52 @@ Colour with_wander(Colour colour, double wander, Index length) {
   return colour;
 }
 
+Autoregression autoregression(Vector forward, double floor) {
+  const auto samples = static_cast<double>(forward.size() - forward.array().isNaN().count());
+  double variance = forward.array().isNaN().select(0, forward).squaredNorm() / samples;
+  double score = -samples / 2 * std::log(variance + floor);
+  Autoregression best{{}, variance, score};
+  // forward[t] and backward[t] are the errors of predicting sample t + order from the samples
+  // between, and sample t from them. A hole spreads to every error that needs it.
+  Vector backward = forward;
+  Vector partial(highest_order);
+  double log_prior = 0;
+  for (Index order = 1; order <= highest_order; ++order) {
+    const Index length = forward.size() - order;
+    double cross = 0;
+    double power = 0;
+    double count = 0;
+    for (Index t = 0; t < length; ++t) {
+      const double product = forward[t + 1] * backward[t];
+      if (std::isnan(product)) continue;
+      cross += 2 * product;
+      power += forward[t + 1] * forward[t + 1] + backward[t] * backward[t] + 2 * floor;
+      ++count;
+    }
+    if (count < 5.0 * static_cast<double>(order) || power <= 0) break;
+    const double k = partial[order - 1] = std::clamp(cross / power, -strongest, strongest);
+    for (Index t = 0; t < length; ++t) {
+      forward[t] = forward[t + 1] - k * backward[t];
+      backward[t] -= k * forward[t + 1];
+    }
+    variance *= 1 - k * k;
+    log_prior -= std::log(count) / 2;
+    score -= count / 2 * std::log1p(-k * k);
+    if (score + log_prior > best.score) {
+      best = {
+          {.partial = partial.head(order), .log_prior = log_prior}, variance, score + log_prior};
+    }
+  }
+  return best;
+}
+
 Colour estimate_colour(const Vector& series, double floor, Index length) {
-  Estimate best = burg(series, floor);
+  Autoregression best = autoregression(series, floor);
   for (const double wander : wanders(length)) {
-    Estimate drifting = burg_under_drift(series, floor, wander, length);
+    Autoregression drifting = under_drift(series, floor, wander, length);
     if (drifting.score > best.score) best = std::move(drifting);
   }
   return best.colour;
-}
-
-std::vector<double> spectral_peaks(const Vector& series, double floor) {
-  constexpr int points = 1024;
-  const Vector ar = burg(series, floor).colour.ar();
-  if (ar.size() < 2) return {};
-  // |1 - Σ ar[k-1]·z^k| on the unit circle; its dips are the peaks.
-  std::vector<std::pair<double, double>> gains;
-  for (int j = 0; j <= points; ++j) {
-    const double angle = std::numbers::pi * j / points;
-    const std::complex<double> z = std::polar(1.0, angle);
-    std::complex<double> sum;
-    for (const double weight : ar.reverse()) sum = (sum + weight) * z;
-    gains.emplace_back(std::norm(1.0 - sum), angle);
-  }
-  std::vector<std::pair<double, double>> dips;
-  for (int j = 1; j < points; ++j) {
-    if (gains[j] < gains[j - 1] && gains[j] < gains[j + 1] && gains[j].first < 0.5) {
-      dips.push_back(gains[j]);
-    }
-  }
-  std::ranges::sort(dips);
-  std::vector<double> angles;
-  for (std::size_t k = 0; k < std::min<std::size_t>(2, dips.size()); ++k) {
-    angles.push_back(dips[k].second);
-  }
-  return angles;
 }
 
 std::pair<Vector, double> as_autoregression(const Colour& colour) {

@@ -48,12 +48,20 @@ class DriftFilter {
 /// The same colour with another drift, fit for series of this length; 0 for none.
 [[nodiscard]] Colour with_wander(Colour colour, double wander, Index length);
 
-/// The colour that a series supports, by Burg's method up to order 10 under each drift. NaN marks a
-/// hole. White noise of variance `floor` is taken to lie on top, so that rounding has no colour.
-[[nodiscard]] Colour estimate_colour(const Vector& series, double floor, Index length);
+struct Autoregression {
+  Colour colour;
+  /// Of its innovations.
+  double variance = 0;
+  /// The log likelihood, plus the log prior.
+  double score = 0;
+};
 
-/// The angles, in radians a sample, of the two highest peaks of a series' spectrum.
-[[nodiscard]] std::vector<double> spectral_peaks(const Vector& series, double floor);
+/// Burg's method up to order 10, with the order chosen by Schwarz's criterion. NaN marks a hole.
+/// White noise of variance `floor` is taken to lie on top, so that rounding has no colour.
+[[nodiscard]] Autoregression autoregression(Vector series, double floor);
+
+/// The colour that a series supports, from its autoregression under each drift.
+[[nodiscard]] Colour estimate_colour(const Vector& series, double floor, Index length);
 
 /// A plain autoregression with nearly the same spectrum, and the variance of its innovations.
 [[nodiscard]] std::pair<Vector, double> as_autoregression(const Colour& colour);

@@ -4,14 +4,10 @@
 #include <cmath>
 #include <map>
 
-#include "identify/dead_time.hpp"
-
 namespace ltlpc::runtime {
 namespace {
 
-/// Delays up to this are always searched; longer ones when the signals' correlation points to them.
-constexpr Index searched_delay = 100;
-constexpr Index longest_dead_time = 2000;
+constexpr Index lot_rows = 1 << 17;
 
 std::vector<Segment> cut_at_gaps(const compiler::Specification& spec,
                                  std::span<const Record> records) {
@@ -83,10 +79,9 @@ Index median_spacing(const std::vector<Segment>& segments, Index output) {
   return 1;
 }
 
-Dataset survey(const compiler::Specification& spec, std::vector<Segment> segments,
-               Index longest_delay) {
+Dataset survey(const compiler::Specification& spec, std::vector<Segment> segments) {
   std::erase_if(segments, [](const Segment& segment) { return segment.first >= segment.end; });
-  Dataset data{.spec = &spec, .segments = std::move(segments), .longest_delay = longest_delay};
+  Dataset data{.spec = &spec, .segments = std::move(segments)};
   for (const Segment& segment : data.segments) {
     data.longest_segment = std::max(data.longest_segment, segment.end - segment.begin);
     data.from_rest = data.from_rest || (segment.at_rest && segment.first == segment.begin);
@@ -104,12 +99,6 @@ Dataset survey(const compiler::Specification& spec, std::vector<Segment> segment
   return data;
 }
 
-Dataset without_first_rows(const compiler::Specification& spec, std::vector<Segment> segments,
-                           Index dropped, Index longest_delay) {
-  for (Segment& segment : segments) segment.first += segment.at_rest ? 0 : dropped;
-  return survey(spec, std::move(segments), longest_delay);
-}
-
 }  // namespace
 
 double Dataset::movement(Index input) const {
@@ -119,27 +108,81 @@ double Dataset::movement(Index input) const {
 }
 
 Dataset make_dataset(const compiler::Specification& spec, std::span<const Record> records,
-                     Index longest_delay) {
-  return without_first_rows(spec, cut_at_gaps(spec, records), longest_delay, longest_delay);
+                     Index delay) {
+  std::vector<Segment> segments = cut_at_gaps(spec, records);
+  for (Segment& segment : segments) segment.first += segment.at_rest ? 0 : delay;
+  return survey(spec, std::move(segments));
 }
 
-Dataset make_dataset(const compiler::Specification& spec, std::span<const Record> records) {
-  if (spec.model) return make_dataset(spec, records, spec.model->delay);
-  const Dataset all = make_dataset(spec, records, 0);
-  const Index length = all.inputs.front().count / std::ssize(all.segments);
-  Index delay = std::min({length / 8, std::max<Index>(20, length / 20), searched_delay});
-  std::vector<Index> lags = correlated_lags(all, std::min(length / 2, longest_dead_time));
-  for (const Index lag : lags) delay = std::max(delay, lag + 3);
-  // An input that seldom moves is taken to have held its first value through the delay. That keeps
-  // the first rows, which in a step test are the only ones from before the step.
-  const bool held = switching_rate(all) * static_cast<double>(delay) < 0.25;
-  Dataset data = without_first_rows(spec, all.segments, held ? 0 : delay, delay);
-  data.likely_delays = std::move(lags);
-  return data;
+std::vector<std::vector<Stretch>> lots(const Dataset& data, std::optional<Index> memory) {
+  // A stretch within a segment finds its state by running over the model's memory first.
+  const Index longest = memory ? std::max(lot_rows, 8 * *memory) : data.longest_segment;
+  std::vector<std::vector<Stretch>> result;
+  Index filled = lot_rows;
+  for (std::size_t s = 0; s < data.segments.size(); ++s) {
+    const Segment& segment = data.segments[s];
+    for (Index from = segment.first; from < segment.end; from += longest) {
+      if (filled >= lot_rows) {
+        result.emplace_back();
+        filled = 0;
+      }
+      result.back().push_back({s, from, std::min(from + longest, segment.end)});
+      filled += result.back().back().to - from;
+    }
+  }
+  return result;
 }
 
-Dataset subset(const Dataset& whole, std::vector<Segment> segments) {
-  return survey(*whole.spec, std::move(segments), whole.longest_delay);
+std::vector<Stretch> liveliest(const Dataset& data, Index rows) {
+  constexpr Index shortest = 512;
+  std::vector<Stretch> result;
+  for (Index taken = 0; result.size() < data.segments.size() && taken < 2 * rows;) {
+    const Segment& segment = data.segments[result.size()];
+    const Index length = segment.end - segment.first;
+    const Index share = std::min(length, std::max(shortest, length * rows / data.inputs[0].count));
+    Index best = segment.first;
+    double most = 0;
+    for (Index from = best; share < length && from + share <= segment.end; from += share) {
+      const auto inputs = segment.record->inputs.middleRows(from, share);
+      double movement = 1;
+      for (Index i = 0; i < inputs.cols(); ++i) {
+        const auto sample = inputs.col(i)(Eigen::seq(0, share - 1, 1 + share / shortest));
+        movement *= 1e-3 + (sample.array() - sample.mean()).abs().mean() / data.input_scale[i];
+      }
+      if (movement > most) std::tie(best, most) = std::pair(from, movement);
+    }
+    result.push_back({result.size(), best, best + share});
+    taken += share;
+  }
+  return result;
+}
+
+Dataset subset(const Dataset& whole, std::span<const Stretch> stretches) {
+  std::vector<Segment> segments;
+  for (const auto& [place, from, to] : stretches) {
+    const Segment& segment = whole.segments[place];
+    const Index begin = from == segment.first ? segment.begin : from;
+    segments.push_back(
+        {segment.record, begin, to, from, segment.at_rest && begin == segment.begin});
+  }
+  return survey(*whole.spec, std::move(segments));
+}
+
+void read_input(const Dataset& data, const Segment& segment, Index input, Index time, double origin,
+                Eigen::Ref<Vector, 0, Eigen::InnerStride<>> values) {
+  const auto recorded = segment.record->inputs.col(input);
+  const double before = segment.at_rest ? data.spec->inputs[input].rest : recorded[segment.begin];
+  const Index early = std::clamp<Index>(segment.begin - time, 0, values.size());
+  values.head(early).setConstant(before - origin);
+  const Index late = values.size() - early;
+  if (late == 0) return;
+  const auto source = recorded.segment(time + early, late);
+  if (values.innerStride() == 1 && source.innerStride() == 1) {
+    // Known to be contiguous, the copy takes vector instructions.
+    Vector::Map(&values[early], late) = Vector::Map(source.data(), late).array() - origin;
+  } else {
+    values.tail(late) = source.array() - origin;
+  }
 }
 
 }  // namespace ltlpc::runtime

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -41,26 +42,42 @@ struct Dataset {
   /// For each output, the usual number of rows from one measurement to the next.
   std::vector<Index> spacing;
   Index longest_segment = 0;
-  /// No model may have a longer delay.
-  Index longest_delay = 0;
-  std::vector<Index> likely_delays;
   bool from_rest = false;
 
   /// The root mean square of an input about the level that `input_scale` is taken from.
   [[nodiscard]] double movement(Index input) const;
 };
 
-/// These records, validated and cut at their gaps. Rows that may depend on inputs from before a
-/// segment, through a delay of up to `longest_delay`, are left out.
+/// These records, validated and cut at their gaps. Rows that depend on inputs from before a
+/// segment, through this delay, are left out.
 [[nodiscard]] Dataset make_dataset(const compiler::Specification& spec,
-                                   std::span<const Record> records, Index longest_delay);
+                                   std::span<const Record> records, Index delay);
 
-/// The same, for the declared delay or else the longest that the records can show.
-[[nodiscard]] Dataset make_dataset(const compiler::Specification& spec,
-                                   std::span<const Record> records);
+/// Rows from..to-1 of a dataset's segment.
+struct Stretch {
+  std::size_t segment = 0;
+  Index from = 0;
+  Index to = 0;
+};
 
-/// Some of a dataset's measurements.
-[[nodiscard]] Dataset subset(const Dataset& whole, std::vector<Segment> segments);
+/// A dataset's measured rows in lots that can be worked on at once, by a model with this memory.
+/// They do not depend on threads.
+[[nodiscard]] std::vector<std::vector<Stretch>> lots(const Dataset& data,
+                                                     std::optional<Index> memory);
+
+/// About this many of a dataset's rows, from where its inputs move most; or all, if they are fewer.
+[[nodiscard]] std::vector<Stretch> liveliest(const Dataset& data, Index rows);
+
+/// The dataset that has these stretches for its segments.
+[[nodiscard]] Dataset subset(const Dataset& whole, std::span<const Stretch> stretches);
+
+/// Writes an input less `origin`, from row `time` on. Before the segment it is at rest if the plant
+/// was, and otherwise holds its first value.
+void read_input(const Dataset& data, const Segment& segment, Index input, Index time, double origin,
+                Eigen::Ref<Vector, 0, Eigen::InnerStride<>> values);
+
+/// Whether there are enough measurements to learn a model from, were none declared.
+[[nodiscard]] bool can_learn_freely(const Dataset& data);
 
 /// Why the measurements cannot teach what the specification leaves unsaid; empty if they can.
 [[nodiscard]] std::string why_uninformative(const Dataset& data);

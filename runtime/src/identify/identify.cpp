@@ -1,12 +1,21 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "identify/checks.hpp"
+#include "identify/declared/inference.hpp"
+#include "identify/learned/learner.hpp"
 #include "identify/step_response.hpp"
 
 namespace ltlpc::runtime {
 namespace {
+
+constexpr Index most_learned_inputs = 12;
+constexpr Index most_weights = 1000;
+/// The rows from which a rival is learned: more where the residuals give cause for it.
+constexpr Index rival_rows = 1 << 12;
+constexpr Index rival_rows_in_doubt = 1 << 16;
 
 /// The same noise counted twice would look like twice the evidence.
 std::vector<Repeat> drop_repeats(std::vector<Record>& records) {
@@ -25,51 +34,113 @@ std::vector<Repeat> drop_repeats(std::vector<Record>& records) {
   return repeats;
 }
 
+void require_learnable(const Dataset& data) {
+  const compiler::Specification& spec = *data.spec;
+  if (!spec.model && std::ssize(spec.inputs) > most_learned_inputs) {
+    throw solver::LimitError(fmt::format(
+        "a model is learned for at most {} inputs; for more, declare one", most_learned_inputs));
+  }
+  if (spec.model && spec.model->parameters_per_output() > most_weights) {
+    throw solver::LimitError(
+        fmt::format("records are fitted with at most {} parameters an output", most_weights));
+  }
+  if (const std::string fault = why_uninformative(data); !fault.empty()) {
+    throw UninformativeRecords(
+        data.segments.empty() ? spec.source.name : data.segments[0].record->name, fault);
+  }
+}
+
 TestedRange tested_range(const Dataset& data, Index input) {
   std::set<double> levels;
   if (data.from_rest) levels.insert(data.spec->inputs[input].rest);
   for (const Segment& segment : data.segments) {
+    const auto values = segment.record->inputs.col(input);
     for (Index t = segment.first; t < segment.end && std::ssize(levels) < many_levels; ++t) {
-      levels.insert(segment.record->inputs(t, input));
+      if (t == segment.first || values[t] != values[t - 1]) levels.insert(values[t]);
     }
   }
   return {std::min(data.inputs[input].lowest, *levels.begin()),
           std::max(data.inputs[input].highest, *levels.rbegin()), std::ssize(levels)};
 }
 
-OutputSummary summarise(const Identified& plant, const Task& task, const ResidualSums& sums) {
-  const Dataset& data = task.data;
-  const SignalStatistics& values = data.outputs[task.output];
-  OutputSummary summary{.lowest = values.lowest, .highest = values.highest};
-  // Under drift, an unknown offset need not lie at the residuals' mean.
-  const bool free_level = !data.spec->model || !data.spec->model->offset;
-  const auto count = static_cast<double>(values.count);
-  const double mean = free_level ? sums.total / count : 0;
-  summary.noise_level = std::sqrt(std::max(0.0, sums.squares / count - mean * mean));
-  if (values.deviation > summary.noise_level) {
-    summary.fit = 1 - summary.noise_level / values.deviation;
-  }
+/// Summarises and checks the next output, once the plant has its posterior.
+void examine(const Account& account, const solver::Execution& execution, Identified& plant) {
+  const Dataset& data = *account.data;
+  const std::vector<Feedback> feedback = feedback_of(account);
+  std::vector<bool> controlled;
+  for (const Feedback& own : feedback) controlled.push_back(own.reacts);
+  const Residuals residuals = examine_residuals(account, controlled, execution);
+  OutputSummary summary{.noise_level = residuals.deviation,
+                        .fit = residuals.fit(),
+                        .lowest = data.outputs[account.output].lowest,
+                        .highest = data.outputs[account.output].highest};
   for (Index i = 0; i < std::ssize(data.inputs); ++i) {
-    summary.paths.push_back(path_of(plant, task.output, i));
+    summary.paths.push_back(path_of(plant, account.output, i));
   }
-  return summary;
+  plant.summary.outputs.push_back(std::move(summary));
+  plant.noise.push_back(account.noise());
+  std::ranges::move(residual_checks(account, residuals, *plant.records),
+                    std::back_inserter(plant.findings));
+  plant.findings.push_back(clipping_check(data, account.output));
+  const auto status = [](const Feedback& own) { return own.finding.status; };
+  plant.findings.push_back(std::ranges::max(feedback, {}, status).finding);
 }
 
-/// Summarises and checks one output.
-void examine(const Inference& inference, Index output, Identified& plant) {
-  const Task& task = inference.tasks[output];
-  const Explorer& explorer = inference.searches[output].front();
-  const Residuals residuals = examine_residuals(task, explorer);
-  const double fit = plant.summary.outputs.emplace_back(summarise(plant, task, residuals.sums)).fit;
-  const auto found = std::back_inserter(plant.findings);
-  std::ranges::move(residual_checks(task, explorer, residuals, fit, *plant.records), found);
-  if (task.prior) {
-    plant.findings.push_back(prior_check(output, inference.conflicts[output]));
-  } else {
-    std::ranges::move(excitation_checks(task, explorer), found);
+std::vector<std::optional<learned::Learner>> search_all(const Dataset& data, bool declarations,
+                                                        const solver::Execution& execution) {
+  std::vector<std::optional<learned::Learner>> learners(data.outputs.size());
+  execution.for_each(learners.size(), [&](std::size_t o) {
+    learners[o].emplace(data, static_cast<Index>(o), declarations, execution);
+  });
+  return learners;
+}
+
+void add_learned(std::span<const std::optional<learned::Learner>> learners,
+                 const solver::Execution& execution, Identified& plant) {
+  plant.blocks.resize(learners.size());
+  execution.for_each(learners.size(),
+                     [&](std::size_t o) { plant.blocks[o] = learners[o]->posterior(execution); });
+  for (const auto& learner : learners) {
+    examine(learner->account(), execution, plant);
+    learner->describe(plant.summary.outputs.back(), *plant.records);
   }
-  plant.findings.push_back(clipping_check(task.data, output));
-  if (!task.data.spec->model) plant.findings.push_back(feedback_check(task, explorer));
+}
+
+/// A freely learned model, if one fits some output far better than the declared one does.
+std::shared_ptr<const Identified> rival_of(const Identified& plant, const Dataset& data,
+                                           std::span<const Account> accounts,
+                                           const solver::Execution& execution) {
+  const bool doubt =
+      std::ranges::any_of(accounts, [](const Account& own) { return !own.colour.is_white(); }) ||
+      std::ranges::any_of(plant.findings, [](const auto& own) { return own.status != Status::ok; });
+  const std::vector<Stretch> stretches = liveliest(data, doubt ? rival_rows_in_doubt : rival_rows);
+  const Dataset part = subset(data, stretches);
+  if (std::ssize(data.inputs) > most_learned_inputs || !can_learn_freely(part)) return nullptr;
+  const auto learners = search_all(part, false, execution);
+  const auto beaten = [&](const Account& account) {
+    std::vector<Vector> residuals;
+    for (const Stretch& stretch : stretches) residuals.push_back(account.residuals(stretch));
+    return learners[account.output]->beats(residuals);
+  };
+  if (std::ranges::none_of(accounts, beaten)) return nullptr;
+  Identified rival{.summary = {.inputs = plant.summary.inputs, .period = plant.summary.period},
+                   .records = plant.records};
+  add_learned(learners, execution, rival);
+  return std::make_shared<const Identified>(std::move(rival));
+}
+
+void add_declared(const Dataset& data, const solver::Execution& execution, Identified& plant) {
+  Inference inference = make_inference(data, execution);
+  plant.blocks = std::move(inference.blocks);
+  std::vector<Account> accounts;
+  for (const std::vector<Weighed>& colours : inference.colours) {
+    const Account& account = accounts.emplace_back(colours.front().account());
+    examine(account, execution, plant);
+    if (inference.conflicts.empty()) continue;
+    plant.findings.push_back(prior_check(account.output, inference.conflicts[account.output]));
+  }
+  if (std::ranges::count(plant.findings, Status::misfit, &Finding::status) > 0) return;
+  plant.rival = rival_of(plant, data, accounts, execution);
 }
 
 }  // namespace
@@ -77,24 +148,22 @@ void examine(const Inference& inference, Index output, Identified& plant) {
 Identified identify(const compiler::Specification& spec, std::vector<Record> records,
                     const solver::Execution& execution) {
   const std::optional<double> period = common_period(records, spec.records.period);
-  if (records.empty()) {
-    Identified plant = declared_prior(spec);
-    plant.summary.period = period;
-    return plant;
-  }
-  std::vector<Repeat> repeats = drop_repeats(records);
-  auto used = std::make_shared<const std::vector<Record>>(std::move(records));
-  const Dataset data = make_dataset(spec, *used);
-  Inference inference = make_inference(data, execution);
-
-  Identified plant = std::move(inference.posterior);
-  plant.records = std::move(used);
-  plant.repeats = std::move(repeats);
+  Identified plant = records.empty() ? declared_prior(spec) : Identified{};
   plant.summary.period = period;
+  if (records.empty()) return plant;
+  plant.repeats = drop_repeats(records);
+  plant.records = std::make_shared<const std::vector<Record>>(std::move(records));
+  const Dataset data = make_dataset(spec, *plant.records, spec.model ? spec.model->delay : 0);
+  require_learnable(data);
   for (Index i = 0; i < std::ssize(spec.inputs); ++i) {
     plant.summary.inputs.push_back(tested_range(data, i));
   }
-  for (Index o = 0; o < std::ssize(spec.outputs); ++o) examine(inference, o, plant);
+  execution.report("learning from the records", 0);
+  if (spec.model) {
+    add_declared(data, execution, plant);
+  } else {
+    add_learned(search_all(data, true, execution), execution, plant);
+  }
   return plant;
 }
 

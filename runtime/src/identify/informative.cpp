@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "identify/dataset.hpp"
@@ -81,6 +82,13 @@ std::string why_unreached(const compiler::Specification& spec) {
 }
 
 }  // namespace
+
+bool can_learn_freely(const Dataset& data) {
+  const auto enough = [&](const SignalStatistics& values) {
+    return values.count >= fewest_for_a_model * std::ssize(data.inputs) && values.deviation > 0;
+  };
+  return std::ranges::all_of(data.outputs, enough);
+}
 
 std::string why_uninformative(const Dataset& data) {
   const compiler::Specification& spec = *data.spec;

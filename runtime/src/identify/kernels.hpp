@@ -6,6 +6,9 @@
 /// of a symmetric one only the upper triangle is meaningful.
 namespace ltlpc::runtime {
 
+/// How many rows are made and worked on at a time.
+inline constexpr Index block_rows = 256;
+
 /// The length of a row that holds this many numbers in whole vectors.
 [[nodiscard]] constexpr Index padded(Index columns) { return (columns + 7) / 8 * 8; }
 

@@ -1,23 +1,88 @@
-#include "ltlpc/runtime/identified.hpp"
+#include <algorithm>
 
 #include "ltlpc/compiler/lowering.hpp"
+#include "ltlpc/runtime/identified.hpp"
+#include "ltlpc/runtime/simulate.hpp"
 
 namespace ltlpc::runtime {
+namespace {
+
+/// The numbers that the maps of one block's sampled plants may take, and how many plants that is at
+/// the least and the most.
+constexpr Index map_entries = 4'000'000;
+constexpr Index fewest_plants = 8;
+constexpr Index most_plants = 128;
+
+/// A picture or a design follows a learned plant this far, and no longer than nine in ten take.
+constexpr double followed_to = 1e-3;
+constexpr Index longest_followed = 100'000;
+
+Index usual_settling(const Identified::Block& block) {
+  std::vector<Index> lengths;
+  for (const Member& member : block.members) {
+    lengths.push_back(member.settling(followed_to).value_or(longest_followed));
+  }
+  const auto place = lengths.begin() + std::ssize(lengths) * 9 / 10;
+  std::ranges::nth_element(lengths, place);
+  return std::min(*place, longest_followed);
+}
+
+}  // namespace
+
+Index Member::outputs() const { return declared() != nullptr ? declared()->outputs : 1; }
+
+Index Member::parameters() const {
+  return std::visit([](const auto& family) { return family.parameters(); }, family_);
+}
+
+solver::AffineMap Member::response(const compiler::ResponseLayout& layout) const {
+  return std::visit([&](const auto& family) { return family.response(layout); }, family_);
+}
+
+std::optional<Index> Member::settling(double tolerance) const {
+  if (declared() != nullptr) return compiler::settling_length(*declared(), tolerance);
+  Index longest = 1;
+  for (const learned::Branch& branch : learned()->branches) {
+    if (!branch.settles()) return std::nullopt;
+    longest = std::max(longest, branch.memory(tolerance));
+  }
+  return longest;
+}
+
+Rows Member::outputs(const Vector& parameters, const Rows& inputs, const Vector& rest,
+                     const Vector& start) const {
+  if (declared() != nullptr) return noise_free(*declared(), parameters, inputs, rest, start);
+  return learned()->output(parameters, inputs.rowwise() - rest.transpose());
+}
+
+Identified::Block Identified::Block::thinned(Index plants) const {
+  if (plants >= std::ssize(members)) return *this;
+  Block block{{members.begin(), members.begin() + plants},
+              {components.begin(), components.begin() + plants}};
+  for (Component& component : block.components) component.weight = 1 / static_cast<double>(plants);
+  return block;
+}
 
 compiler::ResponseLayout Identified::layout(const compiler::Specification& spec,
                                             const compiler::Property& property) const {
   std::vector<const compiler::Model*> models;
+  Index settling = 0;
   for (const Block& block : blocks) {
-    for (const compiler::Model& member : block.members) models.push_back(&member);
+    if (!is_learned()) models.push_back(block.members.front().declared());
+    if (is_learned() && property.is_endless()) settling = std::max(settling, usual_settling(block));
   }
-  return compiler::response_layout(spec, property, models);
+  compiler::ResponseLayout result = compiler::response_layout(spec, property, models);
+  result.length += settling;
+  return result;
 }
 
 solver::Distribution Identified::responses(const compiler::ResponseLayout& layout) const {
   solver::Distribution distribution;
-  for (const Block& block : blocks) {
+  for (const Block& whole : blocks) {
+    const Index each = layout.size() * whole.members.front().parameters();
+    const Block block = whole.thinned(std::clamp(map_entries / each, fewest_plants, most_plants));
     std::vector<std::shared_ptr<const solver::AffineMap>> maps;
-    for (const compiler::Model& member : block.members) {
+    for (const Member& member : block.members) {
       maps.push_back(std::make_shared<solver::AffineMap>(member.response(layout)));
     }
     solver::GaussianMixture& mixture = distribution.emplace_back();

@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <boost/math/tools/roots.hpp>
 #include <cmath>
-#include <numbers>
+#include <numeric>
 #include <stdexcept>
+#include <utility>
 
 #include "ltlpc/compiler/filter.hpp"
+#include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
 namespace {
@@ -20,51 +22,124 @@ struct Normals {
   Vector deviations;
 };
 
-/// One output and one input of a posterior.
-class View {
+/// Learned plants that stand for all in a step response's band.
+constexpr Index banded_plants = 128;
+
+/// How one member's output answers a unit step of one input: regressors·parameters + known.
+class Route {
  public:
-  View(const Posterior& posterior, Index output, Index input) : input_(input) {
-    std::tie(block_, output_) = block_of(posterior, output);
-    if (input < 0 || input >= members().front().inputs()) {
-      throw std::invalid_argument("there is no such input");
+  Route(const Member& member, Index output, Index input) {
+    if (const compiler::Model* model = member.declared()) {
+      const Index first = output * model->parameters_per_output();
+      for (Index k = 0; k < model->states(); ++k) places_.push_back(first + k);
+      if (!model->feedthrough) places_.push_back(first + model->states() + input);
+      known_ = model->feedthrough ? (*model->feedthrough)(output, input) : 0;
+      delay_ = model->delay;
+      basis_ = {model->basis.A, model->basis.B.col(input)};
+      return;
+    }
+    Index place = 0;
+    for (const learned::Branch& branch : member.learned()->branches) {
+      if (branch.input == input) {
+        own_.branches.emplace_back(branch).input = 0;
+        places_.insert(places_.end(), {place, place + 1});
+      }
+      place += 2;
     }
   }
 
-  [[nodiscard]] const std::vector<compiler::Model>& members() const { return block_->members; }
-  [[nodiscard]] const auto& components() const { return block_->components; }
+  /// Calls visit(time, regressors) for consecutive rows, from the end of any delay up to `length`.
+  void walk(Index length, const auto& visit) const {
+    if (!basis_) {
+      Matrix steps =
+          own_.response({1, 1, 0, length}).linear.topLeftCorner(length, std::ssize(places_));
+      for (auto column : steps.colwise())
+        std::partial_sum(column.begin(), column.end(), column.begin());
+      return visit(0, Rows(steps));
+    }
+    compiler::Filter filter(*basis_);
+    const Rows step = Rows::Ones(1024, 1);
+    Rows regressors;
+    for (Index time = delay_; time < length; time += step.rows()) {
+      regressors.setOnes(std::min(step.rows(), length - time), std::ssize(places_));
+      filter.run(step.topRows(regressors.rows()), regressors.leftCols(basis_->A.rows()));
+      visit(time, regressors);
+    }
+  }
 
-  /// The law of C·x + D·v under a component, for a unit step of the input that has come through the
-  /// delay, and each row x of `states`.
-  [[nodiscard]] solver::Gaussian outputs(const Posterior::Component& component, const Rows& states,
+  /// The regressors once they have settled. A branch that does not has an infinite one.
+  [[nodiscard]] Rows steady() const {
+    Rows row = Rows::Ones(1, std::ssize(places_));
+    if (basis_) {
+      const Matrix leak = Matrix::Identity(basis_->A.rows(), basis_->A.rows()) - basis_->A;
+      row.leftCols(leak.rows()) = Vector(leak.partialPivLu().solve(basis_->B.col(0))).transpose();
+    }
+    bool settles = true;
+    for (Index b = 0; b < std::ssize(own_.branches); ++b) {
+      row.middleCols(2 * b, 2) = own_.branches[b].steady_gain().transpose();
+      if (!own_.branches[b].settles() && std::exchange(settles, false))
+        row(0, 2 * b) = learned::never;
+    }
+    return row;
+  }
+
+  /// When it has settled to a thousandth, if it does.
+  [[nodiscard]] std::optional<Index> settling(const Member& member) const {
+    try {
+      return (basis_ ? member : Member(own_)).settling(1e-3);
+    } catch (const solver::LimitError&) {
+      // It is stable, so it has a gain, but it is too slow to follow to its end.
+      return longest_steps + 1;
+    }
+  }
+
+  [[nodiscard]] solver::Gaussian outputs(const solver::Gaussian& parameters, const Rows& regressors,
                                          bool with_spread) const {
-    const compiler::Model& model = members()[component.member];
-    const Index first = output_ * model.parameters_per_output();
-    const Index direct = first + model.states() + input_;
-    const auto& [mean, factor] = component.parameters;
-    solver::Gaussian law{states * mean.segment(first, model.states())};
-    law.mean.array() += model.feedthrough ? (*model.feedthrough)(output_, input_) : mean[direct];
-    if (!with_spread) return law;
-    law.factor = states * factor.middleRows(first, model.states());
-    if (!model.feedthrough) law.factor.rowwise() += factor.row(direct);
+    solver::Gaussian law{(regressors * Vector(parameters.mean(places_))).array() + known_};
+    if (with_spread) law.factor = regressors * Matrix(parameters.factor(places_, Eigen::all));
     return law;
   }
 
-  /// Calls visit(component, time, states) with the states under the step, in blocks, from the end
-  /// of the delay up to `length`.
-  void walk(Index length, const auto& visit) const {
-    for (std::size_t m = 0; m < members().size(); ++m) {
-      const compiler::Model& model = members()[m];
-      compiler::Filter filter(model.basis);
-      Rows step = Rows::Zero(1024, model.inputs());
-      step.col(input_).setOnes();
-      Rows states;
-      for (Index time = model.delay; time < length; time += step.rows()) {
-        states.resize(std::min(step.rows(), length - time), model.states());
-        filter.run(step.topRows(states.rows()), states);
-        for (std::size_t c = 0; c < components().size(); ++c) {
-          if (components()[c].member == m) visit(c, time, states);
+ private:
+  std::vector<Index> places_;
+  double known_ = 0;
+  Index delay_ = 0;
+  /// One of the two, for this input alone.
+  std::optional<compiler::Basis> basis_;
+  learned::Plant own_;
+};
+
+/// One output and one input of a posterior, or of its first few plants.
+class View {
+ public:
+  View(const Posterior& posterior, Index output, Index input, Index plants) {
+    const auto [block, place] = block_of(posterior, output);
+    block_ = block->thinned(plants);
+    const Member& first = block_.members.front();
+    const Index inputs = first.declared() != nullptr ? first.declared()->inputs()
+                                                     : std::ssize(first.learned()->actuators);
+    if (input < 0 || input >= inputs) throw std::invalid_argument("there is no such input");
+    for (const Member& member : block_.members) routes_.emplace_back(member, place, input);
+  }
+
+  [[nodiscard]] const std::vector<Identified::Component>& components() const {
+    return block_.components;
+  }
+  [[nodiscard]] std::optional<Index> settling() const {
+    return routes_.front().settling(block_.members.front());
+  }
+
+  /// Calls visit(component, time, law) for consecutive rows of the step response up to `length`.
+  /// Rows before `spread_from` may come with no spread.
+  void walk(Index length, Index spread_from, const auto& visit) const {
+    for (std::size_t m = 0; m < routes_.size(); ++m) {
+      routes_[m].walk(length, [&](Index time, const Rows& regressors) {
+        const bool with_spread = time + regressors.rows() > spread_from;
+        for (Index c = 0; c < std::ssize(components()); ++c) {
+          if (components()[c].member != m) continue;
+          visit(c, time, routes_[m].outputs(components()[c].parameters, regressors, with_spread));
         }
-      }
+      });
     }
   }
 
@@ -74,15 +149,14 @@ class View {
 
   [[nodiscard]] std::array<double, 3> gain() const {
     std::vector<Rows> steady;
-    for (const compiler::Model& model : members()) {
-      const Matrix leak = Matrix::Identity(model.states(), model.states()) - model.basis.A;
-      steady.emplace_back(Vector(leak.partialPivLu().solve(model.basis.B.col(input_))).transpose());
-    }
-    Normals normals{Vector(components().size()), Vector(components().size())};
-    for (Index c = 0; c < normals.means.size(); ++c) {
-      const solver::Gaussian law = outputs(components()[c], steady[components()[c].member], true);
+    for (const Route& route : routes_) steady.push_back(route.steady());
+    const Index count = std::ssize(components());
+    Normals normals{Vector(count), Vector(count)};
+    for (Index c = 0; c < count; ++c) {
+      const auto& [weight, member, parameters] = components()[c];
+      const solver::Gaussian law = routes_[member].outputs(parameters, steady[member], true);
       normals.means[c] = law.mean[0];
-      normals.deviations[c] = law.factor.norm();
+      normals.deviations[c] = std::isinf(law.mean[0]) ? 0 : law.factor.norm();
     }
     return quantiles(normals);
   }
@@ -93,12 +167,20 @@ class View {
       double below = 0;
       for (Index c = 0; c < normals.means.size(); ++c) {
         const double z = (x - normals.means[c]) / std::max(normals.deviations[c], 1e-300);
-        below += components()[c].weight * std::erfc(-z / std::numbers::sqrt2) / 2;
+        below += components()[c].weight * solver::normal_tail(-z);
       }
       return below - probability;
     };
-    const double low = (normals.means - 2 * normals.deviations).minCoeff();
-    const double high = (normals.means + 2 * normals.deviations).maxCoeff();
+    const auto finite = normals.means.array().isFinite();
+    if (!finite.all()) {
+      constexpr double huge = std::numeric_limits<double>::max();
+      if (excess(-huge) >= 0) return -learned::never;
+      if (excess(huge) <= 0) return learned::never;
+    }
+    const double low =
+        finite.select(normals.means - 2 * normals.deviations, learned::never).minCoeff();
+    const double high =
+        finite.select(normals.means + 2 * normals.deviations, -learned::never).maxCoeff();
     if (!(excess(low) < 0)) return low;
     if (!(excess(high) > 0)) return high;
     std::uintmax_t budget = 60;
@@ -107,29 +189,9 @@ class View {
     return (a + b) / 2;
   }
 
-  const Posterior::Block* block_ = nullptr;
-  Index output_ = 0;
-  Index input_;
+  Identified::Block block_;
+  std::vector<Route> routes_;
 };
-
-/// Long enough for every member of any weight to settle; absent if one does not.
-std::optional<Index> settled_length(const View& view) {
-  std::vector<double> weights(view.members().size());
-  for (const auto& component : view.components()) weights[component.member] += component.weight;
-  Index length = 2;
-  for (std::size_t m = 0; m < weights.size(); ++m) {
-    if (weights[m] < 0.005) continue;
-    try {
-      const std::optional<Index> own = compiler::settling_length(view.members()[m], 1e-3);
-      if (!own) return std::nullopt;
-      length = std::max(length, *own + 1);
-    } catch (const solver::LimitError&) {
-      // It is stable, so it has a gain, but it is too slow to follow to its end.
-      length = longest_steps + 1;
-    }
-  }
-  return length;
-}
 
 /// When the size of a step response first reaches a level, between samples.
 double crossing(const Vector& steps, double level) {
@@ -142,11 +204,10 @@ double crossing(const Vector& steps, double level) {
 /// The root mean square of the step response about its mean, at one time.
 double spread_at(const View& view, Index time, double mean) {
   double variance = 0;
-  view.walk(time + 1, [&](std::size_t c, Index first, const Rows& states) {
-    if (first + states.rows() <= time) return;
-    const solver::Gaussian law = view.outputs(view.components()[c], states.bottomRows(1), true);
-    variance +=
-        view.components()[c].weight * (std::pow(law.mean[0] - mean, 2) + law.factor.squaredNorm());
+  view.walk(time + 1, time, [&](Index c, Index first, const solver::Gaussian& law) {
+    if (first + law.mean.size() <= time) return;
+    variance += view.components()[c].weight * (std::pow(law.mean[time - first] - mean, 2) +
+                                               law.factor.bottomRows<1>().squaredNorm());
   });
   return std::sqrt(variance);
 }
@@ -155,14 +216,17 @@ double spread_at(const View& view, Index time, double mean) {
 
 std::pair<const Posterior::Block*, Index> block_of(const Posterior& posterior, Index output) {
   for (const Posterior::Block& block : posterior.blocks) {
-    if (0 <= output && output < block.members.front().outputs) return {&block, output};
-    output -= block.members.front().outputs;
+    if (0 <= output && output < block.members.front().outputs()) return {&block, output};
+    output -= block.members.front().outputs();
   }
   throw std::invalid_argument("there is no such output");
 }
 
 Rows step_response(const Identified& plant, Index output, Index input, Index length) {
-  const View view(plant, output, input);
+  // Fewer learned plants where each is long.
+  const Index plants =
+      std::clamp<Index>(4 * longest_steps / std::max<Index>(length, 1), 16, banded_plants);
+  const View view(plant, output, input, plants);
   const Index count = std::ssize(view.components());
   if (length < 0) throw std::invalid_argument("a step response cannot have a negative length");
   if (length > 32 * longest_steps / count) {
@@ -170,11 +234,9 @@ Rows step_response(const Identified& plant, Index output, Index input, Index len
   }
   Matrix means = Matrix::Zero(count, length);
   Matrix deviations = means;
-  view.walk(length, [&](std::size_t c, Index time, const Rows& states) {
-    const solver::Gaussian law = view.outputs(view.components()[c], states, true);
-    means.row(static_cast<Index>(c)).segment(time, states.rows()) = law.mean;
-    deviations.row(static_cast<Index>(c)).segment(time, states.rows()) =
-        law.factor.rowwise().norm();
+  view.walk(length, 0, [&](Index c, Index time, const solver::Gaussian& law) {
+    means.row(c).segment(time, law.mean.size()) = law.mean;
+    deviations.row(c).segment(time, law.mean.size()) = law.factor.rowwise().norm();
   });
   if (!means.allFinite() || !deviations.allFinite()) {
     throw solver::LimitError("the step response overflows");
@@ -187,16 +249,16 @@ Rows step_response(const Identified& plant, Index output, Index input, Index len
 }
 
 PathSummary path_of(const Posterior& posterior, Index output, Index input) {
-  const View view(posterior, output, input);
-  const std::optional<Index> length = settled_length(view);
-  if (!length) return {};
-  PathSummary path{.gain = view.gain()};
-  if (*length > longest_steps) return path;
-  Vector& steps = path.steps = Vector::Zero(*length);
-  view.walk(*length, [&](std::size_t c, Index time, const Rows& states) {
-    const Posterior::Component& component = view.components()[c];
-    steps.segment(time, states.rows()) +=
-        component.weight * view.outputs(component, states, false).mean;
+  const View view(posterior, output, input, 1);
+  const std::optional<Index> settling = view.settling();
+  if (!settling) return {};
+  PathSummary path{.gain = View(posterior, output, input, 4 * banded_plants).gain()};
+  if (std::isinf((*path.gain)[1])) return {};
+  if (*settling >= longest_steps) return path;
+  const Index length = *settling + 1;
+  Vector& steps = path.steps = Vector::Zero(length);
+  view.walk(length, length, [&](Index c, Index time, const solver::Gaussian& law) {
+    steps.segment(time, law.mean.size()) += view.components()[c].weight * law.mean;
   });
   const double peak = steps.cwiseAbs().maxCoeff();
   if (!(peak > 0) || !steps.allFinite()) return path;
@@ -204,8 +266,8 @@ PathSummary path_of(const Posterior& posterior, Index output, Index input) {
   if (std::abs(steps[halfway]) < 2 * spread_at(view, halfway, steps[halfway])) return path;
   const double start = 1.5 * crossing(steps, 0.1 * peak) - 0.5 * crossing(steps, 0.3 * peak);
   path.delay = std::max<Index>(0, std::lround(start));
-  Index settled = *length;
-  while (settled > 0 && std::abs(steps[settled - 1] - steps[*length - 1]) <= 0.05 * peak) --settled;
+  Index settled = length;
+  while (settled > 0 && std::abs(steps[settled - 1] - steps[length - 1]) <= 0.05 * peak) --settled;
   path.settling_time = settled;
   return path;
 }

@@ -179,9 +179,10 @@ std::vector<std::string> explanation(const Specification& spec, const compiler::
   lines.insert(lines.end(), assessment.notes.begin(), assessment.notes.end());
   if (assessment.reason == runtime::Cause::more_data) {
     lines.emplace_back(
-        std::max(mass.inside, mass.outside) > confidence
+        !plant.is_learned() && std::max(mass.inside, mass.outside) > confidence
             ? "A smaller --error may decide it, and so can more data."
             : "More data can decide it: `ltlpc design` chooses the next experiment.");
+    if (plant.is_learned()) lines.push_back(next_move(spec, property, plant.summary));
   }
   return lines;
 }

@@ -20,9 +20,6 @@ std::string_view code(runtime::Cause cause) {
       return "noise_level";
     case prior:
       return "prior";
-    case excitation:
-    case no_response:
-      return "excitation";
     case fit:
       return "fit";
     case clipping:

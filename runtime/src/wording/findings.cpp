@@ -24,8 +24,6 @@ std::string passed(Cause check, std::string_view output) {
       return fmt::format("'{}' is no noisier than declared.", output);
     case Cause::prior:
       return fmt::format("The records of '{}' agree with the prior.", output);
-    case Cause::excitation:
-      return fmt::format("The inputs are rich enough to show how '{}' responds.", output);
     case Cause::fit:
       return fmt::format("'{}' makes no large move that the model ignores.", output);
     case Cause::clipping:
@@ -54,10 +52,11 @@ std::string plant_finding(const compiler::Specification& spec, const runtime::Id
           "The model misses part of how '{}' responds: past inputs and a constant explain {:.0f}% "
           "of what it leaves over. {}",
           output, 100 * size,
-          spec.model ? "Change its order, poles, delay or offset, or remove the model statement "
-                       "to have one learned."
-                     : "The plant may have several resonances, or run under feedback. Record it "
-                       "open-loop, or declare a model that has its modes.");
+          spec.model
+              ? "Change its order, poles, delay or offset, or remove the model statement "
+                "to have one learned."
+              : "The plant may be far from linear, or its input logged wrongly. Test and verify a "
+                "narrower range.");
     case Cause::linearity:
       return fmt::format(
           "'{}' is not linear over the range tested: curves in the input or the output explain "
@@ -84,17 +83,6 @@ std::string plant_finding(const compiler::Specification& spec, const runtime::Id
           "The records put the parameters of '{}' {:.3g} standard deviations from the prior, where "
           "about {:.2g} is usual. Correct or widen the prior, or remove it.",
           output, size, reference);
-    case Cause::excitation:
-      return fmt::format(
-          "The records show too little of how '{}' acts on '{}': it moves too plainly, like a sine "
-          "wave or a ramp, or too briefly for so slow a plant. Record steps or random switching, "
-          "for longer.",
-          input, output);
-    case Cause::no_response:
-      return fmt::format(
-          "No response of '{}' stands out from its noise. If there should be one, check the "
-          "columns, or record larger and longer moves.",
-          output);
     case Cause::fit:
       return fmt::format(
           "'{}' plainly moves, and the model explains next to nothing of that (fit {:.0f}%). "
@@ -108,20 +96,27 @@ std::string plant_finding(const compiler::Specification& spec, const runtime::Id
           output, reference, 100 * size);
     case Cause::feedback:
       return fmt::format(
-          "'{}' reacts to '{}': earlier disturbances explain {:.0f}% of its unforeseen moves. "
-          "Feedback can bias what is learned. Record in open loop.",
-          input, output, 100 * size);
+          "'{}' reacts to '{}': disturbances explain {:.0f}% of its unforeseen moves. {}", input,
+          output, 100 * size,
+          finding.status == runtime::Status::misfit
+              ? "Such a log shows the controller rather than the plant. Record setpoint changes, "
+                "or in open loop."
+              : "A loop's records serve as long as its setpoint moves; if there was one, write "
+                "records(loop = closed).");
     case Cause::inverse:
       return fmt::format(
           "'{0}' wanders like a controller's output, and '{1}' moves with it in the same row. If "
-          "'{0}' is computed from '{1}', what was learned is the controller's inverse: record in "
-          "open loop, with steps or random switching.",
-          input, output);
+          "'{0}' is computed from '{1}', what was learned is the controller's inverse: {2}. If no "
+          "controller ran, write records(loop = open).",
+          input, output,
+          spec.model ? "remove `feedthrough` from the model" : "write records(loop = closed)");
     case Cause::agreement:
       return fmt::format(
-          "Parts of the records disagree on '{}' by {:.1f} standard deviations, so the plant "
-          "changed or is not linear. Verify each condition on its own, or a narrower range.",
-          output, size);
+          "Parts of the records differ in how '{}' responds: that explains {:.0f}% of what the "
+          "model "
+          "leaves over. The plant changed or is not linear. Verify each condition on its own, or a "
+          "narrower range.",
+          output, 100 * size);
     default:
       throw std::invalid_argument("that is no check of the records");
   }

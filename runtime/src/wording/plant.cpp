@@ -1,36 +1,168 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <numbers>
 
+#include "decide/coverage.hpp"
+#include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "wording/figures.hpp"
 
 namespace ltlpc::wording {
+namespace {
+
+using runtime::learned::Branch;
+using runtime::learned::never;
+
+/// A second lag or a dead time below this many samples is not worth a word.
+constexpr double brief = 0.5;
+
+std::string time_of(double samples, std::optional<double> period) {
+  if (period) return rounded(samples * *period, 1e300) + " s";
+  return rounded(samples, 1e300) + " samples";
+}
+
+std::string branch_name(const Branch& branch, std::optional<double> period) {
+  const auto time = [&](double samples) { return time_of(samples, period); };
+  std::string name = "feed-through";
+  if (branch.kind == Branch::Kind::lag) {
+    const auto [fast, slow] = std::minmax(branch.time_constant, branch.second_lag);
+    name = slow == never ? "an integrator" : "a lag of " + time(slow);
+    if (fast >= brief)
+      name += fmt::format(" and {} of {}", slow == never ? "a lag" : "one", time(fast));
+  } else if (branch.kind == Branch::Kind::resonance) {
+    const double ratio = 2 * std::numbers::pi * branch.time_constant / branch.period;
+    name = fmt::format("a resonance with a period of {} and damping {:.2g}", time(branch.period),
+                       1 / std::hypot(1.0, ratio));
+  } else if (branch.kind == Branch::Kind::growth) {
+    name = "an unstable mode that doubles in " + time(std::numbers::ln2 * branch.time_constant);
+    if (branch.period < never) name += " and has a period of " + time(branch.period);
+  }
+  return branch.delay - 1 < brief ? name : fmt::format("{}, {} late", name, time(branch.delay - 1));
+}
+
+std::string curve_name(std::string_view what, const std::array<double, 2>& slopes) {
+  return fmt::format("{} is curved: its slope runs from {:.2f} to {:.2f} times the mean.", what,
+                     slopes[0], slopes[1]);
+}
+
+void add_path(const runtime::PathSummary& path, const std::string& input, const std::string& output,
+              bool learned, std::optional<double> period, std::vector<std::string>& lines) {
+  std::string line = fmt::format("{} to {}: ", input, output);
+  if (learned && path.modes.empty()) return lines.push_back(line + "no effect was found.");
+  line += path.gain ? "gain " + with_interval(*path.gain) : "does not settle";
+  if (path.delay) line += ", delay " + duration(*path.delay, period);
+  if (path.settling_time) line += ", settles in " + duration(*path.settling_time, period);
+  lines.push_back(line + ".");
+  for (const auto& [branch, share] : path.modes) {
+    lines.push_back(
+        fmt::format("  Through {}{}.", branch_name(branch, period),
+                    share < 1 ? fmt::format(" ({:.2g}% of the swing)", 100 * share) : ""));
+  }
+  if (path.slopes[0] < path.slopes[1])
+    lines.push_back("  " + curve_name("Its effect", path.slopes));
+}
+
+void add_learned(const runtime::Identified& plant, const runtime::OutputSummary& output,
+                 std::vector<std::string>& lines) {
+  const std::optional<double> period = plant.summary.period;
+  if (output.slopes[0] < output.slopes[1]) lines.push_back("  " + curve_name("It", output.slopes));
+  if (output.run_gains[0] < output.run_gains[1]) {
+    lines.push_back(fmt::format(
+        "  Its gain runs from {:.3f} to {:.3f} times the mean {}; a verdict covers each.",
+        output.run_gains[0], output.run_gains[1],
+        plant.records->size() > 1 ? "between the records" : "between the record's quarters"));
+  }
+  std::vector<std::string> disturbances;
+  for (const double tone : output.tones) {
+    disturbances.push_back("a tone with a period of " + time_of(tone, period));
+  }
+  if (output.trend) disturbances.emplace_back("a trend");
+  if (output.load_steps > 0)
+    disturbances.push_back(grammar::counted(output.load_steps, "load step"));
+  if (!disturbances.empty()) {
+    lines.push_back(fmt::format("  Its noise includes {}.", fmt::join(disturbances, ", ")));
+  }
+  std::vector<std::string> wild;
+  for (const runtime::RowSpan& span : output.set_aside) wild.push_back(rows(plant, span));
+  if (!wild.empty()) {
+    lines.push_back(fmt::format("  Set aside as wild readings: {}.", fmt::join(wild, "; ")));
+  }
+  const double shown =
+      std::ranges::min(output.paths, {}, &runtime::PathSummary::slowest_shown).slowest_shown;
+  lines.push_back(fmt::format(
+      "  The records could have shown a lag as slow as {}. A verdict allows for {}any slower "
+      "that they do show.",
+      time_of(shown, period),
+      shown < 0.99 * output.longest_lag
+          ? fmt::format("unseen ones up to {}, and for ", time_of(output.longest_lag, period))
+          : ""));
+}
+
+}  // namespace
 
 std::vector<std::string> lessons(const compiler::Specification& spec,
-                                 const runtime::Summary& summary) {
+                                 const runtime::Identified& plant) {
+  const runtime::Summary& summary = plant.summary;
   std::vector<std::string> lines;
   for (std::size_t o = 0; o < summary.outputs.size(); ++o) {
     const runtime::OutputSummary& output = summary.outputs[o];
     for (std::size_t i = 0; i < output.paths.size(); ++i) {
-      const runtime::PathSummary& path = output.paths[i];
-      std::string line =
-          fmt::format("{} to {}: {}", spec.inputs[i].name, spec.outputs[o].name,
-                      path.gain ? "gain " + with_interval(*path.gain) : "does not settle");
-      if (path.delay) line += ", delay " + duration(*path.delay, summary.period);
-      if (path.settling_time)
-        line += ", settles in " + duration(*path.settling_time, summary.period);
-      lines.push_back(line + ".");
+      add_path(output.paths[i], spec.inputs[i].name, spec.outputs[o].name, plant.is_learned(),
+               summary.period, lines);
     }
     lines.push_back(fmt::format("{}: noise {:.3g} (standard deviation), fit {:.0f}%.",
                                 spec.outputs[o].name, output.noise_level,
                                 std::floor(100 * output.fit)));
+    if (plant.is_learned()) add_learned(plant, output, lines);
   }
   for (std::size_t i = 0; i < summary.inputs.size(); ++i) {
     lines.push_back(fmt::format("{} was tested from {:.6g} to {:.6g}.", spec.inputs[i].name,
                                 summary.inputs[i].lower, summary.inputs[i].upper));
   }
   return lines;
+}
+
+std::string model_name(const compiler::Specification& spec, const runtime::Member& member) {
+  if (member.declared() != nullptr) return member.declared()->basis.name;
+  std::vector<std::string> names;
+  for (const Branch& branch : member.learned()->branches) {
+    names.push_back(
+        fmt::format("{} through {}", spec.inputs[branch.input].name, branch_name(branch, {})));
+  }
+  return fmt::format("{}", fmt::join(names, "; "));
+}
+
+std::string next_move(const compiler::Specification& spec, const compiler::Property& property,
+                      const runtime::Summary& summary) {
+  const auto least_known = [](const runtime::OutputSummary& output) {
+    return std::ranges::max_element(output.paths, {}, &runtime::PathSummary::doubt);
+  };
+  const runtime::OutputSummary& own =
+      *std::ranges::max_element(summary.outputs, {}, [&](const runtime::OutputSummary& output) {
+        return std::pair(runtime::depends_on_response(property, &output - summary.outputs.data()),
+                         least_known(output)->doubt);
+      });
+  const auto path = least_known(own);
+  const auto place = static_cast<std::size_t>(path - own.paths.begin());
+  const compiler::Input& input = spec.inputs[place];
+  const runtime::TestedRange& tested = summary.inputs[place];
+  std::vector<std::string> ways;
+  if (tested.upper - tested.lower < 0.7 * (input.upper - input.lower)) {
+    ways.emplace_back("move it over its whole range");
+  }
+  if (path->fastest_shown > 0) {
+    ways.push_back("switch it at random, with holds down to one sample and up to " +
+                   time_of(path->fastest_shown, summary.period));
+  }
+  if (path->slowest_shown < own.longest_lag / 4) {
+    ways.push_back(fmt::format("hold it for {} or more at a time",
+                               time_of(4 * path->slowest_shown, summary.period)));
+  }
+  if (ways.empty()) ways.emplace_back("record for longer, in steps among several levels");
+  return fmt::format("The records say least about '{}': {}.", input.name,
+                     fmt::join(ways, "; and "));
 }
 
 std::string repeated(const runtime::Repeat& repeat) {

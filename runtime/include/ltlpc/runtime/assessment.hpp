@@ -31,7 +31,7 @@ struct VerifyOptions {
 /// A probable plant that violates a property.
 struct Counterexample {
   /// For each block of the posterior, the member and its parameters.
-  std::vector<compiler::Model> models;
+  std::vector<Member> models;
   std::vector<Vector> parameters;
   compiler::Witness witness;
   /// How far its parameters are from their mean, in standard deviations.

@@ -17,13 +17,11 @@ enum class Cause {
   noise_colour,  ///< The correlation of neighbouring residuals, under noise declared white.
   noise_level,   ///< The residuals' variance, and the declared one.
   prior,         ///< The distance from the prior in standard deviations, and the usual one.
-  excitation,    ///< The input moves too plainly to show how it acts.
-  no_response,   ///< No response stands out from the output's noise.
   fit,           ///< The fit, which is next to nothing though the output plainly moves.
   clipping,      ///< The share of the measurements that sit at one level, and that level.
   feedback,      ///< The share of the input's unforeseen moves that disturbances explain.
   inverse,       ///< What was learned may be a controller's inverse.
-  agreement,     ///< How far parts of the records are apart, in standard deviations.
+  agreement,     ///< The share of the residuals' variance that differences between parts explain.
 
   // Checks of the specification against what was identified.
   input_range,  ///< How far the input's range passes the tested one, and how far it may.

@@ -4,10 +4,12 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "ltlpc/compiler/specification.hpp"
 #include "ltlpc/runtime/findings.hpp"
+#include "ltlpc/runtime/learned_plant.hpp"
 #include "ltlpc/runtime/record.hpp"
 #include "ltlpc/solver/execution.hpp"
 #include "ltlpc/solver/gaussian.hpp"
@@ -23,7 +25,7 @@ struct NoiseModel {
 /// How one input moves one output, in plant units and samples.
 struct PathSummary {
   /// The 5%, 50% and 95% quantiles of the output's final change for a unit step of the input.
-  /// Absent if the model does not settle.
+  /// Absent if the model does not settle; an outer one is infinite if a learned plant may not.
   std::optional<std::array<double, 3>> gain;
   /// The dead time: where the line through 10% and 30% of the mean step response's peak meets zero.
   /// Absent if the gain is, or if no response stands out from its own uncertainty.
@@ -31,8 +33,26 @@ struct PathSummary {
   /// The time after which the mean step response stays near its final value, within 5% of its
   /// peak. Absent if the delay is.
   std::optional<Index> settling_time;
-  /// The mean step response, until it has settled; empty if it does not.
+  /// The mean step response, until it has settled; empty if it does not. For a learned model, this
+  /// and the times above are the most probable plant's.
   Vector steps;
+
+  // For a learned model, in samples.
+
+  /// The most probable plant's branches, each with its share of the output's swing.
+  struct Mode {
+    learned::Branch branch;
+    double share = 0;
+  };
+  std::vector<Mode> modes;
+  /// The least and the greatest slope of its actuator.
+  std::array<double, 2> slopes{1, 1};
+  /// The records would have shown a tenth of the output's swing in any lag up to this time
+  /// constant, and in any resonance down to this period, which is 0 if that is all of them.
+  double slowest_shown = 0;
+  double fastest_shown = 0;
+  /// The largest deviation of such a mode's swing, as a share of the output's.
+  double doubt = 0;
 };
 
 struct OutputSummary {
@@ -45,6 +65,22 @@ struct OutputSummary {
   /// The least and the greatest measurement.
   double lowest = 0;
   double highest = 0;
+
+  // For a learned model.
+
+  /// Lags up to this time constant count as possible, whether or not the records show them.
+  double longest_lag = 0;
+  /// The least and the greatest slope of the most probable plant's sensor, and gain of its runs.
+  std::array<double, 2> slopes{1, 1};
+  std::array<double, 2> run_gains{1, 1};
+  /// How far above the common level that plant rests in each record.
+  Vector levels;
+  /// Wild readings, which were not used.
+  std::vector<RowSpan> set_aside;
+  /// The disturbances that were found: the periods of tones, a trend, and steps of a load.
+  std::vector<double> tones;
+  bool trend = false;
+  Index load_steps = 0;
 };
 
 /// An input's distinct levels are counted up to this.
@@ -72,8 +108,33 @@ struct Repeat {
   std::string original;
 };
 
+/// A family of plants that is affine in its parameters: a declared model, or learned branches.
+class Member {
+ public:
+  Member() = default;
+  Member(compiler::Model model) : family_(std::move(model)) {}
+  Member(learned::Plant plant) : family_(std::move(plant)) {}
+
+  /// One of the two is null.
+  [[nodiscard]] const compiler::Model* declared() const { return std::get_if<0>(&family_); }
+  [[nodiscard]] const learned::Plant* learned() const { return std::get_if<1>(&family_); }
+
+  [[nodiscard]] Index outputs() const;
+  [[nodiscard]] Index parameters() const;
+  [[nodiscard]] solver::AffineMap response(const compiler::ResponseLayout& layout) const;
+  /// The lag from which about `tolerance` of the response is left; absent if it does not settle.
+  [[nodiscard]] std::optional<Index> settling(double tolerance) const;
+  /// The noise-free outputs under these inputs, from the state `start` (empty for rest).
+  [[nodiscard]] Rows outputs(const Vector& parameters, const Rows& inputs, const Vector& rest,
+                             const Vector& start) const;
+
+ private:
+  std::variant<compiler::Model, learned::Plant> family_;
+};
+
 /// All that records tell of a plant: a posterior, and how far it can be trusted. A declared model
-/// is the mixture with one member.
+/// is a mixture with one member. A learned one is a sample of plants with a component for each: the
+/// most probable first, and then so that any leading part is a sample too.
 struct Identified {
   struct Component {
     /// A block's weights sum to 1.
@@ -87,9 +148,16 @@ struct Identified {
   /// prior ties outputs together.
   struct Block {
     /// Each has the block's number of outputs.
-    std::vector<compiler::Model> members;
+    std::vector<Member> members;
     /// Heaviest first.
     std::vector<Component> components;
+    /// For a sample: how many independent tries its chains had at a branch that the search missed,
+    /// and a number for its random draws that the order of the declarations does not change.
+    double tries = 0;
+    std::uint64_t stream = 0;
+
+    /// With at most this many members.
+    [[nodiscard]] Block thinned(Index plants) const;
   };
   std::vector<Block> blocks;
   /// One for each output; none when neither the specification nor a record tells.
@@ -104,10 +172,13 @@ struct Identified {
   /// A freely learned model that fits far better than the declared one; otherwise null.
   std::shared_ptr<const Identified> rival;
 
-  /// The response that a property sees of any member.
+  [[nodiscard]] bool is_learned() const {
+    return blocks.front().members.front().learned() != nullptr;
+  }
+  /// The response that a property sees of the declared model, or of most learned plants.
   [[nodiscard]] compiler::ResponseLayout layout(const compiler::Specification& spec,
                                                 const compiler::Property& property) const;
-  /// The law of the plant's response.
+  /// The law of the plant's response. Of a sample it has a leading part, with straight curves.
   [[nodiscard]] solver::Distribution responses(const compiler::ResponseLayout& layout) const;
   /// The mean and covariance of the parameters, for a declared model.
   [[nodiscard]] solver::Gaussian parameters() const;

@@ -35,6 +35,15 @@ namespace ltlpc::wording {
                                            const runtime::Finding& finding);
 [[nodiscard]] runtime::Check check(const runtime::Finding& finding, std::string detail);
 
+/// A declared model's basis, or a learned plant's branches.
+[[nodiscard]] std::string model_name(const compiler::Specification& spec,
+                                     const runtime::Member& member);
+
+/// Which input a learned model's records say least about for this property, and how to move it.
+[[nodiscard]] std::string next_move(const compiler::Specification& spec,
+                                    const compiler::Property& property,
+                                    const runtime::Summary& summary);
+
 [[nodiscard]] std::string repeated(const runtime::Repeat& repeat);
 [[nodiscard]] std::string sentence(const runtime::Remark& remark);
 
@@ -62,7 +71,7 @@ namespace ltlpc::wording {
 
 /// Gains, delays, settling times, noise and fit, and the inputs that were tested.
 [[nodiscard]] std::vector<std::string> lessons(const compiler::Specification& spec,
-                                               const runtime::Summary& summary);
+                                               const runtime::Identified& plant);
 
 /// The checks that did not pass, misfits first.
 [[nodiscard]] std::vector<std::string> concerns(std::span<const runtime::Check> checks);

@@ -1,9 +1,9 @@
 #include "identify/information/cholesky.hpp"
 
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 
 #include "identify/kernels.hpp"
+#include "ltlpc/solver/orthogonal.hpp"
 
 namespace ltlpc::runtime {
 
@@ -22,23 +22,18 @@ Matrix Cholesky::inverse() const { return inverse_factor(factor_, 0, factor_.row
 
 Matrix principal_rows(const Matrix& semidefinite, double least) {
   if (semidefinite.size() == 0) return semidefinite;
-  const Eigen::SelfAdjointEigenSolver<Matrix> solver(semidefinite);
-  const Index kept = (solver.eigenvalues().array() > least).count();
-  const Matrix rising = solver.eigenvalues().tail(kept).cwiseSqrt().asDiagonal() *
-                        solver.eigenvectors().rightCols(kept).transpose();
+  const solver::Spectrum spectrum(semidefinite);
+  const Index kept = (spectrum.values.array() > least).count();
+  const Matrix rising = spectrum.values.tail(kept).cwiseSqrt().asDiagonal() *
+                        spectrum.vectors.rightCols(kept).transpose();
   return rising.colwise().reverse();
 }
 
 Matrix led_by(Matrix factor, Matrix seen) {
   for (Index k = 0; k < std::min(seen.rows(), seen.cols() - 1); ++k) {
-    // The reflection that leaves row k with one positive entry from column k on.
-    Vector mirror = Vector::Zero(seen.cols());
-    mirror.tail(seen.cols() - k) = seen.row(k).tail(seen.cols() - k);
-    mirror[k] -= mirror.norm();
-    mirror.normalize();
-    for (Matrix* matrix : {&factor, &seen}) {
-      *matrix -= (*matrix * mirror).eval() * (2 * mirror.transpose());
-    }
+    const solver::Reflection mirror(seen.row(k), k);
+    mirror.turn(factor);
+    mirror.turn(seen);
   }
   return factor;
 }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "identify/declared/regressors.hpp"
 #include "identify/information/cholesky.hpp"
 #include "identify/information/convolver.hpp"
 #include "identify/kernels.hpp"
-#include "identify/regressors.hpp"
 #include "identify/whitener.hpp"
 
 namespace ltlpc::runtime {
@@ -38,15 +38,41 @@ Rows free_responses(const Dataset& data, const Structure& structure, const Vecto
   return Rows::Map(values.data(), std::ssize(values) / deviations.size(), deviations.size());
 }
 
+/// Each branch may start as far out as the inputs can drive it, and returns as its impulse
+/// response.
+Disturbance learned_disturbance(const Dataset& data, const Member& member,
+                                const solver::Gaussian& law, const NoiseModel& noise) {
+  if (data.from_rest) return {noise};
+  const Index rows = std::min(data.longest_segment, member.settling(1e-4).value_or(streamed_rows));
+  learned::Plant prompt = *member.learned();
+  Vector sizes(2 * prompt.branches.size());
+  for (Index b = 0; b < std::ssize(prompt.branches); ++b) {
+    learned::Branch& branch = prompt.branches[b];
+    sizes.segment<2>(2 * b).fill(law.mean.segment<2>(2 * b).norm() *
+                                 data.input_scale[branch.input]);
+    branch.input = 0;
+    branch.delay = 0;
+  }
+  Rows starts = prompt.response({1, 1, 0, rows}).linear.topLeftCorner(rows, sizes.size());
+  for (Index k = 0; k < sizes.size(); ++k) {
+    const double peak = starts.col(k).cwiseAbs().maxCoeff();
+    if (peak > 0) starts.col(k) *= sizes[k] * starts.col(k).norm() / peak;
+  }
+  return {noise, 0, std::move(starts)};
+}
+
 /// As inference would see it in `data`, for the most probable model.
 Disturbance disturbance_of(const Dataset& data, const Posterior& posterior, std::size_t block,
                            Index place, Index output) {
-  const auto& [weight, member, law] = posterior.blocks[block].components.front();
-  const compiler::Model model = posterior.blocks[block].members[member].for_output(place);
-  const Structure structure = structure_of(model, data);
+  const solver::Gaussian& law = posterior.blocks[block].components.front().parameters;
+  const Member& member = posterior.blocks[block].members.front();
+  if (member.learned() != nullptr)
+    return learned_disturbance(data, member, law, posterior.noise[output]);
+  const compiler::Model model = member.declared()->for_output(place);
+  const Structure structure(model, data);
   const Vector powers = law.mean.cwiseAbs2() + law.factor.rowwise().squaredNorm();
-  const double signal = powers.segment(place * model.parameters(), model.states())
-                            .dot(structure.branches.front().scale.cwiseAbs2());
+  const double signal =
+      powers.segment(place * model.parameters(), model.states()).dot(structure.scale.cwiseAbs2());
   NoiseModel noise{{}, signal > 0 ? signal : 1};
   if (!posterior.noise.empty()) noise = posterior.noise[output];
   noise.variance = std::max({noise.variance, 1e-14 * signal, 1e-200});
@@ -193,11 +219,11 @@ FisherInformation::FisherInformation(const compiler::Specification& spec,
     : rest_(spec.rest()) {
   const Index rows = typical.rows();
   const Record blank{typical, Rows::Zero(rows, std::ssize(spec.outputs))};
-  const Dataset data = make_dataset(spec, {&blank, 1});
+  const Dataset data = make_dataset(spec, {&blank, 1}, spec.model ? spec.model->delay : 0);
   Index output = 0;
   for (std::size_t b = 0; b < whitened.blocks().size(); ++b) {
     const WhitenedPosterior::Block& block = whitened.blocks()[b];
-    const Index outputs = whitened.posterior().blocks[b].members.front().outputs;
+    const Index outputs = whitened.posterior().blocks[b].members.front().outputs();
     zero_.emplace_back(Matrix::Zero(block.size, block.size));
     output += outputs;
     if (block.size == 0 || data.segments.empty()) continue;

@@ -5,10 +5,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ltlpc/solver/orthogonal.hpp"
+
 namespace ltlpc::runtime {
 namespace {
 
 constexpr Index most_parameters = 500;
+/// So many of a learned sample's plants stand for all.
+constexpr Index learned_plants = 48;
 constexpr Index most_mixture_directions = 64;
 /// The share of each input's spread of responses that a mixture's coordinates may leave out.
 constexpr double mixture_tolerance = 0.01;
@@ -16,8 +20,8 @@ constexpr Index longest_compared_lag = 20'000;
 
 std::optional<Index> settling_of(const Posterior::Block& block) {
   Index longest = 1;
-  for (const compiler::Model& member : block.members) {
-    const std::optional<Index> length = compiler::settling_length(member, 1e-7);
+  for (const Member& member : block.members) {
+    const std::optional<Index> length = member.settling(1e-7);
     if (!length) return std::nullopt;
     longest = std::max(longest, *length + 1);
   }
@@ -46,22 +50,12 @@ Rows stacked(const Posterior::Block& block, const std::vector<solver::AffineMap>
   return stack;
 }
 
-/// Orthonormal rows that span the stack's, by Gram-Schmidt with pivoting, until the root sum of
-/// squares that is left is below `tolerance`.
-Matrix leading_directions(Rows stack, double tolerance, Index most) {
-  Rows directions(std::min({most, stack.rows(), stack.cols()}), stack.cols());
-  Index count = 0;
-  for (; count < directions.rows(); ++count) {
-    const Vector left = stack.rowwise().squaredNorm();
-    if (left.sum() <= tolerance * tolerance) break;
-    Index pivot = 0;
-    left.maxCoeff(&pivot);
-    Vector next = stack.row(pivot);
-    next -= directions.topRows(count).transpose() * (directions.topRows(count) * next);
-    directions.row(count) = next.normalized();
-    stack.noalias() -= (stack * directions.row(count).transpose()).eval() * directions.row(count);
-  }
-  return directions.topRows(count);
+/// Orthonormal rows that span the stack's, until the root sum of squares that is left is below
+/// `tolerance`.
+Matrix spanning_rows(Rows stack, double tolerance, Index most) {
+  return solver::leading_directions(std::move(stack), most, [&](const Vector& left) {
+    return left.sum() <= tolerance * tolerance;
+  });
 }
 
 Matrix parameter_coordinates(const Posterior::Block& block) {
@@ -73,7 +67,7 @@ Matrix parameter_coordinates(const Posterior::Block& block) {
         most_parameters));
   }
   for (auto row : stack.rowwise()) row.normalize();
-  return leading_directions(std::move(stack), 1e-12, size);
+  return spanning_rows(std::move(stack), 1e-12, size);
 }
 
 /// Members are compared at every early lag, and then at lags 1% apart. Each input's response and
@@ -91,7 +85,7 @@ Matrix response_coordinates(const Posterior::Block& block, Index inputs, Index l
   const Index lags = std::ssize(places) / inputs;
   places.push_back(layout.offset(0));
   std::vector<solver::AffineMap> views;
-  for (const compiler::Model& member : block.members) {
+  for (const Member& member : block.members) {
     const solver::AffineMap map = member.response(layout);
     views.push_back({map.linear(places, Eigen::all), map.shift(places)});
   }
@@ -100,8 +94,8 @@ Matrix response_coordinates(const Posterior::Block& block, Index inputs, Index l
       Vector::Map(spans.data(), inputs * lags).array();
   for (Index i = 0; i < inputs; ++i) stack.middleRows(i * lags, lags).normalize();
   stack.bottomRows<1>().normalize();
-  return leading_directions(std::move(stack), mixture_tolerance,
-                            std::min(most_parameters, most_mixture_directions * inputs));
+  return spanning_rows(std::move(stack), mixture_tolerance,
+                       std::min(most_parameters, most_mixture_directions * inputs));
 }
 
 }  // namespace
@@ -109,7 +103,8 @@ Matrix response_coordinates(const Posterior::Block& block, Index inputs, Index l
 WhitenedPosterior::WhitenedPosterior(const compiler::Specification& spec,
                                      const Posterior& posterior)
     : posterior_(&posterior) {
-  for (const Posterior::Block& block : posterior.blocks) {
+  for (const Posterior::Block& whole : posterior.blocks) {
+    const Posterior::Block block = whole.thinned(learned_plants);
     const std::optional<Index> settling = settling_of(block);
     const Index length = std::min(settling.value_or(longest_compared_lag), longest_compared_lag);
     add_block(block,
@@ -123,13 +118,13 @@ WhitenedPosterior::WhitenedPosterior(const compiler::Specification& spec,
 void WhitenedPosterior::add_block(const Posterior::Block& source, const Matrix& coordinates,
                                   std::optional<Index> settling) {
   Block block{blocks_.empty() ? 0 : dimension(), coordinates.rows(), {}, settling};
-  std::vector<Member>& members = members_.emplace_back();
-  for (const compiler::Model& model : source.members) {
+  std::vector<Share>& members = members_.emplace_back();
+  for (const Member& model : source.members) {
     members.push_back({0, Vector::Zero(model.parameters()),
                        Matrix::Zero(model.parameters(), block.size), Vector::Zero(block.size)});
   }
   for (const auto& [weight, index, law] : source.components) {
-    Member& member = members[index];
+    Share& member = members[index];
     member.weight += weight;
     member.mean += weight / member.weight * (law.mean - member.mean);
   }
@@ -140,7 +135,7 @@ void WhitenedPosterior::add_block(const Posterior::Block& source, const Matrix& 
     column += law.factor.cols() + 1;
     const double root = std::sqrt(weight);
     block.components.push_back({weight, {middle / root, spread / root}});
-    Member& member = members[index];
+    Share& member = members[index];
     member.lift +=
         root * (law.factor * spread.transpose() + (law.mean - member.mean) * middle.transpose());
     member.share += root * middle;
@@ -150,12 +145,12 @@ void WhitenedPosterior::add_block(const Posterior::Block& source, const Matrix& 
 
 solver::AffineMap WhitenedPosterior::response(std::size_t block,
                                               const compiler::ResponseLayout& layout) const {
-  const std::vector<compiler::Model>& models = posterior_->blocks[block].members;
+  const std::vector<Member>& models = posterior_->blocks[block].members;
   solver::AffineMap sum;
   // The weights sum to 1 and the shares to 0, so any one response may be subtracted from all.
   Vector origin;
-  for (std::size_t m = 0; m < models.size(); ++m) {
-    const Member& member = members_[block][m];
+  for (std::size_t m = 0; m < members_[block].size(); ++m) {
+    const Share& member = members_[block][m];
     const solver::AffineMap map = models[m].response(layout);
     if (m == 0) {
       origin = map(member.mean);

@@ -44,7 +44,7 @@ class WhitenedPosterior {
  private:
   /// What one model adds to the response: map·lift·x, and its mean response times (weight +
   /// share·x).
-  struct Member {
+  struct Share {
     double weight = 0;
     Vector mean;
     Matrix lift;
@@ -55,7 +55,7 @@ class WhitenedPosterior {
 
   const Posterior* posterior_;
   std::vector<Block> blocks_;
-  std::vector<std::vector<Member>> members_;
+  std::vector<std::vector<Share>> members_;
 };
 
 }  // namespace ltlpc::runtime

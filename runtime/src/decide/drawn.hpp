@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ltlpc/runtime/assessment.hpp"
+
+/// A property's numbers under a learned posterior, which is a sample of plants. Their error is that
+/// of the chains which made the sample, so no more work here can lower it.
+namespace ltlpc::runtime {
+
+/// For a convex property with a comparison, the margin of each draw.
+[[nodiscard]] Vector drawn_margins(const compiler::Specification& spec,
+                                   const compiler::Property& property, const Identified& plant,
+                                   const solver::Execution& execution);
+
+/// `sampling` is filled for a property that is not convex.
+[[nodiscard]] Numbers drawn_numbers(const compiler::Specification& spec,
+                                    const compiler::Property& property, const Identified& plant,
+                                    const VerifyOptions& options, Sampling& sampling);
+
+}  // namespace ltlpc::runtime

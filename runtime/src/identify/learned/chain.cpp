@@ -1,0 +1,294 @@
+#include "identify/learned/chain.hpp"
+
+#include <algorithm>
+#include <boost/random/discrete_distribution.hpp>
+#include <boost/random/normal_distribution.hpp>
+#include <boost/random/uniform_01.hpp>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "identify/kernels.hpp"
+#include "identify/learned/draw.hpp"
+#include "ltlpc/solver/sampling.hpp"
+#include "ltlpc/solver/statistics.hpp"
+
+namespace ltlpc::runtime::learned {
+namespace {
+
+constexpr Index plants_a_batch = 128;
+constexpr Index plants_a_chain = batches_a_chain * plants_a_batch;
+/// The share of a chain that passes before its first plant is kept.
+constexpr double burn_in = 0.1;
+/// The steps between two plants, for one input. Each further input adds a third.
+constexpr double usual_spacing = 20;
+
+/// Where the chains differ by more than this on how often the swing is unusually large, they go on
+/// up to this many times as long, and the first plants are dropped.
+constexpr double usual_error = 0.004;
+constexpr double usual_extension = 5;
+constexpr double unusually_large = 1.2;
+
+/// The chance that a step proposes each move. A death costs no pass over the rows, and many of them
+/// make improbable branches enter more often and stay less long. In long records the other moves
+/// are rarer, with the root of the rows.
+constexpr double deaths = 0.5;
+constexpr double usual_births = 0.2;
+constexpr double usual_changes = 0.3;
+constexpr double usual_rows = 1000;
+
+/// The share of a family's births that fall near its suspects, and how many spreads near.
+constexpr double suspected = 0.25;
+constexpr double suspect_width = 1.5;
+
+/// What all chains propose from.
+struct Proposals {
+  explicit Proposals(const Found& found);
+
+  std::vector<Effect> families;
+  std::vector<double> family_weights;
+  std::span<const Effect> suspects;
+  /// The numbers that move together, by their places in the Hessian, and a factor of their law.
+  struct Group {
+    std::vector<Index> places;
+    Matrix factor;
+  };
+  std::vector<Group> groups;
+  Index numbers = 0;
+  double births = 0;
+  double changes = 0;
+  Index spacing = 0;
+  double most_extension = 0;
+};
+
+Proposals::Proposals(const Found& found)
+    : suspects(found.suspects), numbers(found.best.precision.rows()) {
+  const Observations& seen = found.best.fit.seen();
+  families = seen.prior.families();
+  for (const Effect& family : families) {
+    family_weights.push_back(std::sqrt(seen.prior.rate(family)) *
+                             (family.kind == Kind::lag || family.kind == Kind::resonance ? 3 : 1));
+  }
+  const double effort = std::min(1.0, std::sqrt(usual_rows / static_cast<double>(seen.rows())));
+  births = effort * usual_births;
+  changes = effort * usual_changes;
+  spacing = std::lround(usual_spacing * (2 + static_cast<double>(seen.drives.size())) / 3);
+
+  most_extension =
+      usual_extension * std::sqrt(effort / std::sqrt(static_cast<double>(seen.drives.size())));
+
+  // One group for the noise, and one for each input's branches.
+  groups.resize(1 + seen.drives.size());
+  for (const Effect& effect : found.best.fit.hypothesis()) {
+    if (effect.kind == Kind::size || effect.kind > Kind::oscillation) continue;
+    Group& group = groups[is_driven(effect.kind) ? 1 + effect.input : 0];
+    for (Index k = 0; k < std::ssize(seen.prior.axes(effect.kind)); ++k) {
+      group.places.push_back(effect.place + k);
+    }
+  }
+  std::erase_if(groups, [](const Group& group) { return group.places.empty(); });
+  for (auto& [places, factor] : groups) {
+    const Index size = std::ssize(places);
+    Rows work = Rows::Zero(size, padded(size));
+    work.leftCols(size) = found.best.precision(places, places);
+    eliminate(work, 0, size);
+    factor = inverse_factor(work, 0, size) * (2 / std::sqrt(static_cast<double>(size)));
+  }
+}
+
+class Chain {
+ public:
+  Chain(const Proposals& proposals, Fit start, std::uint64_t seed)
+      : proposals_(proposals),
+        prior_(start.seen().prior),
+        fit_(std::move(start)),
+        family_(proposals.family_weights),
+        random_(seed) {}
+
+  void step() {
+    const double move = uniform();
+    if (move < deaths + proposals_.births) {
+      jump(proposals_.families[family_(random_)], move >= deaths);
+    } else if (move >= 1 - proposals_.changes) {
+      uniform() < 0.35 && !proposals_.groups.empty() ? change_group() : change_one();
+    }
+  }
+
+  [[nodiscard]] std::pair<Plant, solver::Gaussian> plant() { return plant_of(fit_, &random_); }
+
+ private:
+  double uniform() { return boost::random::uniform_01<>()(random_); }
+  double normal() { return boost::random::normal_distribution<>()(random_); }
+  std::size_t one_of(std::size_t count) { return random_() % count; }
+
+  void consider(Hypothesis hypothesis, double log_odds) {
+    if (!(log_odds > -never)) return;
+    Fit next = fit_.changed(std::move(hypothesis));
+    if (std::log(uniform()) < log_odds + next.log_evidence() - fit_.log_evidence()) {
+      fit_ = std::move(next);
+    }
+  }
+
+  [[nodiscard]] std::vector<const Effect*> suspects_like(const Effect& family) const {
+    std::vector<const Effect*> result;
+    for (const Effect& suspect : proposals_.suspects) {
+      if (suspect.is_like(family)) result.push_back(&suspect);
+    }
+    return result;
+  }
+
+  Effect newborn(const Effect& family) {
+    const std::vector<const Effect*> near = suspects_like(family);
+    if (near.empty() || uniform() >= suspected) return prior_.drawn(family, random_);
+    Effect effect = *near[one_of(near.size())];
+    for (std::size_t k = 0; k < prior_.axes(effect.kind).size(); ++k) {
+      effect.shape[k] += suspect_width * effect.spread[k] * normal();
+    }
+    effect.place = -1;
+    return effect;
+  }
+
+  /// The odds for the birth of an effect beside `others` of its family, but for the evidence.
+  [[nodiscard]] double log_birth_odds(const Effect& effect, std::size_t others) const {
+    const double log_prior = prior_.log_density(effect);
+    if (log_prior == -never) return log_prior;
+    const std::vector<const Effect*> near = suspects_like(effect);
+    double proposed = near.empty() ? 1 : 1 - suspected;
+    for (const Effect* suspect : near) {
+      double exponent = -log_prior;
+      for (std::size_t k = 0; k < prior_.axes(effect.kind).size(); ++k) {
+        const double width = suspect_width * suspect->spread[k];
+        exponent -= std::pow((effect.shape[k] - suspect->shape[k]) / width, 2) / 2 +
+                    std::log(std::sqrt(2 * std::numbers::pi) * width);
+      }
+      proposed += suspected / static_cast<double>(near.size()) * std::exp(exponent);
+    }
+    return std::log(prior_.rate(effect) / static_cast<double>(others + 1) * deaths /
+                    (proposals_.births * proposed));
+  }
+
+  void jump(const Effect& family, bool birth) {
+    const Hypothesis& now = fit_.hypothesis();
+    std::vector<std::size_t> members;
+    for (std::size_t e = 0; e < now.size(); ++e) {
+      if (now[e].is_like(family)) members.push_back(e);
+    }
+    if (birth) {
+      if (Prior::is_single(family.kind) && !members.empty()) return;
+      const Effect effect = newborn(family);
+      return consider(with(now, effect), log_birth_odds(effect, members.size()));
+    }
+    // Some input moves the output, however little the records show of that.
+    const bool last =
+        is_driven(family.kind) && std::ranges::count_if(now, is_driven, &Effect::kind) == 1;
+    if (members.empty() || last) return;
+    const std::size_t place = members[one_of(members.size())];
+    consider(without(now, place), -log_birth_odds(now[place], members.size() - 1));
+  }
+
+  void change(Hypothesis moved) {
+    double log_odds = 0;
+    for (std::size_t e = 0; e < moved.size(); ++e) {
+      const Effect& before = fit_.hypothesis()[e];
+      if (moved[e].shape == before.shape) continue;
+      log_odds += prior_.log_density(moved[e]) - prior_.log_density(before);
+    }
+    consider(std::move(moved), log_odds);
+  }
+
+  /// Moves the effects that the search found along their Laplace ellipsoid.
+  void change_group() {
+    const auto& [places, factor] = proposals_.groups[one_of(proposals_.groups.size())];
+    Vector jump = Vector::Zero(proposals_.numbers);
+    const double scale = uniform() < 0.5 ? 0.4 : 1;
+    for (Index k = 0; k < factor.cols(); ++k) jump(places) += scale * normal() * factor.col(k);
+    Hypothesis moved = fit_.hypothesis();
+    for (Effect& effect : moved) {
+      for (Index k = 0; effect.place >= 0 && k < std::ssize(prior_.axes(effect.kind)); ++k) {
+        effect.shape[k] += jump[effect.place + k];
+      }
+    }
+    change(std::move(moved));
+  }
+
+  /// Moves one or all numbers of one effect, on a scale from its spread up to the prior's.
+  void change_one() {
+    Hypothesis moved = fit_.hypothesis();
+    Effect& effect = moved[one_of(moved.size())];
+    const std::span<const Axis> axes = prior_.axes(effect.kind);
+    if (axes.empty()) return;
+    const std::size_t only = uniform() < 0.8 ? one_of(axes.size()) : axes.size();
+    const double boldness = effect.spread[0] > 0 ? std::pow(uniform(), 2) : std::sqrt(uniform());
+    for (std::size_t k = 0; k < axes.size(); ++k) {
+      if (only < axes.size() && k != only) continue;
+      const double widest = std::min(2.0, (axes[k].high - axes[k].low) / 3);
+      const double finest = effect.spread[k] > 0 ? effect.spread[k] : widest / 100;
+      effect.shape[k] += finest * std::pow(widest / finest, boldness) * normal();
+    }
+    change(std::move(moved));
+  }
+
+  const Proposals& proposals_;
+  const Prior& prior_;
+  Fit fit_;
+  boost::random::discrete_distribution<std::size_t> family_;
+  std::mt19937_64 random_;
+};
+
+/// The standard error of the share of plants that swing unusually far.
+double tail_error(const Identified::Block& block, double span) {
+  Vector swings = Vector::Zero(std::ssize(block.members));
+  for (Index k = 0; k < swings.size(); ++k) {
+    const std::vector<Branch>& branches = block.members[k].learned()->branches;
+    const std::array cuts{static_cast<Index>(span)};
+    const Matrix sums = block_sums(branches, cuts).sums;
+    Matrix responses = Matrix::Zero(sums.rows(), std::ssize(block.members[k].learned()->actuators));
+    for (Index b = 0; b < std::ssize(branches); ++b) {
+      responses.col(branches[b].input) += sums.middleCols(2 * b, 2).lazyProduct(
+          block.components[k].parameters.mean.segment<2>(2 * b));
+    }
+    swings[k] = responses.allFinite() ? responses.cwiseAbs().sum() : never;
+  }
+  const double bar = unusually_large * solver::sample_quantiles(swings)[1];
+  const Matrix large = (swings.array() > bar).cast<double>();
+  constexpr Index batches = chains * batches_a_chain;
+  return solver::replicate_mean(large.reshaped(batches, plants_a_batch).rowwise().mean()).error;
+}
+
+}  // namespace
+
+Identified::Block sample(const Found& found, std::uint64_t seed,
+                         const solver::Execution& execution) {
+  const Proposals proposals(found);
+  constexpr Index count = chains * plants_a_chain;
+  Identified::Block block{
+      std::vector<Member>(count), std::vector<Identified::Component>(count),
+      std::min(1.0, proposals.births * static_cast<double>(proposals.spacing)) * count};
+  const auto put = [&](std::size_t place, std::pair<Plant, solver::Gaussian> plant) {
+    block.members[place] = std::move(plant.first);
+    block.components[place] = {1.0 / count, place, std::move(plant.second)};
+  };
+  std::vector<Chain> all;
+  for (Index c = 0; c < chains; ++c)
+    all.emplace_back(proposals, found.best.fit, solver::subseed(seed, c));
+  const auto run = [&](Index spacing, Index first) {
+    execution.for_each(chains, [&](std::size_t c) {
+      for (Index k = first; k < plants_a_chain; ++k) {
+        for (Index step = 0; step < spacing; ++step) all[c].step();
+        if (k < 0) continue;
+        // An odd multiplier permutes a batch, and this one keeps its first few plants far apart.
+        const Index turn = k * 79 % plants_a_batch;
+        put((turn * batches_a_chain + k / plants_a_batch) * chains + c, all[c].plant());
+      }
+    });
+  };
+  run(proposals.spacing, static_cast<Index>(-burn_in * plants_a_chain));
+  const double error =
+      tail_error(block, prior::slowest_lag * found.best.fit.seen().prior.setting().longest);
+  const double extension = std::min(std::pow(error / usual_error, 2), proposals.most_extension);
+  if (extension >= 2) run(std::lround(extension * static_cast<double>(proposals.spacing)), 0);
+  put(0, plant_of(found.best.fit, nullptr));
+  return block;
+}
+
+}  // namespace ltlpc::runtime::learned

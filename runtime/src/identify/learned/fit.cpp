@@ -1,0 +1,268 @@
+#include "identify/learned/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "identify/kernels.hpp"
+#include "identify/learned/columns.hpp"
+#include "identify/learned/kernels.hpp"
+
+namespace ltlpc::runtime::learned {
+namespace {
+
+bool same_columns(const Effect& a, const Effect& b) {
+  return a.is_like(b) && (is_departure(a.kind) || a.shape == b.shape);
+}
+
+bool same_noise(const Hypothesis& a, const Hypothesis& b) {
+  const auto colour = [](const Hypothesis& all) {
+    return std::span(all.begin(), std::ranges::find(all, Kind::size, &Effect::kind));
+  };
+  return std::ranges::equal(colour(a), colour(b), same_columns);
+}
+
+double weight_deviation(const Observations& seen, const Effect& effect, double size) {
+  if (is_driven(effect.kind)) return size;
+  if (!is_departure(effect.kind)) return seen.deviation;
+  if (effect.kind == Kind::gains) return std::exp(effect.shape[0]);
+  return effect.kind == Kind::levels ? std::exp(effect.shape[0]) * seen.deviation : 1;
+}
+
+/// A pair of columns, and its place in a similar fit's products, or -1.
+struct Source {
+  const Pair* pair;
+  Index before;
+};
+
+}  // namespace
+
+Fit::Fit(const Observations& seen, Hypothesis hypothesis, const Fit* similar)
+    : seen_(&seen), hypothesis_(std::move(hypothesis)), slots_(hypothesis_.size()) {
+  if (similar != nullptr && !same_noise(hypothesis_, similar->hypothesis_)) similar = nullptr;
+  base_ = similar != nullptr ? similar->base_ : base();
+  std::vector<Index> sources(hypothesis_.size(), -1);
+  for (std::size_t e = 0; e < hypothesis_.size(); ++e) {
+    if (!has_weights(hypothesis_[e].kind)) continue;
+    for (std::size_t k = 0; similar != nullptr && k < similar->slots_.size(); ++k) {
+      if (same_columns(hypothesis_[e], similar->hypothesis_[k])) sources[e] = static_cast<Index>(k);
+    }
+    slots_[e].panel = sources[e] >= 0 ? similar->slots_[sources[e]].panel : panel(hypothesis_[e]);
+  }
+  multiply(similar, sources);
+  solve();
+}
+
+std::shared_ptr<const Fit::Base> Fit::base() const {
+  auto result = std::make_shared<Base>(Base{{*seen_, hypothesis_}, Pair(seen_->rows(), 2)});
+  result->filter.whiten(Vector::Ones(seen_->rows()).eval().data(), 0, &result->pair(0, 0));
+  result->filter.whiten(seen_->values.data(), 0, &result->pair(0, 1));
+  return result;
+}
+
+std::shared_ptr<const Fit::Panel> Fit::panel(const Effect& effect) const {
+  const Index rows = seen_->rows();
+  auto result = std::make_shared<Panel>();
+  result->means.resize(2 * pair_count(*seen_, effect));
+  for (Index column = 0; column < result->means.size(); column += 2) {
+    const Columns raw = columns(*seen_, effect, column / 2);
+    Pair& pair = result->pairs.emplace_back(rows, 2);
+    for (Index k = 0; k < 2; ++k) {
+      result->means[column + k] = raw.col(k).head(rows).mean();
+      filter().whiten(&raw(0, k), result->means[column + k], &pair(0, k));
+    }
+  }
+  if (!is_driven(effect.kind)) return result;
+  const Branch& branch = result->branch = seen_->prior.branch(effect);
+  const auto unknown = [&](const Span& span) { return starts_unknown(*seen_, branch, span); };
+  if (std::ranges::none_of(seen_->spans, unknown)) return result;
+  result->reach =
+      branch.settles() ? padded(std::max(branch.memory(1e-5), filter().memory())) : rows;
+  const Columns raw = free_responses(*seen_, branch, result->reach);
+  result->start.resize(rows, 2);
+  for (const Span& span : seen_->spans) {
+    for (Index k = 0; k < 2 && unknown(span); ++k) {
+      filter().whiten(&raw(0, k), 0, span, std::min(result->reach, span.length),
+                      &result->start(0, k));
+    }
+  }
+  return result;
+}
+
+void Fit::multiply(const Fit* similar, const std::vector<Index>& sources) {
+  std::vector<Source> shared;
+  std::vector<std::pair<const Panel*, Index>> free;
+  for (std::size_t e = 0; e < slots_.size(); ++e) {
+    Slot& slot = slots_[e];
+    if (!slot.panel) continue;
+    const Slot* const before = sources[e] >= 0 ? &similar->slots_[sources[e]] : nullptr;
+    slot.column = 2 * std::ssize(shared);
+    slot.start = 2 * std::ssize(free);
+    for (const Pair& pair : slot.panel->pairs) {
+      const Index own = 2 * std::ssize(shared) - slot.column;
+      shared.push_back({&pair, before != nullptr ? before->column + own : -1});
+    }
+    if (slot.panel->reach == 0) continue;
+    free.emplace_back(slot.panel.get(), before != nullptr ? before->start : -1);
+    every_span_ = every_span_ || runs_backwards(*seen_, slot.panel->branch);
+  }
+  shared.push_back({&base_->pair, similar != nullptr ? similar->gram_.shared.rows() - 2 : -1});
+
+  const Index rows = seen_->rows();
+  const Index size = 2 * std::ssize(shared);
+  gram_.shared.resize(size, size);
+  for (Index i = 0; i < size; i += 2) {
+    for (Index j = i; j < size; j += 2) {
+      const auto [left, a] = shared[i / 2];
+      const auto [right, b] = shared[j / 2];
+      auto block = gram_.shared.block<2, 2>(i, j);
+      if (a >= 0 && b >= 0) {
+        block = similar->gram_.shared.block<2, 2>(a, b);
+      } else {
+        block = products(left->data(), right->data(), rows, rows);
+      }
+      if (i != j) gram_.shared.block<2, 2>(j, i) = block.transpose();
+    }
+  }
+
+  const Index corner = 2 * std::ssize(free);
+  const auto listed = [&](const Span& span) { return every_span_ || !span.segment.at_rest; };
+  gram_.starts.setZero(corner * std::ranges::count_if(seen_->spans, listed), corner + size);
+  const bool lends = similar != nullptr && similar->every_span_ == every_span_;
+  const Index old_corner = lends ? similar->gram_.corner() : 0;
+  Index start = 0;
+  for (const Span& span : seen_->spans) {
+    if (!listed(span)) continue;
+    for (Index i = 0; i < corner; i += 2) {
+      const auto [own, a] = free[i / 2];
+      if (!starts_unknown(*seen_, own->branch, span)) continue;
+      const auto put = [&](Index column, const Pair& other, Index reach, Index b) {
+        auto block = gram_.starts.block<2, 2>(start * corner + i, column);
+        if (lends && a >= 0 && b >= 0) {
+          block = similar->gram_.starts.block<2, 2>(start * old_corner + a, b);
+        } else {
+          block = products(&own->start(span.begin, 0), &other(span.begin, 0), rows,
+                           std::min({own->reach, reach, span.length}));
+        }
+      };
+      for (Index j = i; j < corner; j += 2) {
+        const auto [other, b] = free[j / 2];
+        // Only the upper triangle is kept, and the order of effects may have changed.
+        if (starts_unknown(*seen_, other->branch, span))
+          put(j, other->start, other->reach, b < a ? -1 : b);
+      }
+      for (Index j = 0; j < size; j += 2) {
+        const auto [other, b] = shared[j / 2];
+        put(corner + j, *other, rows, b < 0 ? -1 : old_corner + b);
+      }
+    }
+    ++start;
+  }
+}
+
+void Fit::solve() {
+  const auto& sizes = std::ranges::find(hypothesis_, Kind::size, &Effect::kind)->shape;
+  const double size = std::exp(sizes[0]);
+  const auto count = static_cast<double>(seen_->count);
+  const Index corner = gram_.corner();
+  start_deviations_.setConstant(corner, size * std::exp(sizes[1]) / seen_->noise);
+  double log_determinant =
+      filter().log_determinant() + gram_.integrate_starts(start_deviations_, work_);
+  for (std::size_t e = 0; e < slots_.size(); ++e) {
+    if (!slots_[e].panel) continue;
+    const Panel& own = *slots_[e].panel;
+    const double deviation = weight_deviation(*seen_, hypothesis_[e], size) / seen_->noise;
+    work_.diagonal().segment(corner + slots_[e].column, own.means.size()).array() +=
+        1 / (deviation * deviation);
+    log_determinant += 2 * static_cast<double>(own.means.size()) * std::log(deviation);
+    if (!runs_backwards(*seen_, own.branch)) continue;
+    // By Bode's integral, a loop amplifies its noise by the product of the poles that it tames.
+    log_determinant += (own.branch.period < never ? 4 : 2) * count / own.branch.time_constant;
+  }
+  const Index last = work_.rows() - 1;
+  log_determinant += eliminate(work_, corner, last).log_product;
+  const double squares =
+      std::max(0.0, work_(last, last)) + count * filter().white_gain() * seen_->least_variance;
+  variance_ = std::max(squares / (count - 1), seen_->declared_variance);
+  log_evidence_ = -(log_determinant + (count - 1) * std::log(variance_) + squares / variance_) / 2;
+  if (!std::isfinite(log_evidence_)) log_evidence_ = -never;
+}
+
+Vector Fit::weights() const { return back_substitute(work_, gram_.corner(), work_.rows() - 1); }
+
+Matrix Fit::weight_factor() const {
+  return inverse_factor(work_, gram_.corner(), work_.rows() - 1);
+}
+
+Vector Fit::offset_row() const {
+  Vector row = Vector::Unit(gram_.shared.rows() - 1, gram_.shared.rows() - 2);
+  for (std::size_t e = 0; e < slots_.size(); ++e) {
+    // Disturbances count about their mean.
+    if (!is_driven(hypothesis_[e].kind) && !is_departure(hypothesis_[e].kind)) continue;
+    row.segment(slots_[e].column, slots_[e].panel->means.size()) = -slots_[e].panel->means;
+  }
+  return row;
+}
+
+void Fit::for_each_start(const Vector& weights, const auto& visit) const {
+  const Rows starts = gram_.best_starts(start_deviations_, weights);
+  for (std::size_t e = 0; e < slots_.size(); ++e) {
+    if (!slots_[e].panel || slots_[e].panel->reach == 0) continue;
+    const Panel& own = *slots_[e].panel;
+    const auto add = visit(hypothesis_[e], own);
+    Index row = 0;
+    for (const Span& span : seen_->spans) {
+      if (!every_span_ && span.segment.at_rest) continue;
+      const Eigen::Vector2d start = starts.row(row++).segment<2>(slots_[e].start);
+      if (starts_unknown(*seen_, own.branch, span))
+        add(span.begin, std::min(own.reach, span.length), start);
+    }
+  }
+}
+
+Eigen::VectorXf Fit::innovations() const {
+  const Vector all = weights();
+  Eigen::VectorXf errors =
+      base_->pair.col(1) - static_cast<float>(all[all.size() - 1]) * base_->pair.col(0);
+  const auto take = [&](const Pair& pair, Index first, Index count, const Eigen::Vector2d& own) {
+    errors.segment(first, count) -= static_cast<float>(own[0]) * pair.col(0).segment(first, count) +
+                                    static_cast<float>(own[1]) * pair.col(1).segment(first, count);
+  };
+  for (const Slot& slot : slots_) {
+    for (Index k = 0; slot.panel && k < std::ssize(slot.panel->pairs); ++k) {
+      take(slot.panel->pairs[k], 0, errors.size(), all.segment<2>(slot.column + 2 * k));
+    }
+  }
+  for_each_start(all, [&](const Effect&, const Panel& own) {
+    return [&](Index first, Index count, const Eigen::Vector2d& start) {
+      take(own.start, first, count, start);
+    };
+  });
+  return errors;
+}
+
+Vector Fit::contribution(Kind first, Kind last) const {
+  const Vector all = weights();
+  const auto wanted = [&](const Effect& effect) {
+    return first <= effect.kind && effect.kind <= last;
+  };
+  Vector sum = Vector::Zero(seen_->rows());
+  for (std::size_t e = 0; e < slots_.size(); ++e) {
+    const Effect& effect = hypothesis_[e];
+    for (Index k = 0; wanted(effect) && k < pair_count(*seen_, effect); ++k) {
+      const Eigen::Vector2d own = all.segment<2>(slots_[e].column + 2 * k);
+      sum += columns(*seen_, effect, k).topRows(sum.size()).lazyProduct(own);
+      if (is_driven(effect.kind) || is_departure(effect.kind)) continue;
+      sum.array() -= slots_[e].panel->means.dot(own);
+    }
+  }
+  for_each_start(all, [&](const Effect& effect, const Panel& own) {
+    Columns raw = wanted(effect) ? free_responses(*seen_, own.branch, own.reach) : Columns();
+    return [&sum, raw = std::move(raw)](Index from, Index count, const Eigen::Vector2d& start) {
+      if (raw.size() > 0)
+        sum.segment(from, count) += raw.middleRows(from, count).lazyProduct(start);
+    };
+  });
+  return sum;
+}
+
+}  // namespace ltlpc::runtime::learned

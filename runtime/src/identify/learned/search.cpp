@@ -1,0 +1,226 @@
+#include "identify/learned/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "identify/learned/candidates.hpp"
+#include "identify/learned/revise.hpp"
+
+namespace ltlpc::runtime::learned {
+namespace {
+
+/// A change must gain this much in score. The chain weighs all that is closer.
+constexpr double worthwhile = 0.5;
+/// A candidate that starts further below than this is not polished.
+constexpr double hopeless = 25;
+constexpr std::size_t polished_candidates = 3;
+/// Effects for one output, and as many more for each input.
+constexpr Index most_effects = 8;
+/// The noise's autoregression grows and shrinks by two, up to this order.
+constexpr Index longest_noise = 8;
+/// Readings on the edge of wildness could go in and out for ever.
+constexpr int most_revisions = 8;
+
+bool has_branch(const Hypothesis& hypothesis) {
+  return std::ranges::any_of(hypothesis, is_driven, &Effect::kind);
+}
+
+class Search {
+ public:
+  Search(Observations& seen, const solver::Execution& execution)
+      : seen_(seen), execution_(execution), candidates_(seen), best_(seen, start(seen.prior)) {}
+
+  Found run() {
+    const Index room = most_effects * (1 + std::ssize(seen_.drives));
+    best_ = with_best_noise(polish(best_).fit);
+    for (Index turn = 0; turn < 2 * room; ++turn) {
+      const bool full =
+          std::ranges::count_if(best_.hypothesis(), has_weights, &Effect::kind) >= room;
+      const bool moved = (!full && add()) || set_wild_aside() || reconsider_noise() ||
+                         lengthen_noise(0) || shorten_noise() || reopen();
+      settle();
+      while (drop()) settle();
+      if (!moved) break;
+    }
+    // Departures and the branches that they are taken at settle together.
+    for (int round = 0; round < 2 && is_departure(best_.hypothesis().back().kind); ++round)
+      settle();
+    Polished last = polish(best_);
+    std::ranges::copy(last.fit.hypothesis(), std::back_inserter(suspects_));
+    std::ranges::copy(rivals_, std::back_inserter(suspects_));
+    return {std::move(last), std::move(suspects_)};
+  }
+
+ private:
+  static Hypothesis start(const Prior& prior) {
+    Hypothesis hypothesis{{Kind::size, 0, {prior.axes(Kind::size)[0].usual_low + 1}}};
+    return prior.setting().white ? hypothesis : with(hypothesis, {Kind::noise, 0, {2.5, 0}});
+  }
+
+  void settle() { best_ = polish(relinearised(seen_, best_), nullptr, 3).fit; }
+
+  /// Takes a fit that scores better, or that gives the hypothesis its first branch.
+  bool accept(const Fit& fit) {
+    const bool first = has_branch(fit.hypothesis()) && !has_branch(best_.hypothesis());
+    if (!first && !(score(fit) > score(best_) + worthwhile)) return false;
+    best_ = fit;
+    return true;
+  }
+
+  /// The fit with the best new effect of each of a few families, polished, and that effect. The
+  /// best comes first.
+  std::vector<std::pair<Fit, Effect>> longer(const Fit& fit, bool branches_only) const {
+    std::vector<Effect> effects = candidates_(fit);
+    std::erase_if(effects,
+                  [&](const Effect& own) { return branches_only && !is_driven(own.kind); });
+    std::vector<std::pair<double, std::size_t>> ranks(effects.size());
+    execution_.for_each(ranks.size(), [&](std::size_t k) {
+      ranks[k] = {score(fit.changed(with(fit.hypothesis(), effects[k]))), k};
+    });
+    std::ranges::sort(ranks, std::greater{});
+    std::vector<std::pair<Fit, Effect>> chosen;
+    for (const auto& [value, k] : ranks) {
+      if (chosen.size() == polished_candidates) break;
+      if (value < score(fit) - hopeless && !chosen.empty()) break;
+      const auto alike = [&](const auto& other) { return other.second.is_like(effects[k]); };
+      if (std::ranges::none_of(chosen, alike)) chosen.emplace_back(fit, effects[k]);
+    }
+    execution_.for_each(chosen.size(), [&](std::size_t k) {
+      auto& [own, effect] = chosen[k];
+      own = polish(fit.changed(with(fit.hypothesis(), effect)), &effect).fit;
+      effect = *--std::ranges::upper_bound(own.hypothesis(), effect.kind, {}, &Effect::kind);
+    });
+    std::ranges::stable_sort(chosen, std::greater{},
+                             [](const auto& own) { return score(own.first); });
+    return chosen;
+  }
+
+  /// Adds the best new effect. It may take the place of an older one.
+  bool add() {
+    const bool first = !has_branch(best_.hypothesis());
+    const std::vector<std::pair<Fit, Effect>> chosen = longer(best_, first);
+    suspects_.clear();
+    for (const auto& [fit, effect] : chosen) suspects_.push_back(effect);
+    const auto& [top, newest] = chosen.front();
+    // A glitch or a richer noise may be the plainer account of what the new effect would explain.
+    const double gain = score(top) - score(best_);
+    if (!first && gain > worthwhile) {
+      if ((!is_driven(newest.kind) && set_wild_aside()) || lengthen_noise(gain)) return true;
+    }
+    if (accept(top)) return true;
+    const std::optional<Fit> swapped = shortened(top, &newest);
+    return swapped && accept(*swapped);
+  }
+
+  /// The best that dropping one effect, other than `kept`, makes of a fit.
+  std::optional<Fit> shortened(const Fit& fit, const Effect* kept) const {
+    std::optional<Fit> best;
+    const Effect* dropped = nullptr;
+    for (std::size_t e = 0; e < fit.hypothesis().size(); ++e) {
+      const Effect& effect = fit.hypothesis()[e];
+      Hypothesis rest = without(fit.hypothesis(), e);
+      if ((!has_weights(effect.kind) && effect.kind != Kind::smooth) || !has_branch(rest)) continue;
+      if (kept != nullptr && effect.is_like(*kept) && effect.shape == kept->shape) continue;
+      Fit shorter = fit.changed(std::move(rest));
+      if (best && score(shorter) <= score(*best)) continue;
+      best = std::move(shorter);
+      dropped = &effect;
+    }
+    if (!best) return best;
+    return polish(*best, dropped).fit;
+  }
+
+  bool drop() {
+    const std::optional<Fit> shorter = shortened(best_, nullptr);
+    return shorter && accept(*shorter);
+  }
+
+  /// Noise that wanders far can stand in for a whole path, and then hides it. So, once, the
+  /// branches are found again as if the noise were white, and the noise is fitted to what they
+  /// leave.
+  bool reopen() {
+    constexpr double wanders_far = 4;
+    if (std::exchange(reopened_, true) || seen_.prior.setting().white) return false;
+    const Vector left = seen_.used.select(seen_.values - explained(best_, Kind::direct), 0);
+    if (left.squaredNorm() < wanders_far * best_.variance() * static_cast<double>(seen_.count)) {
+      return false;
+    }
+    const Hypothesis& before = best_.hypothesis();
+    const auto size = std::ranges::find(before, Kind::size, &Effect::kind);
+    Fit white(seen_, {*size});
+    std::optional<Fit> best;
+    for (std::size_t turn = 0; turn <= seen_.drives.size(); ++turn) {
+      white = longer(white, true).front().first;
+      if (turn + 1 < seen_.drives.size()) continue;
+      Hypothesis coloured = white.hypothesis();
+      coloured.insert(coloured.begin(), before.begin(), size);
+      Fit fit = polish(Fit(seen_, std::move(coloured))).fit;
+      if (!best || score(fit) > score(*best)) best = std::move(fit);
+    }
+    std::ranges::copy_if(best->hypothesis(), std::back_inserter(rivals_), is_driven, &Effect::kind);
+    return accept(*best);
+  }
+
+  bool reconsider_noise() { return accept(with_best_noise(best_)); }
+
+  bool set_wild_aside() {
+    if (revisions_ == most_revisions || !set_aside(seen_, best_, bar_)) return false;
+    ++revisions_;
+    best_ = polish(Fit(seen_, best_.hypothesis())).fit;
+    return true;
+  }
+
+  [[nodiscard]] Index noise_order() const {
+    return std::ranges::count(best_.hypothesis(), Kind::partial, &Effect::kind);
+  }
+
+  /// Takes a hypothesis with other noise, if it gains more than `least`.
+  bool change_noise(const Hypothesis& other, double least) {
+    const Fit fit = polish(best_.changed(other), &other.front()).fit;
+    return score(fit) > score(best_) + least && accept(fit);
+  }
+
+  /// Tries a longer autoregression, if the innovations promise that it gains more than `least`.
+  bool lengthen_noise(double least) {
+    const Index order = noise_order();
+    if (seen_.prior.setting().white || order == longest_noise) return false;
+    const Eigen::VectorXf errors = best_.innovations();
+    double promised = 0;
+    for (Index lag = seen_.spacing; lag <= (order + 2) * seen_.spacing; lag += seen_.spacing) {
+      const Index kept = std::max<Index>(0, errors.size() - lag);
+      const double correlation = errors.head(kept).dot(errors.tail(kept)) / errors.squaredNorm();
+      promised += static_cast<double>(seen_.count) * correlation * correlation / 2;
+    }
+    const Hypothesis longer = with(with(best_.hypothesis(), {Kind::partial}), {Kind::partial});
+    return promised > least + 3 && change_noise(longer, least);
+  }
+
+  bool shorten_noise() {
+    Hypothesis shorter = best_.hypothesis();
+    if (noise_order() == 0) return false;
+    const auto size = std::ranges::find(shorter, Kind::size, &Effect::kind);
+    shorter.erase(size - 2, size);
+    return change_noise(shorter, 0);
+  }
+
+  Observations& seen_;
+  const solver::Execution& execution_;
+  Candidates candidates_;
+  Fit best_;
+  /// What the last turn tried, and what the search under white noise found.
+  std::vector<Effect> suspects_;
+  std::vector<Effect> rivals_;
+  bool reopened_ = false;
+  double bar_ = never;
+  int revisions_ = 0;
+};
+
+}  // namespace
+
+Found search(Observations& seen, const solver::Execution& execution) {
+  return Search(seen, execution).run();
+}
+
+}  // namespace ltlpc::runtime::learned
