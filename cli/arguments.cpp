@@ -26,6 +26,16 @@ double to_number(std::string_view text, std::string_view flag) {
   return value;
 }
 
+double to_whole(std::string_view text, std::string_view flag, double least, double most) {
+  const double exact = to_number(text, flag);
+  if (exact != std::floor(exact) || exact < least || exact > most) {
+    throw std::invalid_argument(
+        fmt::format("{} takes a whole number from {} to the limit of {}, not {}", flag, least, most,
+                    ticked(text)));
+  }
+  return exact;
+}
+
 /// 1,-0.5 or "[1, -0.5]" or "1 -0.5".
 std::vector<double> to_numbers(std::string text, std::string_view flag) {
   std::vector<double> numbers;
@@ -78,14 +88,23 @@ class Command {
   CLI::Option* whole(const std::string& flag, Whole& value, double least, double most,
                      const std::string& help) {
     return text(flag, "N", help, [=, &value](const std::string& word) {
-      const double exact = to_number(word, flag);
-      if (exact != std::floor(exact) || exact < least || exact > most) {
-        throw std::invalid_argument(
-            fmt::format("{} takes a whole number from {} to the limit of {}, not {}", flag, least,
-                        most, ticked(word)));
-      }
-      value = static_cast<Whole>(exact);
+      value = static_cast<Whole>(to_whole(word, flag, least, most));
     });
+  }
+  /// A number of samples, or a duration.
+  template <typename Count>
+  CLI::Option* time(const std::string& flag, Count& value, const std::string& help) {
+    return text(
+        flag, "TIME", help, [flag, &value, &durations = to_.durations](const std::string& word) {
+          const std::size_t end = word.find_last_of("0123456789.") + 1;
+          if (const grammar::TimeUnit* unit =
+                  grammar::time_unit(CLI::detail::trim_copy(word.substr(end)))) {
+            durations[flag] = {unit->in_seconds(to_number(word.substr(0, end), flag)), unit};
+          } else {
+            value = static_cast<Count>(std::is_integral_v<Count> ? to_whole(word, flag, 1, 1e15)
+                                                                 : to_number(word, flag));
+          }
+        });
   }
   CLI::Option* numbers(const std::string& flag, std::vector<double>& values,
                        const std::string& help) {
@@ -124,7 +143,7 @@ class Command {
     choice("--criterion", to_.criterion, {"decision", "relaxed", "d-optimal"},
            "What to optimise (decision)");
     choice("--signal", to_.signal, {"free", "multisine"}, "The input's form (free)");
-    number("--fundamental", to_.fundamental, "A multisine's period in samples (10)");
+    time("--fundamental", to_.fundamental, "A multisine's period (10)");
     whole("--harmonics", to_.harmonics, 1, 1e6, "A multisine's harmonics (5)");
     app_.add_option_function<std::vector<std::string>>(
             "--limit",
@@ -134,8 +153,8 @@ class Command {
             "A test range other than the declared one")
         ->type_name("NAME=LO:HI")
         ->allow_extra_args(false);
-    whole("--hold", to_.hold, 1, 1e15, "The fewest samples between input changes (1)");
-    return whole("--length", to_.length, 1, 1e15, "An experiment's rows");
+    time("--hold", to_.hold, "The least time between input changes (1)");
+    return time("--length", to_.length, "An experiment's length: rows, or a duration such as 90s");
   }
   void common(const std::vector<std::string>& formats = {"text", "json"}) {
     choice("--format", to_.format, formats, "The form of the result (text)");

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "ltlpc/grammar/syntax_tree.hpp"
 
 namespace ltlpc::cli {
 
@@ -40,6 +43,12 @@ struct Arguments {
 
   // design and run
   std::int64_t length = 0;
+  /// Those of --length, --hold and --fundamental that were given as durations, by flag.
+  struct Duration {
+    double seconds = 0;
+    const grammar::TimeUnit* unit = nullptr;
+  };
+  std::map<std::string, Duration> durations;
   std::string evaluate;
   std::string criterion = "decision";
   std::string signal = "free";

@@ -41,9 +41,10 @@ std::string percent(std::optional<double> chance) {
   return *chance < 1e-3 ? "below 0.1%" : fmt::format("{:.1f}%", 100 * *chance);
 }
 
-std::string as_text(const Design& design, const Arguments& arguments, bool to_file) {
+std::string as_text(const Design& design, const Job& job, bool to_file) {
   std::string text = fmt::format("Experiment of {}", grammar::counted(design.inputs.rows(), "row"));
-  if (to_file) text += ", written to " + grammar::printable(arguments.output);
+  if (!job.clock.unit.empty()) text += fmt::format(" ({})", job.clock(design.inputs.rows()));
+  if (to_file) text += ", written to " + grammar::printable(job.arguments.output);
   text += ".\n";
   for (const Design::Property& property : design.properties) {
     if (!property.wrong.now) continue;
@@ -93,14 +94,14 @@ int design_command(const Job& job) {
   }
   if (arguments.json()) {
     print(dump(as_json(design, to_stream)));
-  } else if (std::string text = as_text(design, arguments, to_file); to_stream) {
+  } else if (std::string text = as_text(design, job, to_file); to_stream) {
     text.pop_back();
     tell(text);
   } else {
     print(text);
   }
   if (!arguments.plot.empty())
-    emit(arguments.plot, sheet(input_charts(job.spec, design.inputs, "Experiment"), 1));
+    emit(arguments.plot, sheet(input_charts(job.spec, design.inputs, "Experiment", job.clock), 1));
   const auto misfit =
       std::ranges::find(design.properties, Verdict::misfit, &Design::Property::verdict);
   return misfit == design.properties.end() ? 0 : exit_code({&misfit->verdict, 1});

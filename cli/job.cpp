@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <iostream>
+#include <utility>
 
 #include "ltlpc/grammar/syntax_tree.hpp"
 #include "ltlpc/runtime/files.hpp"
@@ -79,19 +80,53 @@ Job::Job(Arguments given)
                                     arguments.spec == "-" ? "<stdin>" : arguments.spec);
   protect_records(arguments, spec);
   if (!arguments.properties.empty()) spec.keep_properties(arguments.properties);
+  count_durations();
+}
+
+void Job::count_durations() {
+  std::optional<double> period = spec.records.period;
+  if (!period && (spec.needs_period() || !arguments.durations.empty())) {
+    read_ahead_ = read_records();
+    period = runtime::common_period(read_ahead_, period);
+  }
+  spec.set_period(period);
+  const auto timed = std::ranges::find_if(
+      spec.properties, [](const auto& property) { return !property.clock.unit.empty(); });
+  if (timed != spec.properties.end()) clock = timed->clock;
+  for (const auto& [flag, duration] : arguments.durations) {
+    if (!period) {
+      throw std::invalid_argument(
+          fmt::format("{} as a duration needs the sampling period; declare it, as in "
+                      "`records(period = 0.1 s)`, or give records with a time column",
+                      flag));
+    }
+    const double samples = compiler::nearest_sample(duration.seconds, *period);
+    if (!(samples >= 1 && samples <= 1e15)) {
+      throw std::invalid_argument(fmt::format(
+          "{} must be at least one sample, which is {:g} s, and at most 1e15", flag, *period));
+    }
+    if (flag == "--fundamental") arguments.fundamental = duration.seconds / *period;
+    if (flag != "--fundamental")
+      (flag == "--hold" ? arguments.hold : arguments.length) = static_cast<std::int64_t>(samples);
+    clock = {*period / duration.unit->in_seconds(1), std::string(duration.unit->name)};
+  }
 }
 
 std::vector<runtime::Record> Job::read_records() const {
+  if (!read_ahead_.empty()) return std::exchange(read_ahead_, {});
+  const auto content = arguments.command == "simulate" ? runtime::Content::inputs
+                                                       : runtime::Content::inputs_and_outputs;
   std::vector<runtime::Record> records;
-  for (const std::string& file : arguments.records) {
-    records.push_back(
-        runtime::read_record(spec, file, runtime::Content::inputs_and_outputs, execution));
-  }
+  for (const std::string& file : arguments.records)
+    records.push_back(runtime::read_record(spec, file, content, execution));
   return records;
 }
 
 Rows Job::read_inputs(const std::string& file) const {
-  runtime::Record record = runtime::read_record(spec, file, runtime::Content::inputs, execution);
+  runtime::Record record =
+      arguments.command == "simulate"
+          ? std::move(read_records().front())
+          : runtime::read_record(spec, file, runtime::Content::inputs, execution);
   if (!record.breaks.empty()) {
     throw std::invalid_argument(fmt::format(
         "{} has a gap in time after {} rows, where the input is not known; fill or cut it",

@@ -22,6 +22,15 @@ struct Job {
   Arguments arguments;
   compiler::Specification spec;
   solver::Execution execution;
+  /// For times that belong to no one property: the unit of a flag, or of the first formula with
+  /// one.
+  compiler::Clock clock;
+
+ private:
+  void count_durations();
+
+  /// What was read early for its period, since standard input can be read only once.
+  mutable std::vector<runtime::Record> read_ahead_;
 };
 
 /// Writes to a file, whole or not at all; or to standard output, if the name is empty or "-".

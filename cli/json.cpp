@@ -24,6 +24,7 @@ Json json_reason(std::optional<runtime::Cause> reason) {
 
 Json json_witness(const compiler::Witness& witness) {
   return {{"time", witness.time},
+          {"when", witness.clock(witness.time)},
           {"comparison", witness.comparison},
           {"initial_state", json_list(witness.initial_state)},
           {"inputs", json_rows(witness.inputs)}};

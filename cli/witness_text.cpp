@@ -7,7 +7,7 @@ namespace ltlpc::cli {
 namespace {
 
 /// "0.2 at t = 0..2, -0.2 at t = 3", cut short if the signal changes often.
-std::string runs(const Vector& signal) {
+std::string runs(const Vector& signal, const compiler::Clock& clock) {
   constexpr std::size_t most = 6;
   std::vector<std::string> parts;
   for (Index first = 0, last = 0; first < signal.size(); first = ++last) {
@@ -16,8 +16,8 @@ std::string runs(const Vector& signal) {
       break;
     }
     while (last + 1 < signal.size() && signal[last + 1] == signal[first]) ++last;
-    parts.push_back(fmt::format("{:.6g} at t = {}{}", signal[first] + 0.0, first,
-                                last > first ? fmt::format("..{}", last) : ""));
+    parts.push_back(fmt::format("{:.6g} at t = {}", signal[first] + 0.0,
+                                clock(compiler::Interval{first, last})));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -33,12 +33,13 @@ std::vector<std::string> describe(const compiler::Specification& spec,
                                   const compiler::Witness& witness, bool violated) {
   std::vector<std::string> lines{
       fmt::format("`{}` {} at t = {}, starting from {}, under this input:", witness.comparison,
-                  violated ? "fails" : "comes closest to failing", witness.time,
+                  violated ? "fails" : "comes closest to failing", witness.clock(witness.time),
                   witness.initial_state.size() == 0
                       ? "rest"
                       : "the initial state " + flag_value(witness.initial_state))};
   for (Index i = 0; i < witness.inputs.cols(); ++i) {
-    lines.push_back(fmt::format("  {} = {}", spec.inputs[i].name, runs(witness.inputs.col(i))));
+    lines.push_back(
+        fmt::format("  {} = {}", spec.inputs[i].name, runs(witness.inputs.col(i), witness.clock)));
   }
   return lines;
 }

@@ -3,8 +3,9 @@
 // brackets recurse.
 grammar Ltl;
 
-// A '[' after a temporal operator is given this type before parsing.
-tokens { WINDOW }
+// These types are given before parsing: to a '[' after a temporal operator, and to words that are
+// not reserved, where they stand as no name could.
+tokens { WINDOW, SIGNAL, UNIT, ONCE, HISTORICALLY, SINCE, XOR }
 
 specification : (statements+=statement SEMICOLON*)* EOF ;
 
@@ -14,7 +15,7 @@ statement
   | keyword=ASSUME value=expression
   | keyword=(MODEL | INITIAL | PRIOR | NOISE) name=NAME call=arguments?
   | keyword=RECORDS call=arguments
-  | keyword=(CONST | ATOM | PROPERTY) name=NAME ASSIGN value=expression
+  | keyword=(CONST | ATOM | PROPERTY | SIGNAL) name=NAME ASSIGN value=expression
   ;
 clause : keyword=(REST | FROM) value=sum ;
 
@@ -22,13 +23,13 @@ arguments : LPAREN (items+=argument (COMMA items+=argument)*)? RPAREN ;
 argument : (name=NAME ASSIGN)? value=expression ;
 
 // Loosest first.
-expression : operands+=disjunction (ops+=IMPLIES operands+=disjunction)* ;
+expression : operands+=disjunction (ops+=(IMPLIES | IFF | XOR) operands+=disjunction)* ;
 disjunction : operands+=conjunction (ops+=OR operands+=conjunction)* ;
 conjunction : operands+=succession (ops+=AND operands+=succession)* ;
 succession : operands+=temporal (ops+=until operands+=temporal)* ;
-until : op=UNTIL bounds=window? ;
+until : op=(UNTIL | SINCE) bounds=window? ;
 temporal : ops+=prefix* operand=comparison ;
-prefix : op=NOT | op=(NEXT | ALWAYS | EVENTUALLY) bounds=window? ;
+prefix : op=NOT | op=(NEXT | ALWAYS | EVENTUALLY | ONCE | HISTORICALLY) bounds=window? ;
 window : WINDOW (first=sum ((COMMA | COLON | DOTS) last=sum)? | digits=DIGITS_DOTS last=sum) RBRACKET ;
 comparison : operands+=sum (ops+=(LE | LT | GE | GT | EQ | NE | IN) operands+=sum)* ;
 sum : operands+=product (ops+=(PLUS | MINUS) operands+=product)* ;
@@ -38,7 +39,8 @@ power : operands+=primary (ops+=CARET operands+=primary)* ;
 // The signs belong to the whole power that the primary opens: -2^2 is -4.
 primary
   : signs+=(PLUS | MINUS)*
-    ( word=(NUMBER | STRING | TRUE | FALSE | PI | INF)
+    ( word=NUMBER unit=UNIT?
+    | word=(STRING | TRUE | FALSE | PI | INF)
     | word=(NAME | REST) call=arguments?
     | LPAREN inner=expression RPAREN
     | LBRACKET rows+=row (SEMICOLON rows+=row)* RBRACKET
@@ -75,6 +77,7 @@ OR : '|' | '||' | 'or' | '\u2228' ;
 IMPLIES : '->' | '=>' | 'implies' | '\u2192' ;
 NAME : LETTER (LETTER | DIGIT)* ;
 
+IFF : '<->' | '<=>' | '\u2194' ;
 LE : '<=' | '\u2264' ;
 LT : '<' ;
 GE : '>=' | '\u2265' ;

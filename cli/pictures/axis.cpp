@@ -16,6 +16,11 @@ Axis Axis::around(std::string name, double lower, double upper) {
 }
 
 std::vector<Axis::Tick> Axis::ticks(double most) const {
+  if (unit != 1) {
+    std::vector<Tick> scaled = Axis{name, lower * unit, upper * unit}.ticks(most);
+    for (Tick& tick : scaled) tick.value /= unit;
+    return scaled;
+  }
   const double least = std::max((upper - lower) / most, whole ? 1.0 : 0.0);
   const double decade = std::floor(std::log10(least));
   double step = std::pow(10, decade);

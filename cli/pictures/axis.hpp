@@ -12,6 +12,8 @@ struct Axis {
   /// Ticks fall only on whole numbers.
   bool whole = false;
   bool has_ticks = true;
+  /// The labels are the values times this.
+  double unit = 1;
 
   /// An axis a little longer than this range, and never of length zero.
   [[nodiscard]] static Axis around(std::string name, double lower, double upper);

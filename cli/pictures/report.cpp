@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "ltlpc/compiler/lowering.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "pictures/markup.hpp"
 #include "pictures/set_charts.hpp"
@@ -134,7 +135,7 @@ class Page {
                      : "The input below breaks the requirement for one probable plant.");
     const std::vector<Chart> inputs =
         input_charts(spec_, stress->witness.inputs,
-                     property.is_convex() ? "Worst-case input" : "Breaking input");
+                     property.is_convex() ? "Worst-case input" : "Breaking input", property.clock);
     some_of(inputs.size(), 4, "input", "", [&](std::size_t i) { figure(inputs[i]); });
     figure(stress_chart(*stress));
   }
@@ -170,13 +171,16 @@ class Page {
       const auto input = static_cast<Index>(path % inputs);
       figure(step_chart(
           spec_.inputs[input].name, spec_.outputs[output].name,
-          runtime::step_response(result_.posterior, output, input, step_length(output, input))));
+          runtime::step_response(result_.posterior, output, input, step_length(output, input)),
+          job_.clock));
     });
   }
 
   void parameters(std::size_t index) {
     const compiler::Property& property = spec_.properties[index];
-    if (!property.is_convex() || !result_.properties[index].supported()) return;
+    if (!result_.properties[index].supported() ||
+        !support_set(spec_, property, result_.posterior.layout(spec_, property)))
+      return;
     element("h2", fmt::format("The parameters for which {} holds", property.name));
     element("p", fmt::format("The dot is the posterior's mean, and the contours hold 50% and 99% "
                              "of its probability.{}",

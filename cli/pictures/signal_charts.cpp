@@ -32,8 +32,13 @@ struct Extent {
   }
 };
 
-Axis time_axis(Index last) {
-  return {"time (samples)", 0, static_cast<double>(std::max<Index>(last, 1)), true};
+Axis time_axis(Index last, const compiler::Clock& clock = {}) {
+  return {fmt::format("time ({})", clock.unit.empty() ? "samples" : clock.unit),
+          0,
+          static_cast<double>(std::max<Index>(last, 1)),
+          true,
+          true,
+          clock.period};
 }
 
 void draw_quantiles(Chart& chart, const Rows& band) {
@@ -44,14 +49,14 @@ void draw_quantiles(Chart& chart, const Rows& band) {
 }  // namespace
 
 std::vector<Chart> input_charts(const compiler::Specification& spec, const Rows& inputs,
-                                std::string_view title) {
+                                std::string_view title, const compiler::Clock& clock) {
   std::vector<Chart> charts;
   for (Index i = 0; i < inputs.cols(); ++i) {
     const compiler::Input& input = spec.inputs[i];
-    Chart& chart =
-        charts.emplace_back(fmt::format("{}: {}", title, input.name), time_axis(inputs.rows()),
-                            Extent{input.lower, input.upper}.add(inputs.col(i)).axis(input.name),
-                            full_width, low_height);
+    Chart& chart = charts.emplace_back(
+        fmt::format("{}: {}", title, input.name), time_axis(inputs.rows(), clock),
+        Extent{input.lower, input.upper}.add(inputs.col(i)).axis(input.name), full_width,
+        low_height);
     for (const double end : {input.lower, input.upper})
       chart.level(end, {colour::grey, "declared range", 1, "4 4"});
     chart.held_signal(inputs.col(i), {colour::blue, "input"});
@@ -75,8 +80,8 @@ Chart stress_chart(const runtime::Stress& stress) {
       extent.add(limit.value);
     }
   }
-  Chart chart(fmt::format("{} under that input", stress.quantity.name), time_axis(rows),
-              extent.axis(stress.quantity.name));
+  Chart chart(fmt::format("{} under that input", stress.quantity.name),
+              time_axis(rows, stress.witness.clock), extent.axis(stress.quantity.name));
   for (const auto& [ends, conditional] : limits) {
     chart.line(ends, conditional ? Style{colour::vermilion, "threshold in the formula", 1.6, "5 5"}
                                  : Style{colour::vermilion, "limit", 2.2});
@@ -136,10 +141,11 @@ std::vector<Chart> fit_charts(const std::string& name, const runtime::Record& re
   return {fit, residuals};
 }
 
-Chart step_chart(const std::string& input, const std::string& output, const Rows& band) {
-  Chart chart(fmt::format("{} after a unit step of {}", output, input), time_axis(band.rows() - 1),
-              Extent{0, 0}.add(band.col(0)).add(band.col(2)).axis("change of " + output),
-              full_width, 240);
+Chart step_chart(const std::string& input, const std::string& output, const Rows& band,
+                 const compiler::Clock& clock) {
+  Chart chart(
+      fmt::format("{} after a unit step of {}", output, input), time_axis(band.rows() - 1, clock),
+      Extent{0, 0}.add(band.col(0)).add(band.col(2)).axis("change of " + output), full_width, 240);
   draw_quantiles(chart, band);
   return chart;
 }

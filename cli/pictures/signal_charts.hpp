@@ -8,7 +8,8 @@ namespace ltlpc::cli {
 
 /// Each input over time, between the ends of its range.
 [[nodiscard]] std::vector<Chart> input_charts(const compiler::Specification& spec,
-                                              const Rows& inputs, std::string_view title);
+                                              const Rows& inputs, std::string_view title,
+                                              const compiler::Clock& clock);
 
 /// The band of a quantity under a hard input, against its limits.
 [[nodiscard]] Chart stress_chart(const runtime::Stress& stress);
@@ -22,7 +23,7 @@ namespace ltlpc::cli {
 
 /// `band` holds three quantiles a row.
 [[nodiscard]] Chart step_chart(const std::string& input, const std::string& output,
-                               const Rows& band);
+                               const Rows& band, const compiler::Clock& clock);
 
 /// `history` has a row for each round: the experiments made, and each property's confidence.
 [[nodiscard]] Chart history_chart(const compiler::Specification& spec, const Rows& history,

@@ -7,7 +7,8 @@
 #include <map>
 #include <tuple>
 
-#include "ltlpc/solver/execution.hpp"
+#include "scenario/scenario_set.hpp"
+#include "set_writer.hpp"
 
 namespace ltlpc::compiler {
 namespace {
@@ -35,10 +36,9 @@ void check_size(const Specification& spec, const Property& property, Index entri
           max_entries));
 }
 
-std::vector<Term> terms_of(const Comparison& comparison, bool moving) {
+std::vector<Term> offsets_of(const Comparison& comparison) {
   std::vector<Term> terms = comparison.terms;
-  std::erase_if(terms,
-                [&](const Term& term) { return (term.kind == Term::Kind::offset) == moving; });
+  std::erase_if(terms, [](const Term& term) { return term.kind != Term::Kind::offset; });
   return terms;
 }
 
@@ -47,9 +47,8 @@ Chains gather(const Specification& spec, const Property& property, const Respons
   Chains chains;
   Index entries = 0;
   for (const auto& [node, times] : property.convex) {
-    std::vector<Term> moving = terms_of(property.nodes[node].comparison, true);
-    const int sign = !moving.empty() && moving.front().coefficient < 0 ? -1 : 1;
-    for (Term& term : moving) term.coefficient *= sign;
+    int sign = 1;
+    const std::vector<Term> moving = moving_terms(property.nodes[node].comparison, sign);
     std::vector<Instance>& instances = chains[moving];
     if (layout.states == 0) {
       instances.push_back({std::min(times.back().last, layout.length - 1), sign, node});
@@ -57,10 +56,10 @@ Chains gather(const Specification& spec, const Property& property, const Respons
     }
     for (const Interval& interval : times) {
       const Index last = std::min(interval.last, layout.length - 1);
-      entries += (last - interval.first + 1) * (layout.states + 1) * (std::ssize(moving) + 1);
+      const Index first = std::min(interval.first, last);
+      entries += (last - first + 1) * (layout.states + 1) * (std::ssize(moving) + 1);
       check_size(spec, property, entries);
-      for (Index time = interval.first; time <= last; ++time)
-        instances.push_back({time, sign, node});
+      for (Index time = first; time <= last; ++time) instances.push_back({time, sign, node});
     }
   }
   for (const auto& [moving, instances] : chains) {
@@ -85,7 +84,7 @@ void drop_implied(std::vector<Instance>& instances, const Property& property, bo
   std::vector<Instance> kept;
   for (const Instance& instance : instances) {
     const auto [entry, first] = tightest.try_emplace(
-        {instance.sign, terms_of(property.nodes[instance.node].comparison, false)}, instance);
+        {instance.sign, offsets_of(property.nodes[instance.node].comparison)}, instance);
     Instance& other = entry->second;
     if (!first && (nested || other.time == instance.time) &&
         tightness(other) <= tightness(instance)) {
@@ -97,119 +96,83 @@ void drop_implied(std::vector<Instance>& instances, const Property& property, bo
   instances.assign(kept.rbegin(), kept.rend());
 }
 
-/// Writes the rows of a SupportSet over the response.
-class RowWriter {
- public:
-  RowWriter(const solver::Polytope& initial_set, const ResponseLayout& layout)
-      : layout_(layout),
-        is_point_(initial_set.is_point()),
-        point_(initial_set.farthest(Vector::Zero(layout.states))) {}
-
-  [[nodiscard]] Index rows() const { return std::ssize(constants_); }
-
-  void add_steps(const std::vector<Term>& moving, Index length) {
-    const Index first = add_rows(length * layout_.inputs);
-    for (const Term& term : moving) {
-      if (term.kind == Term::Kind::input) {
-        constants_[first + term.lag * layout_.inputs + term.signal] = term.coefficient;
-        continue;
-      }
-      for (Index step = term.lag; step < length; ++step) {
-        for (Index input = 0; input < layout_.inputs; ++input) {
-          entries_.emplace_back(first + step * layout_.inputs + input,
-                                layout_.impulse(term.signal, step - term.lag, input),
-                                term.coefficient);
-        }
-      }
-    }
-  }
-
-  /// The fixed row, and the start rows; a single initial state goes into the former.
-  void add_bound(const Comparison& comparison, Index time) {
-    const Index fixed = add_rows(1 + (is_point_ ? 0 : layout_.states));
-    constants_[fixed] = -comparison.limit;
-    for (const Term& term : comparison.terms) {
-      if (term.kind == Term::Kind::offset) {
-        entries_.emplace_back(fixed, layout_.offset(term.signal), term.coefficient);
-      }
-      for (Index k = 0; k < layout_.states && term.kind == Term::Kind::swing; ++k) {
-        entries_.emplace_back(is_point_ ? fixed : fixed + 1 + k,
-                              layout_.free(term.signal, time - term.lag, k),
-                              term.coefficient * (is_point_ ? point_[k] : 1));
-      }
-    }
-  }
-
-  void finish(SupportSet& set) const {
-    set.rows.resize(rows(), layout_.size());
-    set.rows.setFromTriplets(entries_.begin(), entries_.end());
-    set.constants = Vector::Map(constants_.data(), rows());
-  }
-
- private:
-  Index add_rows(Index count) {
-    constants_.resize(constants_.size() + count);
-    return rows() - count;
-  }
-
-  ResponseLayout layout_;
-  bool is_point_;
-  Vector point_;
-  std::vector<Eigen::Triplet<double>> entries_;
-  std::vector<double> constants_;
-};
-
 }  // namespace
 
 ResponseLayout response_layout(const Specification& spec, const Property& property,
-                               std::span<const Model* const> models) {
+                               std::optional<Index> settling) {
+  spec.require_period();
   ResponseLayout layout{std::ssize(spec.inputs), std::ssize(spec.outputs),
                         spec.initial_set.dimension(), property.horizon + 1};
-  if (property.is_endless()) {
-    Index lag = 0;
-    for (const Node& node : property.nodes) {
-      for (const Term& term : node.comparison.terms) lag = std::max(lag, term.lag);
-    }
-    for (const Model* model : models) {
-      const std::optional<Index> settled =
-          settling_length(*model, std::numeric_limits<double>::epsilon(), layout.states > 0);
-      if (!settled) {
-        throw grammar::SourceError(spec.source, property.endless,
-                                   "a `G` with no end needs a stable model, and this A is not; "
-                                   "give it bounds, such as G[0,100]");
-      }
-      layout.length = std::max(layout.length, *settled + lag + 1);
-    }
+  layout.gains = property.reads_final();
+  if (settling && (property.is_endless() || *settling + property.behind < property.horizon)) {
+    layout.length = *settling + property.behind + 1;
+    layout.settled = true;
+  } else if (property.is_endless()) {
+    throw grammar::SourceError(spec.source, property.endless,
+                               "a `G` with no end needs a stable model, and this one is not; "
+                               "give it bounds, such as G[0,100]");
   }
   check_size(spec, property, layout.size());
   return layout;
 }
 
+ResponseLayout response_layout(const Specification& spec, const Property& property,
+                               std::span<const Model* const> models) {
+  // A shorter horizon is not worth cutting, and keeps its ties exact.
+  constexpr Index worth_cutting = 2000;
+  const auto longest = property.is_endless() ? std::nullopt : std::optional(property.horizon);
+  std::optional<Index> settling;
+  if (!models.empty() && longest.value_or(forever) > worth_cutting) settling = 0;
+  for (std::size_t i = 0; i < models.size() && settling; ++i) {
+    const std::optional<Index> own =
+        settling_length(*models[i], std::numeric_limits<double>::epsilon(),
+                        spec.initial_set.dimension() > 0, longest);
+    settling = own ? std::max(settling, own) : own;
+  }
+  ResponseLayout layout = response_layout(spec, property, settling);
+  layout.steps = !property.is_plain() && property.is_convex() &&
+                 (!layout.gains || std::ranges::all_of(models, is_stable, &Model::basis));
+  return layout;
+}
+
 SupportSet lower(const Specification& spec, const Property& property,
                  const ResponseLayout& layout) {
-  SupportSet set;
-  set.step_set = spec.input_set;
-  if (!spec.initial_set.is_point()) set.start_set = spec.initial_set;
-  RowWriter writer(spec.initial_set, layout);
+  SupportSet set{.step_set = spec.input_set};
+  SetWriter writer(spec.initial_set, layout);
   for (auto& [moving, instances] : gather(spec, property, layout)) {
     drop_implied(instances, property, layout.states == 0);
     SupportSet::Chain& chain = set.chains.emplace_back();
     chain.first_row = writer.rows();
-    writer.add_steps(moving, instances.back().time + 1);
+    for (Index lag = 0; lag <= instances.back().time; ++lag) {
+      for (Index input = 0; input < layout.inputs; ++input)
+        writer.add_weight(writer.add_rows(1), moving, input, {lag, lag}, 1);
+    }
     for (const auto& [time, sign, node] : instances) {
       const Comparison& comparison = property.nodes[node].comparison;
-      chain.bounds.push_back({time + 1, sign, writer.rows(), comparison.strict, node});
-      writer.add_bound(comparison, time);
+      chain.bounds.push_back(
+          {time + 1, sign, writer.add_bound(comparison, time), comparison.strict, node});
     }
   }
   writer.finish(set);
   return set;
 }
 
+std::optional<SupportSet> support_set(const Specification& spec, const Property& property,
+                                      const ResponseLayout& layout) {
+  if (!property.is_plain() && !layout.steps) return std::nullopt;
+  return property.scenarios.empty() ? lower(spec, property, layout)
+                                    : scenario_set(spec, property, layout);
+}
+
 SupportSet parameter_set(const Specification& spec, const Property& property) {
   const Model* const model = &spec.declared_model("a set of parameters");
-  const ResponseLayout layout = response_layout(spec, property, {&model, 1});
-  return solver::preimage(lower(spec, property, layout), model->response(layout));
+  const ResponseLayout layout = response_layout(spec, property, std::span{&model, 1});
+  if (const auto set = support_set(spec, property, layout))
+    return solver::preimage(*set, model->response(layout));
+  throw grammar::SourceError(
+      spec.source, property.span,
+      "this property's inequalities cannot be listed, as when a premise limits a rate or ties "
+      "inputs together; `ltlpc verify` and `ltlpc check` can decide it");
 }
 
 }  // namespace ltlpc::compiler

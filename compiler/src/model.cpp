@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <Eigen/LU>
+#include <limits>
+
 #include "limits.hpp"
 #include "ltlpc/compiler/filter.hpp"
 #include "ltlpc/solver/execution.hpp"
@@ -27,6 +30,23 @@ void check_size(const Model& model, const ResponseLayout& layout) {
   }
 }
 
+/// The steady state under a unit input, for each input; absent if A is not stable.
+std::optional<Matrix> steady_states(const Basis& basis) {
+  if (!is_stable(basis)) return std::nullopt;
+  return (Matrix::Identity(basis.A.rows(), basis.A.rows()) - basis.A).partialPivLu().solve(basis.B);
+}
+
+/// The states under a unit step, from those one sample after a pulse. Past half way they are taken
+/// from the steady state, so that what is left to go keeps its sign.
+Rows step_states(const Basis& basis, Rows states, const std::optional<Matrix>& steady,
+                 Index input) {
+  for (Index t = 1; t < states.rows(); ++t) states.row(t) += states.row(t - 1);
+  if (!steady) return states;
+  const Rows left = decay(basis, basis.A * steady->col(input), states.rows());
+  return (left.array().abs() < states.array().abs())
+      .select((-left).rowwise() + steady->col(input).transpose(), states);
+}
+
 }  // namespace
 
 Model Model::for_output(Index output) const {
@@ -47,13 +67,25 @@ solver::AffineMap Model::response(const ResponseLayout& layout) const {
   const auto put_states = [&](Index first, Index stride, const Rows& values) {
     map.linear(Eigen::seqN(first, values.rows(), stride), Eigen::seqN(0, states())) = values;
   };
+  const auto add_feedthrough = [&](Index place, Index input) {
+    if (!feedthrough) map.linear(place, states() + input) = 1;
+    for (Index o = 0; o < outputs && feedthrough; ++o)
+      map.shift[place + o * own.per_output()] += (*feedthrough)(o, input);
+  };
+  const std::optional<Matrix> steady = own.gains ? steady_states(basis) : std::nullopt;
   for (Index i = 0; i < inputs() && delay < own.length; ++i) {
-    if (!feedthrough) map.linear(own.impulse(0, delay, i), states() + i) = 1;
-    put_states(own.impulse(0, delay + 1, i), inputs(),
-               decay(basis, basis.B.col(i), own.length - delay - 1));
-    for (Index o = 0; o < outputs && feedthrough; ++o) {
-      map.shift[own.impulse(o, delay, i)] = (*feedthrough)(o, i);
-    }
+    const Rows pulse = decay(basis, basis.B.col(i), own.length - delay - 1);
+    put_states(own.impulse(0, delay + 1, i), inputs(), pulse);
+    add_feedthrough(own.impulse(0, delay, i), i);
+    if (!own.steps) continue;
+    put_states(own.step(0, delay + 1, i), inputs(), step_states(basis, pulse, steady, i));
+    for (Index lag = delay; lag < own.length; ++lag) add_feedthrough(own.step(0, lag, i), i);
+  }
+  for (Index i = 0; i < inputs() && own.gains; ++i) {
+    if (steady) put_states(own.gain(0, i), 1, steady->col(i).transpose());
+    for (Index o = 0; o < outputs && !steady; ++o)
+      map.shift[own.gain(o, i)] = std::numeric_limits<double>::quiet_NaN();
+    add_feedthrough(own.gain(0, i), i);
   }
   for (Index k = 0; k < own.states; ++k) {
     put_states(own.free(0, 0, k), own.states, decay(basis, Vector::Unit(states(), k), own.length));

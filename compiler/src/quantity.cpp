@@ -17,7 +17,7 @@ void add_term(std::string& sum, double coefficient, const std::string& symbol) {
 }
 
 /// An output's swing is y - rest(y), so what is left of its offset shows as rest(y).
-std::string name_of(const Specification& spec, const std::vector<Term>& terms) {
+std::string name_of(const Specification& spec, const std::vector<Term>& terms, const Clock& clock) {
   std::string sum;
   std::map<Index, double> rests;
   for (const bool outputs : {true, false}) {
@@ -27,14 +27,17 @@ std::string name_of(const Specification& spec, const std::vector<Term>& terms) {
         rests[term.signal] +=
             term.kind == Term::Kind::offset ? term.coefficient : -term.coefficient;
       if (term.kind == Term::Kind::offset) continue;
-      std::string symbol;
-      for (Index lag = 0; lag < term.lag; ++lag) symbol += "prev(";
-      symbol += outputs ? spec.outputs[term.signal].name : spec.inputs[term.signal].name;
-      add_term(sum, term.coefficient, symbol.append(term.lag, ')'));
+      std::string symbol = outputs ? spec.outputs[term.signal].name : spec.inputs[term.signal].name;
+      if (term.kind == Term::Kind::final) symbol = fmt::format("final({})", symbol);
+      if (term.lag > 0)
+        symbol = fmt::format("prev({}{})", symbol, term.lag > 1 ? ", " + clock(term.lag) : "");
+      add_term(sum, term.coefficient, symbol);
     }
   }
   for (const auto& [output, coefficient] : rests) {
-    add_term(sum, coefficient, fmt::format("rest({})", spec.outputs[output].name));
+    // What is left of 1.1 - 1 - 0.1 is rounding.
+    if (std::abs(coefficient) > 1e-14 * std::abs(terms.back().coefficient))
+      add_term(sum, coefficient, fmt::format("rest({})", spec.outputs[output].name));
   }
   return sum;
 }
@@ -48,6 +51,11 @@ bool Quantity::involves_output() const { return std::ranges::any_of(terms, is_on
 std::vector<Quantity> quantities(const Specification& spec, const Property& property) {
   std::vector<Quantity> found;
   std::map<std::vector<Term>, std::size_t> places;
+  std::map<std::size_t, std::vector<Interval>> conjuncts;
+  for (const Scenario& part : property.parts()) {
+    for (const auto& [node, times] : part.convex)
+      conjuncts[node].insert(conjuncts[node].end(), times.begin(), times.end());
+  }
   for (std::size_t node = 0; node < property.nodes.size(); ++node) {
     const Comparison& comparison = property.nodes[node].comparison;
     if (comparison.terms.empty()) continue;
@@ -60,11 +68,9 @@ std::vector<Quantity> quantities(const Specification& spec, const Property& prop
       if (!is_on_output(term)) shift += term.coefficient * spec.inputs[term.signal].rest;
     }
     const auto [place, fresh] = places.try_emplace(terms, found.size());
-    if (fresh) found.push_back({name_of(spec, terms), terms, shift, {}});
-    const auto conjunct = std::ranges::lower_bound(property.convex, node, {}, &Obligation::node);
-    const bool convex = conjunct != property.convex.end() && conjunct->node == node;
-    found[place->second].limits.push_back({sign > 0, shift + sign * comparison.limit, node,
-                                           convex ? conjunct->times : std::vector<Interval>{}});
+    if (fresh) found.push_back({name_of(spec, terms, property.clock), terms, shift, {}});
+    found[place->second].limits.push_back(
+        {sign > 0, shift + sign * comparison.limit, node, merged(conjuncts[node])});
   }
   return found;
 }

@@ -13,8 +13,11 @@ Matrix squared(const Matrix& A) {
   return A.isLowerTriangular(0) ? Matrix(A.triangularView<Eigen::Lower>() * A) : Matrix(A * A);
 }
 
-/// Some power of A has a norm below 1/2, which proves that its spectral radius is below 1.
-bool is_stable(Matrix power) {
+}  // namespace
+
+// Some power of A has a norm below 1/2, which proves that its spectral radius is below 1.
+bool is_stable(const Basis& basis) {
+  Matrix power = basis.A;
   if (power.isLowerTriangular(0)) return power.diagonal().cwiseAbs().maxCoeff() < 1;
   for (int squarings = 0; squarings < 40 && power.allFinite(); ++squarings) {
     if (power.cwiseAbs().rowwise().sum().maxCoeff() < 0.5) return true;
@@ -23,27 +26,27 @@ bool is_stable(Matrix power) {
   return false;
 }
 
-}  // namespace
-
 // With s = Σ_{j<T} |A^j S|·1 for the sources S, the terms from kT to (k+1)T sum to at most
 // |A^T|^k s. So |A^T| s ≤ ε s bounds all that comes after T by ε/(1-ε)·s.
-std::optional<Index> settling_length(const Model& model, double tolerance, bool from_any_state) {
+std::optional<Index> settling_length(const Model& model, double tolerance, bool from_any_state,
+                                     std::optional<Index> longest) {
   const Basis& basis = model.basis;
   const Index states = model.states();
-  if (!is_stable(basis.A)) return std::nullopt;
+  if (!is_stable(basis)) return std::nullopt;
 
   std::vector<Filter> sources;
   for (Index i = 0; i < model.inputs(); ++i) sources.emplace_back(basis, basis.B.col(i));
   for (Index k = 0; k < states && from_any_state; ++k) {
     sources.emplace_back(basis, Vector::Unit(states, k));
   }
-  const Index longest =
+  const Index limit =
       std::min(2 * max_horizon, max_response_entries / states / std::ssize(sources));
   Rows sizes(0, states);
   Vector total;
   Matrix power = basis.A;
   for (Index length = 1;; length *= 2, power = squared(power)) {
-    if (length > longest) {
+    if (longest && length > std::min(limit, 2 * *longest)) return std::nullopt;
+    if (length > limit) {
       throw solver::LimitError(fmt::format(
           "the model does not settle within the limit of {} samples; give `G` bounds", length / 2));
     }

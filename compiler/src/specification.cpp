@@ -15,6 +15,7 @@ Vector Specification::rest() const {
 }
 
 const Model& Specification::declared_model(std::string_view purpose) const {
+  require_period();
   if (model) return *model;
   throw grammar::SourceError(
       source, outputs.front().span,

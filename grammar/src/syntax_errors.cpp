@@ -30,11 +30,14 @@ struct Stop {
     return previous == nullptr || gap().find_first_of("\r\n") != std::string_view::npos;
   }
   [[nodiscard]] bool is_reserved() const {
-    return type() < Parser::NAME && std::isalpha(static_cast<unsigned char>(tokens.text(token)[0]));
+    return type() >= Parser::INPUT && type() < Parser::NAME &&
+           std::isalpha(static_cast<unsigned char>(tokens.text(token)[0]));
   }
   /// The statement is cut short: the next one, or the end, comes too soon.
   [[nodiscard]] bool cut_short() const {
-    return type() == Token::EOF || (type() <= Parser::PROPERTY && opens_line());
+    const bool keyword =
+        type() == Parser::SIGNAL || (type() >= Parser::INPUT && type() <= Parser::PROPERTY);
+    return type() == Token::EOF || (keyword && opens_line());
   }
 };
 
@@ -59,9 +62,9 @@ std::optional<std::string> common_slip(const Stop& stop) {
     return reserved_name(stop);
   }
   if (stop.wants(Parser::INPUT) && stop.type() == Parser::NAME && stop.opens_line()) {
-    const std::vector<std::string> keywords{"input",   "output", "assume",  "model",
-                                            "initial", "prior",  "noise",   "const",
-                                            "records", "atom",   "property"};
+    const std::vector<std::string> keywords{"input",   "output", "assume",   "model",
+                                            "initial", "prior",  "noise",    "const",
+                                            "records", "atom",   "property", "signal"};
     const std::string_view word = stop.tokens.text(stop.token);
     return fmt::format("{} starts no statement; {}", ticked(word),
                        suggest(word, keywords, "begin with " + alternatives(keywords)));
@@ -80,17 +83,26 @@ std::optional<std::string> common_slip(const Stop& stop) {
   if (stop.type() == Parser::OR && stop.wants(Parser::NUMBER)) {
     return "expected a value here; an absolute value is written abs(y)";
   }
+  const std::string_view before = stop.after(Parser::NAME) ? stop.tokens.text(stop.previous) : "";
+  if ((before == "once" || before == "historically") && !stop.opens_line() &&
+      !stop.wants(Parser::IN) && stop.type() != Parser::ASSIGN) {
+    return fmt::format("`{0}` needs two bounds, as in {0}[0,10]", before);
+  }
+  if (stop.type() == Parser::NAME && stop.after(Parser::NUMBER) && !stop.opens_line()) {
+    return "an operator is missing before this; write a product with `*`, and no unit but `ns`, "
+           "`us`, `ms`, `s`, `min` or `h`";
+  }
   if (operand && stop.wants(Parser::RBRACKET)) return "expected `,` or `]` before this";
   if (operand && stop.after(Parser::NUMBER) && !stop.opens_line()) {
-    return "an operator is missing before this; write a product with `*`, and leave units out";
+    return "an operator is missing before this; write a product with `*`";
   }
   if (operand && stop.after(Parser::NAME) && !stop.opens_line() && !stop.wants(Parser::IN) &&
       !stop.wants(Parser::ASSIGN) && !stop.wants(Parser::LPAREN)) {
-    return fmt::format("an operator is missing after {}; {}",
-                       ticked(stop.tokens.text(stop.previous)),
-                       suggest(stop.tokens.text(stop.previous),
-                               {"always", "eventually", "next", "not", "G", "F", "X"},
-                               "names are one word, and operators stand apart, as in `X X p`"));
+    return fmt::format(
+        "an operator is missing after {}; {}", ticked(stop.tokens.text(stop.previous)),
+        suggest(stop.tokens.text(stop.previous),
+                {"always", "eventually", "historically", "next", "not", "G", "F", "X"},
+                "names are one word, and operators stand apart, as in `X X p`"));
   }
   return std::nullopt;
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "ltlpc/grammar/syntax_tree.hpp"
 
 namespace ltlpc::grammar {
@@ -23,7 +25,24 @@ void retype(Token* token, std::size_t type) {
   static_cast<antlr4::CommonToken*>(token)->setType(type);
 }
 
+bool is_operand(std::size_t type) {
+  return type == Parser::NAME || type == Parser::NUMBER || type == Parser::UNIT ||
+         (type >= Parser::TRUE && type <= Parser::INF) || type == Parser::RPAREN ||
+         type == Parser::RBRACKET;
+}
+
+bool takes_window(std::size_t type) {
+  return (type >= Parser::NEXT && type <= Parser::UNTIL) ||
+         (type >= Parser::ONCE && type <= Parser::SINCE);
+}
+
 }  // namespace
+
+const TimeUnit* time_unit(std::string_view word) {
+  const auto* unit =
+      std::ranges::find(time_units, word == "\u00B5s" ? "us" : word, &TimeUnit::name);
+  return unit == time_units.end() ? nullptr : unit;
+}
 
 Tokens::Tokens(const Source& source)
     : source_(source), input_(source.text), lexer_(&input_), stream_(&lexer_) {
@@ -35,8 +54,26 @@ Tokens::Tokens(const Source& source)
   stream_.seek(0);
 }
 
+/// What the name at hand is. Each other reading is one in which a name would be a syntax error.
+std::size_t Tokens::type_of_word(std::size_t last, bool after_operand) {
+  const std::string_view word = text(stream_.LT(1));
+  const std::size_t next = stream_.LA(2);
+  if (last == Parser::NUMBER && time_unit(word) != nullptr) return Parser::UNIT;
+  if (word == "signal" && next >= Parser::INPUT && next <= Parser::NAME &&
+      stream_.LA(3) == Parser::ASSIGN)
+    return Parser::SIGNAL;
+  if (word == "once" && next == Parser::LBRACKET) return Parser::ONCE;
+  if (word == "historically" && next == Parser::LBRACKET) return Parser::HISTORICALLY;
+  if (word == "since" && after_operand) return Parser::SINCE;
+  if (word == "iff" && after_operand) return Parser::IFF;
+  if (word == "xor" && after_operand) return Parser::XOR;
+  return Parser::NAME;
+}
+
 void Tokens::scan() {
-  std::size_t depth = 0;
+  // The brackets that are open, and whether an operator may come next.
+  std::vector<std::size_t> open;
+  bool after_operand = false;
   for (Token* previous = nullptr; stream_.LA(1) != Token::EOF; stream_.consume()) {
     Token* token = stream_.LT(1);
     const auto fail = [&](std::string_view why) { throw SourceError(source_, span(token), why); };
@@ -44,6 +81,8 @@ void Tokens::scan() {
     if (token->getTokenIndex() >= max_tokens) {
       fail(fmt::format("the specification passes the limit of {} words and symbols", max_tokens));
     }
+    if (token->getType() == Parser::NAME) retype(token, type_of_word(last, after_operand));
+    after_operand = is_operand(token->getType());
     switch (token->getType()) {
       case Parser::STRAY:
         fail(stray_message(text(token)));
@@ -52,10 +91,11 @@ void Tokens::scan() {
         fail("this comment is not closed; end it with `*/`");
         break;
       case Parser::LBRACKET:
-        if (last >= Parser::NEXT && last <= Parser::UNTIL) retype(token, Parser::WINDOW);
+        if (takes_window(last)) retype(token, Parser::WINDOW);
         [[fallthrough]];
       case Parser::LPAREN:
-        if (++depth > max_nesting) {
+        open.push_back(token->getType());
+        if (open.size() > max_nesting) {
           fail(
               fmt::format("brackets nest deeper than the limit of {}; name inner parts with "
                           "`atom` or `const`",
@@ -64,11 +104,13 @@ void Tokens::scan() {
         break;
       case Parser::RBRACKET:
       case Parser::RPAREN:
-        depth -= depth > 0 ? 1 : 0;
+        if (open.empty()) break;
+        after_operand = open.back() != Parser::WINDOW;
+        open.pop_back();
         break;
       case Parser::ASSIGN:
         // Reserved words may name arguments.
-        if (depth > 0 && last >= Parser::INPUT && last < Parser::NAME) {
+        if (!open.empty() && last >= Parser::INPUT && last < Parser::NAME) {
           retype(previous, Parser::NAME);
         }
         break;

@@ -28,6 +28,7 @@ class Tokens {
   [[nodiscard]] const Token* before(const Token* token) const;
 
  private:
+  std::size_t type_of_word(std::size_t last, bool after_operand);
   void scan();
 
   const Source& source_;

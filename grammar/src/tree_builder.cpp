@@ -113,6 +113,12 @@ class Builder {
   void build_unsigned(const Parser::PrimaryContext* rule, Expression& node) const {
     if (rule->inner != nullptr) return build(rule->inner, node);
     if (rule->call != nullptr) return build_call(rule->word, rule->call, node);
+    if (rule->unit != nullptr) {
+      build_word(rule->word, node);
+      node.text = tokens_.text(rule->unit);
+      node.span.end = tokens_.span(rule->unit).end;
+      return;
+    }
     if (rule->word != nullptr) return build_word(rule->word, node);
     if (rule->rows.size() == 1) {
       build(rule->rows.front(), node);
@@ -142,13 +148,19 @@ class Builder {
   void build(const Token* token, Operator& op) const {
     using enum Operator::Kind;
     static const std::map<std::size_t, Operator::Kind> kinds{
-        {Parser::PLUS, plus},      {Parser::MINUS, minus},        {Parser::TIMES, times},
-        {Parser::DIVIDE, divide},  {Parser::CARET, power},        {Parser::LE, less_equal},
-        {Parser::LT, less},        {Parser::GE, greater_equal},   {Parser::GT, greater},
-        {Parser::EQ, equal},       {Parser::NE, not_equal},       {Parser::IN, in},
-        {Parser::NOT, negation},   {Parser::NEXT, next},          {Parser::ALWAYS, always},
-        {Parser::UNTIL, until},    {Parser::AND, conjunction},    {Parser::EVENTUALLY, eventually},
-        {Parser::OR, disjunction}, {Parser::IMPLIES, implication}};
+        {Parser::PLUS, plus},       {Parser::MINUS, minus},
+        {Parser::TIMES, times},     {Parser::DIVIDE, divide},
+        {Parser::CARET, power},     {Parser::LE, less_equal},
+        {Parser::LT, less},         {Parser::GE, greater_equal},
+        {Parser::GT, greater},      {Parser::EQ, equal},
+        {Parser::NE, not_equal},    {Parser::IN, in},
+        {Parser::NOT, negation},    {Parser::NEXT, next},
+        {Parser::ALWAYS, always},   {Parser::UNTIL, until},
+        {Parser::AND, conjunction}, {Parser::EVENTUALLY, eventually},
+        {Parser::OR, disjunction},  {Parser::IMPLIES, implication},
+        {Parser::ONCE, once},       {Parser::HISTORICALLY, historically},
+        {Parser::SINCE, since},     {Parser::IFF, equivalence},
+        {Parser::XOR, exclusive_or}};
     op.kind = kinds.at(token->getType());
     op.span = tokens_.span(token);
   }
@@ -174,7 +186,9 @@ Statement build_statement(const Tokens& tokens, const Parser::StatementContext& 
   const Builder builder(tokens);
   Statement statement;
   // The grammar lists the keywords in the order of Statement::Kind.
-  statement.kind = static_cast<Statement::Kind>(rule.keyword->getType() - Parser::INPUT);
+  statement.kind = rule.keyword->getType() == Parser::SIGNAL
+                       ? Statement::Kind::signal
+                       : static_cast<Statement::Kind>(rule.keyword->getType() - Parser::INPUT);
   statement.keyword = tokens.span(rule.keyword);
   if (statement.kind >= Statement::Kind::model && statement.kind <= Statement::Kind::records) {
     builder.build_call(rule.name != nullptr ? rule.name : rule.keyword, rule.call, statement.value);

@@ -20,11 +20,12 @@ Assessment assess(const compiler::Specification& spec, const compiler::Property&
 
 Verification decide(const compiler::Specification& spec, Identified plant,
                     const VerifyOptions& options) {
+  if (spec.needs_period()) return decide(timed(spec, *plant.records), plant, options);
   Verification result{.summary = plant.summary};
   for (const Finding& finding : plant.findings) {
     result.checks.push_back(wording::check(finding, wording::plant_finding(spec, plant, finding)));
   }
-  for (const Finding& finding : range_findings(spec, plant.summary)) {
+  for (const Finding& finding : range_findings(spec, spec.properties, plant.summary)) {
     result.checks.push_back(wording::check(finding, wording::range_finding(spec, plant, finding)));
   }
   for (const compiler::Property& property : spec.properties) {

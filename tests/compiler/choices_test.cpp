@@ -129,7 +129,7 @@ TEST_CASE("an always with no end may stand beside choices") {
         "y <= 9.9");
   CHECK(decided(plant, "G y <= 10.1 & (u >= 0.5 -> X y >= 0.6)", theta).witness->comparison ==
         "y >= 0.6");
-  CHECK_FALSE(decided(plant, "G y <= 10.1 & (u >= 0.5 -> X y >= 0.5)", theta).margin);
+  CHECK_FALSE(decided(plant, "G y <= 10.1 & (u < 0.5 | X y >= 0.5)", theta).margin);
 }
 
 TEST_CASE("a witness is the earliest violation, and ends with it") {
@@ -205,7 +205,7 @@ TEST_CASE("work past the budget ends as undecided, with the reason") {
   CHECK(says(hard, "budget of 1e+08 steps"));
   CHECK_FALSE(hard.witness);
   const Decision large =
-      decided(delay, "F[0,900000] (y > 0.1 U[0,9] (y > 0.2 | u > 0.3 | u < 0))", theta);
+      decided(delay, "y > 5 | G[0,900000] (y <= 2 U[0,9] (y <= 1 | u > 0.3 | u < 0))", theta);
   CHECK(large.verdict == Verdict::undecided);
   CHECK(says(large, "more than 4000000 parts"));
   // A convex conjunct that fails still decides it.

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <regex>
 
+#include "ltlpc/runtime/verify.hpp"
 #include "support/formulas.hpp"
 #include "support/text.hpp"
 
@@ -38,31 +39,32 @@ std::vector<Rows> probes() {
   return inputs;
 }
 
-TEST_CASE("each pattern holds for its plant, and fails for one with another gain") {
+TEST_CASE("each pattern holds for its plant and its prior, and fails for another plant") {
   const std::string manual = source_file("docs/patterns.md");
-  const std::vector<std::pair<std::string, double>> patterns{
-      {"bound", 1.1},          {"slew-limit", 1.1},        {"overshoot", 1.1},
-      {"settling", 1.1},       {"response-time", 0.7},     {"recovery", 1.25},
-      {"tracking-error", 1.3}, {"rate-limited-input", 1.1}};
-  for (const auto& pattern : patterns) {
-    const std::string path = "examples/patterns/" + pattern.first + ".ltl";
+  const Vector wilder{{0.36, 0.42, -0.02, -0.26, -0.02, 0.1, 0.02, 0}};
+  const Vector slower{{0.1, 0.15, 0.1, 0.05, 0, 0, 0, 0}};
+  for (const std::string name : {"overshoot", "rise-time", "settling", "steady-state-error",
+                                 "ringing", "bound", "slew-limit", "response-time", "recovery",
+                                 "tracking-error", "rate-limited-input", "held-input"}) {
+    const std::string path = "examples/patterns/" + name + ".ltl";
     INFO(path);
     const std::string text = source_file(path);
     const compiler::Specification spec = compiler::parse_specification(text);
     const compiler::Property& property = spec.properties.front();
-    const Formula formula = formula_of(property);
 
     const Vector good = spec.prior->mean;
     const compiler::Decision sound = compiler::check(spec, property, good);
     CHECK(sound.verdict == compiler::Verdict::holds);
     CHECK(sound.notes.empty());
+    CHECK(runtime::verify(spec, {}, {.error = 0.02}).properties[0].verdict ==
+          compiler::Verdict::holds);
     for (const Rows& inputs : probes())
-      CHECK_FALSE(broken_by(formula, inputs, replay(spec, good, {inputs})));
+      CHECK_FALSE(broken_by(formula_of(property), spec, good, {inputs}));
 
-    const Vector bad = pattern.second * good;
+    const Vector bad = name.ends_with("-time") ? slower : wilder;
     const compiler::Decision broken = compiler::check(spec, property, bad);
     REQUIRE(broken.verdict == compiler::Verdict::violated);
-    CHECK(broken_by(formula, broken.witness->inputs, replay(spec, bad, *broken.witness)));
+    CHECK(broken_by(formula_of(property, broken.witness->time), spec, bad, *broken.witness));
 
     const std::string written = text.substr(text.find(" = ", text.rfind("property ")) + 3);
     const std::string one_line = std::regex_replace(written, std::regex("\\s+"), " ");

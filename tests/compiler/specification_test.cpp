@@ -150,6 +150,56 @@ TEST_CASE("linearity, wandering noise and the loop are declared by words that ar
   CHECK(declaring("records(loop = open)").records.loop == RecordSettings::Loop::open);
 }
 
+TEST_CASE("durations are rounded to the nearest sample, halves up") {
+  for (const auto& [time, samples] :
+       std::vector<std::pair<std::string, Index>>{{"1.5 s", 15},
+                                                  {"150ms", 2},
+                                                  {"149 ms", 1},
+                                                  {"0.35 s", 4},
+                                                  {"1 min + 3 s", 630},
+                                                  {"2 * T", 6},
+                                                  {"T / 3", 1},
+                                                  {"0.001 h", 36},
+                                                  {"2e5 us", 2},
+                                                  {"3e8 ns", 3},
+                                                  {"3 s / T", 10},
+                                                  {"7", 7}}) {
+    const Specification spec =
+        declaring("const T = 300 ms property q = X[" + time + "] y <= T records(period = 100 ms)");
+    CHECK_MESSAGE(spec.properties[1].horizon == samples, time);
+    CHECK(spec.properties[1].nodes[0].comparison.limit == 0.3);
+  }
+}
+
+TEST_CASE("a specification waits for the records' period") {
+  Specification spec = declaring(
+      "model fir(1, delay = 1 s) prior normal(0, 1) signal d = y - prev(y, 500 ms) "
+      "property q = held(u, 2 s) -> G[5, 0.5 min] d <= 1 property r = q");
+  spec.keep_properties({"r"});
+  REQUIRE(spec.needs_period());
+  CHECK(contains(testing::message_of([&] { spec.set_period(std::nullopt); }), "records(period"));
+  CHECK_THROWS_AS(std::ignore = check(spec, spec.properties[0], Vector::Ones(1)),
+                  grammar::SourceError);
+  spec.set_period(0.25);
+  REQUIRE(spec.properties.size() == 1);
+  CHECK(spec.model->delay == 4);
+  CHECK(spec.properties[0].horizon == 120);
+  CHECK(spec.properties[0].behind == 2);
+  CHECK(spec.properties[0].scenarios.at(0).cycle == 8);
+  CHECK(spec.properties[0].clock(Interval{2, 6}) == "0.5..1.5 s");
+}
+
+TEST_CASE("no new word is reserved") {
+  for (const std::string word : {"signal", "once", "historically", "since", "iff", "xor", "step",
+                                 "held", "final", "s", "min", "h"}) {
+    const std::string text = fmt::format(
+        "atom {0} = y <= 1\nsignal e = 2 * y\nproperty q = (G[0,2] {0} xor {0}) & ({0} since[0,1] "
+        "{0}) & once[0,1] {0}\nsignal f = e",
+        word);
+    CHECK_MESSAGE(declaring(text).properties[1].horizon == 2, word);
+  }
+}
+
 TEST_CASE("assumptions tie only the inputs that they name") {
   const Specification spec =
       declaring("input v in [0, 1] input w in [0, 1] assume u + w <= 2 & v <= 0.5");
@@ -197,8 +247,31 @@ TEST_CASE("each fault is located and names its cause") {
       {"atom a = " + repeated("abs(1 + ", 9) + "y" + repeated(")", 9) + " < 2", "limit"},
       {"const c = y", "constant"},
       {"const c = [1, 2; 3]", "this row has 1 number"},
-      {"property q = G[0,3] y < prev(y)", "before t = 0"},
-      {"property q = prev(y) < 0 U[1,2] true", "before t = 0"},
+      {"model fir(1) initial point(1) property q = G[0,3] y < prev(y)", "before t = 0"},
+      {"model fir(1) initial point(1) property q = X once[0,2] y < 0", "before t = 0"},
+      {"model fir(1) initial point(1) property q = G abs(y) > 1", "convex body"},
+      {"property q = max(y, u) < 1", "compare each term"},
+      {"property q = abs(y, u) < 1", "write it as abs(y)"},
+      {"property q = held(u) -> y < 1", "held(u, 10)"},
+      {"property q = held(u, 0) -> y < 1", "at least 1"},
+      {"property q = step(y) -> y < 1", "takes an input"},
+      {"property q = step(u)", "only in a premise"},
+      {"property q = !held(u, 2) | y < 1", "only in a premise"},
+      {"property q = G y < 1 -> u < 1", "inputs alone"},
+      {"property q = G u - prev(u, 2) < 1 -> G y < 1", "ties samples"},
+      {"property q = G u - prev(u) >= 0.01 -> y < 1", "premise"},
+      {"property q = step(u) & u == 0 & X[5] u == 1 -> y < 1", "premise"},
+      {"property q = G abs(u - prev(u)) <= 0.1 & u == 3 -> y < 1", "premise"},
+      {"property q = final(y - prev(y)) < 1", "cancel"},
+      {"property q = once y < 1", "once[0,10]"},
+      {"property q = historically(y < 1)", "historically[0,10]"},
+      {"property q = u < 1 since y < 1", "since[0,10]"},
+      {"property q = true iff true xor true", "parentheses"},
+      {"property q = G[0, 1 s + 2] y < 1", "give both a unit"},
+      {"property q = G[0, 2 sec] y < 1", "`min`"},
+      {"records(period = 1) property q = X[-1 s] y < 1", "from 0 samples"},
+      {"records(period = 1 ns) property q = X[1 h] y < 1", "limit"},
+      {"signal e = y < 1", "this is a formula"},
       {"property q = next(y) - y <= 1", "X (y - prev(y) <= 1)"},
       {"property q = G[0,5] X(y) <= 2 * u", "`X ((y) <= 2 * u)`"},
       {"property q = X[2] (y - 1) / 2 in [0, u]", "whole comparison"},
@@ -217,8 +290,7 @@ TEST_CASE("each fault is located and names its cause") {
       {"property q = G[0,1e18] y > 1", "limit"},
       {"property q = X[900000] X[900000] y > 1", "horizon limit"},
       {"property q = !G y > 1", "no end"},
-      {"property q = u > 0 -> G y > 1", "no end"},
-      {"property q = G abs(y) > 1", "convex body"},
+      {"property q = u > 0 | G y > 1", "no end"},
       {"property q = true -> true -> true", "parentheses"},
       {"input v in [1, 2]", "rest"},
       {"input v in [0, 1] from 1 output z from 1", "same `from`"},

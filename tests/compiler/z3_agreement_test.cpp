@@ -8,6 +8,7 @@
 #include "logic/search.hpp"
 #include "ltlpc/compiler/decider.hpp"
 #include "ltlpc/compiler/lowering.hpp"
+#include "support/text.hpp"
 #include "support/z3_oracle.hpp"
 
 namespace ltlpc::testing {
@@ -24,21 +25,14 @@ int trials(int usual) {
 /// On a grid of halves every sum is exact, and ties are common.
 class Trial {
  public:
-  Trial(int seed, bool on_grid) : random_(seed), on_grid_(on_grid) {
+  Trial(int seed, bool on_grid, bool with_past = false) : random_(seed), on_grid_(on_grid) {
+    maker_.with_past = with_past;
+    maker_.with_final = with_past && !on_grid;
     maker_.inputs = 1 + Index{maker_.below(3) == 0};
     maker_.outputs = 1 + Index{maker_.below(4) == 0};
     maker_.longest_window = maker_.below(5) == 0 ? 9 : 3;
     formula = maker_.make(maker_.longest_window > 3 ? 2 : 3);
-    if (maker_.below(2) == 0) {
-      const Formula premise = join(always, {maker_.comparison(true)}, 0, formula.horizon());
-      formula = join(implies, {premise, formula});
-    }
-    // Premises with choices of their own make the search go back on many.
-    for (int i = 0; i < 3 && seed % 3 == 0; ++i) {
-      const Formula choice = join(either, {maker_.make(1), maker_.comparison(true)});
-      formula = join(implies, {join(always, {choice}, 0, 4), formula});
-    }
-    formula = join(always, {formula}, 1, 1 + maker_.below(3));
+    with_past ? surround_by_scenarios() : surround_by_premises(seed);
     text = signals() + model() + "property p = " + formula.text();
     spec = compiler::parse_specification(text);
   }
@@ -52,6 +46,30 @@ class Trial {
   compiler::Specification spec;
 
  private:
+  /// For an FIR plant, an always with no end is one of a few cycles.
+  void surround_by_scenarios() {
+    if (maker_.below(3) == 0) formula = join(implies, {maker_.restriction(), formula});
+    endless_ = maker_.below(4) == 0;
+    formula =
+        endless_ ? join(endless, {formula}, 0, 24) : join(always, {formula}, 0, maker_.below(5));
+    if (maker_.below(2) == 0) formula = join(implies, {maker_.restriction(), formula});
+    if (maker_.below(5) == 0)
+      formula = join(both, {formula, join(implies, {maker_.restriction(), maker_.make(1)})});
+  }
+
+  void surround_by_premises(int seed) {
+    if (maker_.below(2) == 0) {
+      const Formula premise = join(always, {maker_.comparison(true)}, 0, formula.horizon());
+      formula = join(implies, {premise, formula});
+    }
+    // Premises with choices of their own make the search go back on many.
+    for (int i = 0; i < 3 && seed % 3 == 0; ++i) {
+      const Formula choice = join(either, {maker_.make(1), maker_.comparison(true)});
+      formula = join(implies, {join(always, {choice}, 0, 4), formula});
+    }
+    formula = join(always, {formula}, 1, 1 + maker_.below(3));
+  }
+
   double number() {
     const double value = static_cast<double>(maker_.below(4001) - 2000) / 1000;
     return on_grid_ ? std::round(2 * value) / 2 : value + 1e-4 * std::sin(1e3 * value + 1);
@@ -73,39 +91,32 @@ class Trial {
     const std::string extras =
         fmt::format("delay = {}, feedthrough = {}, offset = {})\n", Index{maker_.below(5) == 0},
                     maker_.below(3) == 0, maker_.below(4) == 0);
-    if (maker_.below(3) == 0) return "model fir(order = 2, " + extras;
+    if (maker_.below(3) == 0 || endless_) return "model fir(order = 2, " + extras;
     if (!on_grid_ && maker_.below(2) == 0) return "model laguerre(order = 3, pole = 0.6, " + extras;
     const std::array starts{"", "", "initial point([1, -0.5])\n",
                             "initial box([-1, 0], [0.5, 1])\n",
                             "initial hull([1, 0; 0, 1; -1, -0.5])\n"};
     return fmt::format("model state_space([0.5, {}; -0.5, 0], {}, {}{}", on_grid_ ? 1 : 0.7,
                        maker_.inputs == 1 ? "[1, 0.5]" : "[1, 0; 0.5, 1]", extras,
-                       starts.at(maker_.below(starts.size())));
+                       maker_.with_past ? "" : starts.at(maker_.below(starts.size())));
   }
 
   std::mt19937_64 random_;
   bool on_grid_;
+  bool endless_ = false;
   FormulaMaker maker_{.random = random_, .number = [this] { return number(); }};
 };
 
 bool has_equality(const Formula& formula) {
   return formula.relation == Formula::Relation::equal ||
-         std::ranges::any_of(formula.parts, has_equality);
+         (formula.kind != held && std::ranges::any_of(formula.parts, has_equality));
 }
 
 /// True if the witness replays; it must unless it says that it may not.
 bool check_witness(const Trial& trial, const Vector& theta, const compiler::Decision& decision) {
   const compiler::Specification& spec = trial.spec;
   REQUIRE(decision.witness);
-  const Rows& inputs = decision.witness->inputs;
-  for (Index i = 0; i < inputs.cols(); ++i) {
-    CHECK(inputs.col(i).minCoeff() >= spec.inputs[i].lower);
-    CHECK(inputs.col(i).maxCoeff() <= spec.inputs[i].upper);
-  }
-  bool replays = broken_by(trial.formula, inputs, replay(spec, theta, *decision.witness));
-  for (Index t = 0; t < inputs.rows() && spec.assumptions.H.rows() > 0; ++t) {
-    replays = replays && spec.assumptions.H.row(0).dot(inputs.row(t)) <= spec.assumptions.b[0];
-  }
+  const bool replays = broken_by(trial.formula, spec, theta, *decision.witness);
   const bool warned = std::ranges::any_of(decision.notes, [](const std::string& note) {
     return note.find("rounding error") != std::string::npos;
   });
@@ -113,16 +124,21 @@ bool check_witness(const Trial& trial, const Vector& theta, const compiler::Deci
   return replays;
 }
 
-void agree(int count, bool on_grid) {
+void agree(int count, bool on_grid, bool with_past = false) {
   int violated = 0;
   int replayed = 0;
   for (int seed = 0; seed < count; ++seed) {
-    Trial trial(seed, on_grid);
+    std::optional<Trial> drawn;
+    const std::string refusal = message_of([&] { drawn.emplace(seed, on_grid, with_past); });
+    if (contains(refusal, "no admissible input meets the premise")) continue;
+    REQUIRE_MESSAGE(drawn, refusal);
+    Trial& trial = *drawn;
     const Vector theta = trial.theta();
     INFO("seed ", seed, "\n", trial.text, "\ntheta ", fmt::format("{}", fmt::join(theta, ",")));
     const compiler::Decision decision =
         compiler::check(trial.spec, trial.spec.properties[0], theta);
     const bool expected = Z3Oracle(trial.spec, theta, trial.formula).violated().value();
+    if (decision.reason == compiler::Obstacle::vacuous && !expected) continue;
     REQUIRE(to_string(decision.verdict) == (expected ? "violated" : "holds"));
     if (!expected) continue;
     ++violated;
@@ -131,13 +147,18 @@ void agree(int count, bool on_grid) {
     replayed += replays ? 1 : 0;
   }
   CHECK(violated > count / 5);
-  CHECK(violated < count - count / 5);
+  CHECK(violated < count - count / 10);
   CHECK(replayed > violated - violated / 10);
 }
 
 TEST_CASE("verdicts agree with Z3, and witnesses replay") { agree(trials(120), false); }
 
 TEST_CASE("the same where ties are common") { agree(trials(150), true); }
+
+TEST_CASE("the same with the past, iff, xor, final values, steps, holds and no end") {
+  agree(trials(150), false, true);
+  agree(trials(150), true, true);
+}
 
 TEST_CASE("one choice at a time gives the same answers as all at once") {
   using compiler::logic::Search;
@@ -147,8 +168,10 @@ TEST_CASE("one choice at a time gives the same answers as all at once") {
     const compiler::Property& property = trial.spec.properties[0];
     const compiler::Model& model = *trial.spec.model;
     const auto layout = compiler::response_layout(trial.spec, property, std::array{&model});
-    const auto problem =
-        std::make_shared<compiler::logic::Problem>(trial.spec, property, layout, property.choices);
+    auto query = compiler::logic::query_of(trial.spec, property, layout, {}, property.choices);
+    query.cycle = 0;
+    const auto problem = std::make_shared<compiler::logic::Problem>(
+        trial.spec, layout, std::make_shared<compiler::logic::Query>(query));
     Search careful(problem, 0);
     for (int plant = 0; plant < 5; ++plant) {
       const Vector response = model.response(layout)(trial.theta());

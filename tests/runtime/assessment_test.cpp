@@ -22,20 +22,21 @@ struct Case {
     return assess(spec, spec.properties.front(), posterior, options);
   }
   [[nodiscard]] bool replays(const Counterexample& example) const {
-    return testing::broken_by(testing::formula_of(spec.properties.front()), example.witness.inputs,
-                              testing::replay(spec, example.parameters.front(), example.witness));
+    return testing::broken_by(testing::formula_of(spec.properties.front()), spec,
+                              example.parameters.front(), example.witness);
   }
 
   compiler::Specification spec;
   Posterior posterior;
 };
 
-/// y(t) = Σ θ_k u(t - k), with independent θ_k of mean 1 and deviation 0.5.
+/// y(t) = Σ θ_k u(t - k), with independent θ_k of mean 1 and deviation 0.5. The `| false` keeps a
+/// scenario from being convex, so that its plants are drawn and searched.
 Case taps(int order, const std::string& formula) {
   return Case(
       fmt::format("model fir(order = {}) input u in [-1, 1] output y prior normal(1, 0.25)\n"
-                  "property p = {}",
-                  order, formula));
+                  "property p = ({}){}",
+                  order, formula, testing::contains(formula, "->") ? " | false" : ""));
 }
 
 TEST_CASE("the confidence matches closed forms, and two errors cover it") {

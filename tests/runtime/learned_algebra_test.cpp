@@ -238,7 +238,7 @@ TEST_CASE("the slack by blocks of lags is the compiler's, lag by lag") {
     const compiler::Property& property = spec.properties[0];
     const compiler::ResponseLayout layout{2, 2, 0,
                                           property.is_endless() ? 3000 : property.horizon + 1};
-    const Vector response = plant.response(layout, 0);
+    const Vector response = plant.responses(layout).col(0);
     const double exact = compiler::decide(spec, property, layout, response).margin.value();
     const runtime::Slacks slacks = runtime::ConjunctSlacks(spec, property)(plant);
     CHECK(slacks.low == slacks.high);

@@ -17,7 +17,7 @@ TEST_CASE("the band and the margins are those of the closed form") {
   CHECK(worst.quantity.name == "y - 0.5 * prev(u)");
   CHECK(worst.quantity.limits.at(0).value == 13);
   CHECK(worst.witness.inputs(0, 0) == 3);
-  CHECK(std::isnan(worst.band(0, 1)));
+  CHECK(worst.band(0, 1) == doctest::Approx(10 - 0.5));
   CHECK((worst.band.row(1) - Eigen::RowVector3d(12.171, 12.5, 12.829)).norm() < 0.01);
   CHECK(sampled_margins(spec, spec.properties[0], posterior).mean() ==
         doctest::Approx(0.5).epsilon(1e-3));

@@ -16,8 +16,8 @@ namespace ltlpc::testing {
 class Z3Oracle {
  public:
   Z3Oracle(const compiler::Specification& spec, const Vector& theta, const Formula& formula)
-      : solver_(context_, "QF_LRA") {
-    const Index length = formula.horizon() + 1;
+      : end(formula.horizon() + 1), rest_(spec, theta), solver_(context_, "QF_LRA") {
+    const Index length = end;
     const Index inputs = std::ssize(spec.inputs);
     compiler::Witness idle{spec.rest().transpose().replicate(length, 1)};
     const Rows level = replay(spec, theta, idle);
@@ -52,10 +52,8 @@ class Z3Oracle {
 
   z3::expr compare(const Formula& formula, Index time) {
     z3::expr sum = real(0);
-    for (const auto& [coefficient, output, signal, lag] : formula.terms) {
-      const Index place = (time - lag) * widths_.at(output ? 1 : 0) + signal;
-      sum = sum + real(coefficient) * (output ? outputs_ : inputs_)[place];
-    }
+    for (const Formula::Term& term : formula.terms)
+      sum = sum + real(term.coefficient) * value(term, time - term.lag);
     const z3::expr limit = real(formula.limit);
     const z3::expr less = formula.absolute ? sum < limit && -sum < limit : sum < limit;
     const z3::expr at_most = formula.absolute ? sum <= limit && -sum <= limit : sum <= limit;
@@ -66,7 +64,20 @@ class Z3Oracle {
   z3::expr any(const std::vector<z3::expr>& values) { return z3::mk_or(list(values)); }
   static z3::expr negate(const z3::expr& value) { return !value; }
 
+  Index end;
+
  private:
+  z3::expr value(const Formula::Term& term, Index time) {
+    if (time >= 0 && !term.final)
+      return (term.output ? outputs_
+                          : inputs_)[time * widths_.at(term.output ? 1 : 0) + term.signal];
+    z3::expr sum = real((term.output ? rest_.outputs : rest_.inputs)[term.signal]);
+    for (Index i = 0; i < widths_[0] && time >= 0; ++i) {
+      sum = sum + real(rest_.gains(term.signal, i)) *
+                      (inputs_[time * widths_[0] + i] - real(rest_.inputs[i]));
+    }
+    return sum;
+  }
   z3::expr real(double value) { return context_.real_val(mpq_class(value).get_str().c_str()); }
   z3::expr unknown() { return context_.real_const(fmt::format("x{}", unknowns_++).c_str()); }
   z3::expr_vector list(const std::vector<z3::expr>& values) {
@@ -112,6 +123,7 @@ class Z3Oracle {
     return point;
   }
 
+  Statics rest_;
   z3::context context_;
   z3::solver solver_;
   int unknowns_ = 0;

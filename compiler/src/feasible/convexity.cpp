@@ -16,10 +16,13 @@ std::string_view choice_in(const Node& node) {
 
 void require_convex(const Specification& spec, const Property& property) {
   if (property.is_convex()) return;
+  std::vector<Obligation> choices;
+  for (const Scenario& part : property.parts())
+    choices.insert(choices.end(), part.choices.begin(), part.choices.end());
   const auto place = [&](const Obligation& choice) {
     return property.nodes[choice.node].span.begin;
   };
-  const Node& node = property.nodes[std::ranges::min_element(property.choices, {}, place)->node];
+  const Node& node = property.nodes[std::ranges::min_element(choices, {}, place)->node];
   throw grammar::SourceError(
       spec.source, node.span,
       fmt::format("`{}`{} leaves {}, so `{}` is not convex and its feasible set need not be a "

@@ -5,6 +5,7 @@
 #include "feasible/convexity.hpp"
 #include "feasible/endless.hpp"
 #include "feasible/finite.hpp"
+#include "ltlpc/compiler/lowering.hpp"
 
 namespace ltlpc::compiler {
 
@@ -16,8 +17,16 @@ solver::Description feasible_set(const Specification& spec, const Property& prop
         fmt::format("the tolerance must be at least 1e-10 and below 1, not {}", options.tolerance));
   }
   require_convex(spec, property);
-  return finite_set(spec, property.is_endless() ? with_an_end(spec, property, options) : property,
-                    {options.generators, options.max_facets, options.execution});
+  const solver::DescribeOptions listing{options.generators, options.max_facets, options.execution};
+  if (property.is_plain()) {
+    return finite_set(spec, property.is_endless() ? with_an_end(spec, property, options) : property,
+                      listing);
+  }
+  const Index size = spec.model->parameters();
+  if (property.reads_final() && !is_stable(spec.model->basis)) {
+    return solver::describe(solver::Polyhedron{Rows::Zero(1, size), -Vector::Ones(1)}, listing);
+  }
+  return solver::describe(parameter_set(spec, property), solver::PowerMap::identity(size), listing);
 }
 
 }  // namespace ltlpc::compiler

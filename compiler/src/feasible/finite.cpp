@@ -142,7 +142,7 @@ solver::Description finite_set(const Specification& spec, const Property& proper
   restore_symmetry(plant);
   const Matrix starts = factor_start(plant, model.states());
   const Property shortened = without_settled_times(plant, property);
-  const ResponseLayout layout = response_layout(plant, shortened, {});
+  const ResponseLayout layout = response_layout(plant, shortened, std::nullopt);
   return solver::describe(lower(plant, shortened, layout), exact_response(model, layout, starts),
                           options);
 }

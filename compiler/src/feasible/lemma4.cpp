@@ -160,6 +160,10 @@ class Expander {
 Lemma4 lemma4(const Specification& spec, const Property& property, Index max_rows) {
   std::ignore = spec.declared_model("`compile`");
   require_convex(spec, property);
+  if (!property.is_plain()) {
+    throw grammar::SourceError(spec.source, property.span,
+                               "Lemma 4 has no rows for a premise or for `final`; leave out --raw");
+  }
   if (property.is_endless()) {
     throw grammar::SourceError(spec.source, property.endless,
                                "Lemma 4 has endless rows for a `G` with no end; give it bounds, "

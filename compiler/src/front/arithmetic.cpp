@@ -1,8 +1,10 @@
 // The Evaluator's part for numbers, arrays and terms.
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "evaluator.hpp"
+#include "limits.hpp"
 #include "ltlpc/grammar/spelling.hpp"
 
 namespace ltlpc::compiler {
@@ -36,6 +38,30 @@ void add(Value& left, const Operator& op, const Value& right, const Reporter& re
     reporter.fail(op.span, "the two sides differ in size; add only like to like");
   }
   sum->entries += sign * other->entries;
+}
+
+const grammar::TimeUnit* unit_of(const Value& value) {
+  return as_number(value) != nullptr ? std::get<Form>(value).unit : nullptr;
+}
+
+const grammar::TimeUnit* shorter(const grammar::TimeUnit* one, const grammar::TimeUnit* other) {
+  return one == nullptr || (other != nullptr && other < one) ? other : one;
+}
+
+/// The unit of left op right, if that is a duration.
+const grammar::TimeUnit* unit_of(const Value& left, const Operator& op, const Value& right,
+                                 const Reporter& reporter) {
+  if (as_number(left) == nullptr || as_number(right) == nullptr || op.kind == Op::power)
+    return nullptr;
+  const bool mixed = (unit_of(left) == nullptr) != (unit_of(right) == nullptr);
+  if (op.kind == Op::divide) return mixed ? unit_of(left) : nullptr;
+  if (op.kind == Op::times && !mixed) return nullptr;
+  if (op.kind != Op::times && mixed) {
+    reporter.fail(op.span,
+                  "one side is a duration and the other a plain number; give both a unit, as in 1 "
+                  "min + 30 s");
+  }
+  return shorter(unit_of(left), unit_of(right));
 }
 
 /// left = left op right.
@@ -76,29 +102,57 @@ void check_operand(const Value& value, grammar::Span span, const Reporter& repor
   }
 }
 
-Form apply_function(const Expression& call, Form argument, const Reporter& reporter) {
-  static const std::map<std::string, double (*)(double)> numeric{
-      {"sqrt", std::sqrt}, {"exp", std::exp}, {"sin", std::sin}, {"cos", std::cos}};
-  if (call.text == "abs") {
-    if (argument.is_constant())
-      return {.constant = std::abs(argument.constant), .cancelled = argument.cancelled};
-    return {.absolutes = {{1, std::move(argument)}}};
+const std::map<std::string, double (*)(double)> numeric_functions{
+    {"sqrt", std::sqrt}, {"exp", std::exp}, {"sin", std::sin}, {"cos", std::cos}};
+
+/// Checks a function's name, and how many arguments it is given.
+void check_call(const Expression& call, const Reporter& reporter) {
+  static const std::map<std::string, std::string_view> usages{
+      {"abs", "abs(y)"},   {"prev", "prev(y) or prev(y, 3)"},
+      {"rest", "rest(y)"}, {"final", "final(y)"},
+      {"step", "step(u)"}, {"held", "held(u, 10)"},
+      {"sqrt", "sqrt(2)"}, {"exp", "exp(2)"},
+      {"sin", "sin(2)"},   {"cos", "cos(2)"}};
+  const std::string& name = call.text;
+  if (name == "max" || name == "min") {
+    reporter.fail(call.span,
+                  "there is no `{}`; compare each term, as in `y <= 1 & z <= 1` for both, or `y <= "
+                  "1 | z <= 1` for either",
+                  name);
   }
-  if (call.text == "prev" || call.text == "rest") {
-    if (argument.is_constant()) reporter.fail(call.span, "`{}` takes a signal", call.text);
-    call.text == "prev" ? argument.delay() : argument.settle();
+  if (name == "once" || name == "historically")
+    reporter.fail(call.span, "`{0}` needs two bounds, as in {0}[0,10]", name);
+  if (!usages.contains(name)) {
+    std::vector<std::string> known;
+    for (const auto& [other, usage] : usages) known.push_back(other);
+    reporter.fail(call.span, "unknown function {}; {}", grammar::ticked(name),
+                  grammar::suggest(name, known, "use " + grammar::alternatives(known)));
+  }
+  const std::size_t count = call.operands.size();
+  if (count != (name == "held" ? 2 : 1) && (name != "prev" || count != 2)) {
+    reporter.fail(call.span, "`{}` is given {}; write it as {}", name,
+                  grammar::counted(std::ssize(call.operands), "argument"), usages.at(name));
+  }
+}
+
+Form apply_function(const Expression& call, Form argument, Index lag, const Reporter& reporter) {
+  if (call.text == "abs") {
+    if (!argument.is_constant()) return {.absolutes = {{1, std::move(argument)}}};
+    argument.constant = std::abs(argument.constant);
     return argument;
   }
-  const auto function = numeric.find(call.text);
-  if (function == numeric.end()) {
-    const std::vector<std::string> known{"abs", "prev", "rest", "sqrt", "exp", "sin", "cos"};
-    reporter.fail(call.span, "unknown function {}; {}", grammar::ticked(call.text),
-                  grammar::suggest(call.text, known, "use " + grammar::alternatives(known)));
+  if (const auto function = numeric_functions.find(call.text);
+      function != numeric_functions.end()) {
+    if (!argument.is_constant()) {
+      reporter.fail(call.span, "this is not linear; `{}` takes only a number", call.text);
+    }
+    return {function->second(argument.constant)};
   }
-  if (!argument.is_constant()) {
-    reporter.fail(call.span, "this is not linear; `{}` takes only a number", call.text);
-  }
-  return {function->second(argument.constant)};
+  if (argument.is_constant()) reporter.fail(call.span, "`{}` takes a signal", call.text);
+  if (call.text == "prev") argument.delay(lag);
+  if (call.text == "rest") argument.settle();
+  if (call.text == "final") argument.make_final();
+  return argument;
 }
 
 }  // namespace
@@ -106,6 +160,11 @@ Form apply_function(const Expression& call, Form argument, const Reporter& repor
 Value Evaluator::value(const Expression& expression) {
   switch (expression.kind) {
     case Expression::Kind::number:
+      if (const grammar::TimeUnit* unit = grammar::time_unit(expression.text)) {
+        Value duration = Form{.constant = unit->in_seconds(expression.number), .unit = unit};
+        check_result(duration, expression.span, reporter_);
+        return duration;
+      }
       return Form{expression.number};
     case Expression::Kind::name:
       return name(expression);
@@ -135,16 +194,17 @@ Value Evaluator::name(const Expression& expression) {
     reporter_.fail(expression.span, "`inf` may only end the bounds of `G`; use a finite number");
   }
   if (word == "rest") reporter_.fail(expression.span, "`rest` needs a signal, as in rest(y)");
-  return scope_.look_up(expression);
+  Value result = scope_.look_up(expression);
+  if (const auto* formula = std::get_if<Formula>(&result)) unit_ = shorter(unit_, formula->unit);
+  return result;
 }
 
 Value Evaluator::call(const Expression& expression) {
-  if (expression.operands.size() != 1) {
-    reporter_.fail(expression.span,
-                   "a function takes one argument; for two samples back, write "
-                   "prev(prev(y))");
-  }
-  Value result = apply_function(expression, form(expression.operands.front()), reporter_);
+  check_call(expression, reporter_);
+  if (expression.text == "step" || expression.text == "held") return hold(expression);
+  const Index lag =
+      expression.operands.size() == 2 ? samples(expression.operands[1], "the lag", 0) : 1;
+  Value result = apply_function(expression, form(expression.operands.front()), lag, reporter_);
   check_result(result, expression.span, reporter_);
   return result;
 }
@@ -192,7 +252,10 @@ Value Evaluator::arithmetic(const Expression& expression) {
   for (std::size_t i = 1; i < expression.operands.size(); ++i) {
     Value operand = value(expression.operands[i]);
     check_operand(operand, expression.operands[i].span, reporter_);
+    const grammar::TimeUnit* unit =
+        unit_of(result, expression.operators[i - 1], operand, reporter_);
     apply(result, expression.operators[i - 1], std::move(operand), reporter_);
+    if (auto* sum = std::get_if<Form>(&result)) sum->unit = unit;
     check_result(result, {expression.span.begin, expression.operands[i].span.end}, reporter_);
   }
   return result;
@@ -234,6 +297,21 @@ Index Evaluator::whole(const Expression& expression, std::string_view what, Inde
   }
   if (rounded > static_cast<double>(most)) {
     reporter_.fail(expression.span, "{} passes the limit of {}; use a smaller one", what, most);
+  }
+  return static_cast<Index>(rounded);
+}
+
+Index Evaluator::samples(const Expression& expression, std::string_view what, Index least) {
+  const Form length = form(expression);
+  if (unit_of(length) == nullptr) return whole(expression, what, least, max_horizon);
+  if (!period_) throw NoPeriod{expression.span};
+  unit_ = shorter(unit_, length.unit);
+  const double rounded = nearest_sample(length.constant, *period_);
+  if (length.constant < 0 || rounded < static_cast<double>(least) || rounded > max_horizon) {
+    reporter_.fail(
+        expression.span,
+        "{} must be from {} samples to the limit of {}, but at a period of {:g} s this is {:g}",
+        what, least, max_horizon, *period_, length.constant / *period_);
   }
   return static_cast<Index>(rounded);
 }

@@ -134,7 +134,7 @@ std::optional<Model> model(const Expression& call, Index inputs, Index outputs,
   if (call.text == "linear") return std::nullopt;
   const Expression* delay = arguments.find("delay");
   Model result{basis(call.text, arguments, inputs, evaluate),
-               delay != nullptr ? evaluate.whole(*delay, "the delay", 0, max_horizon) : 0, outputs,
+               delay != nullptr ? evaluate.samples(*delay, "the delay", 0) : 0, outputs,
                feedthrough(arguments.find("feedthrough"), inputs, outputs, evaluate),
                offset(arguments.find("offset"), outputs, evaluate)};
   if (result.parameters() > max_parameters) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
+#include <utility>
 
 #include "scope.hpp"
 
@@ -12,8 +14,13 @@ class Evaluator {
  public:
   using Expression = grammar::Expression;
 
-  Evaluator(const Scope& scope, FormulaPool& pool, Reporter& reporter)
-      : scope_(scope), pool_(pool), reporter_(reporter) {}
+  /// Thrown where a duration must be counted in samples, if there is no period.
+  struct NoPeriod {
+    grammar::Span duration;
+  };
+
+  Evaluator(const Scope& scope, FormulaPool& pool, Reporter& reporter, std::optional<double> period)
+      : scope_(scope), pool_(pool), reporter_(reporter), period_(period) {}
 
   /// A number, vector or matrix.
   [[nodiscard]] Value constant(const Expression& expression);
@@ -21,6 +28,12 @@ class Evaluator {
   /// A whole number from `least` to `most`; `what` names it in a message.
   [[nodiscard]] Index whole(const Expression& expression, std::string_view what, Index least,
                             Index most);
+  /// A whole number of samples, or a duration rounded to the nearest; at most max_horizon.
+  [[nodiscard]] Index samples(const Expression& expression, std::string_view what, Index least);
+  /// The shortest unit of the durations counted in samples since the last call; null if none was.
+  const grammar::TimeUnit* take_unit() { return std::exchange(unit_, nullptr); }
+  /// A number or a term.
+  [[nodiscard]] Form form(const Expression& expression);
   /// A number counts as a 1 × 1 matrix.
   [[nodiscard]] Array array(const Expression& expression);
   /// A vector of this size, or one number for all of its entries; `each` says what they stand for.
@@ -34,7 +47,6 @@ class Evaluator {
  private:
   // arithmetic.cpp
   Value value(const Expression& expression);
-  Form form(const Expression& expression);
   Value name(const Expression& expression);
   Value call(const Expression& expression);
   Value list(const Expression& expression);
@@ -46,6 +58,7 @@ class Evaluator {
   Formula compare(const Form& left, grammar::Operator::Kind kind, const Form& right,
                   grammar::Span span);
   void check_next(const Expression& expression) const;
+  Formula hold(const Expression& call);
   Formula prefixed(const Expression& expression);
   Formula connective(const Expression& expression);
   Interval window(const grammar::Operator& op);
@@ -53,6 +66,8 @@ class Evaluator {
   const Scope& scope_;
   FormulaPool& pool_;
   Reporter& reporter_;
+  std::optional<double> period_;
+  const grammar::TimeUnit* unit_ = nullptr;
 };
 
 }  // namespace ltlpc::compiler

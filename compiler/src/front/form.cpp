@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 namespace ltlpc::compiler {
 namespace {
@@ -77,14 +78,25 @@ void Form::scale(double numerator, double denominator) {
   std::erase_if(absolutes, [](const Absolute& absolute) { return absolute.weight == 0; });
 }
 
-void Form::delay() {
-  for (Term& term : terms) term.lag += term.kind == Term::Kind::offset ? 0 : 1;
-  for (Absolute& absolute : absolutes) absolute.inner.delay();
+void Form::delay(Index samples) {
+  for (Term& term : terms) term.lag += term.kind == Term::Kind::offset ? 0 : samples;
+  for (Absolute& absolute : absolutes) absolute.inner.delay(samples);
 }
 
 void Form::settle() {
   std::erase_if(terms, [](const Term& term) { return term.kind != Term::Kind::offset; });
   for (Absolute& absolute : absolutes) absolute.inner.settle();
+}
+
+void Form::make_final() {
+  const bool had_signals = !is_constant();
+  for (Term term : std::exchange(terms, {})) {
+    if (term.kind == Term::Kind::swing) term.kind = Term::Kind::final;
+    term.lag = 0;
+    add_terms(terms, {term}, 1);
+  }
+  for (Absolute& absolute : absolutes) absolute.inner.make_final();
+  cancelled = had_signals && is_constant();
 }
 
 }  // namespace ltlpc::compiler

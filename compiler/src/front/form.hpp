@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "ltlpc/compiler/property.hpp"
+#include "ltlpc/grammar/syntax_tree.hpp"
 
 namespace ltlpc::compiler {
 
@@ -19,6 +20,8 @@ struct Form {
   std::vector<Absolute> absolutes;
   /// Signals went into it, and left nothing of each other.
   bool cancelled = false;
+  /// For a duration, whose constant is in seconds, the unit that it was written in.
+  const grammar::TimeUnit* unit = nullptr;
 
   [[nodiscard]] static Form input(Index signal);
   [[nodiscard]] static Form output(Index signal);
@@ -33,10 +36,12 @@ struct Form {
   void add(const Form& other, double factor);
   /// Multiplies by numerator / denominator.
   void scale(double numerator, double denominator = 1);
-  /// Moves every signal one sample back.
-  void delay();
+  /// Moves every signal back.
+  void delay(Index samples);
   /// Puts every signal at rest.
   void settle();
+  /// Puts every signal where it would end if the inputs kept their present values.
+  void make_final();
 
   friend bool operator==(const Form&, const Form&);
 };

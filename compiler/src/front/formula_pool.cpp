@@ -71,9 +71,9 @@ Formula FormulaPool::negative(Form form, bool strict, grammar::Span span) {
 }
 
 Formula FormulaPool::join(Kind kind, const std::vector<Formula>& parts, grammar::Span span,
-                          Interval window) {
-  Node yes{.kind = kind, .window = window, .span = span};
-  Node no{.kind = dual(kind), .window = window, .span = span, .negated = true};
+                          Interval window, Index period) {
+  Node yes{.kind = kind, .window = window, .period = period, .span = span};
+  Node no{.kind = dual(kind), .window = window, .period = period, .span = span, .negated = true};
   bool temporal = kind != Kind::all && kind != Kind::any;
   for (const Formula& part : parts) {
     yes.children.push_back(part.yes);

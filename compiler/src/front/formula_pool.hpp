@@ -12,6 +12,8 @@ struct Formula {
   std::size_t yes = 0;
   std::size_t no = 0;
   bool temporal = false;
+  /// For a named formula, the unit of its times, if they are durations.
+  const grammar::TimeUnit* unit = nullptr;
 
   [[nodiscard]] Formula operator!() const { return {no, yes, temporal}; }
 };
@@ -32,7 +34,7 @@ class FormulaPool {
   [[nodiscard]] Formula negative(Form form, bool strict, grammar::Span span);
   /// Any kind but a comparison.
   [[nodiscard]] Formula join(Node::Kind kind, const std::vector<Formula>& parts, grammar::Span span,
-                             Interval window = {});
+                             Interval window = {}, Index period = 0);
   /// Next is its own dual.
   [[nodiscard]] Formula next(Formula body, Index steps, grammar::Span span);
   [[nodiscard]] Formula implication(Formula premise, Formula conclusion, grammar::Span span);

@@ -2,7 +2,6 @@
 #include <ranges>
 
 #include "evaluator.hpp"
-#include "limits.hpp"
 
 namespace ltlpc::compiler {
 
@@ -68,7 +67,7 @@ Interval Evaluator::window(const Operator& op) {
         op.window[i].text == "inf") {
       return forever;
     }
-    return whole(op.window[i], "a time bound", 0, max_horizon);
+    return samples(op.window[i], "a time bound", 0);
   };
   if (op.kind == Op::next) {
     if (op.window.size() == 2) {
@@ -80,14 +79,30 @@ Interval Evaluator::window(const Operator& op) {
   }
   if (op.window.empty() && op.kind == Op::always) return {0, forever};
   if (op.window.size() != 2) {
-    reporter_.fail(op.span, "this operator needs two bounds in samples, as in {}[0,10]",
-                   op.kind == Op::always ? "G" : (op.kind == Op::until ? "U" : "F"));
+    const std::string written = reporter_.excerpt(op.span);
+    reporter_.fail(op.span, "this operator needs two bounds, as in {}[0,10]",
+                   written.substr(0, written.find_first_of(" [")));
   }
   const Interval times{bound(0), bound(1)};
   if (times.first > times.last) {
     reporter_.fail(op.span, "these bounds are reversed; put the earlier time first");
   }
-  return times;
+  const bool past = op.kind == Op::once || op.kind == Op::historically || op.kind == Op::since;
+  return past ? Interval{-times.last, -times.first} : times;
+}
+
+/// step(u) is G[1,inf] u == prev(u), and held(u, n) the same but for every nth time.
+Formula Evaluator::hold(const Expression& call) {
+  const Form now = form(call.operands.front());
+  if (now.terms.empty() || !now.absolutes.empty() || Comparison{now.terms}.reads_output()) {
+    reporter_.fail(call.operands.front().span, "`{}` takes an input; an output cannot be set",
+                   call.text);
+  }
+  Form before = now;
+  before.delay(1);
+  return pool_.join(Node::Kind::always, {compare(now, Op::equal, before, call.span)}, call.span,
+                    {1, forever},
+                    call.text == "step" ? forever : samples(call.operands[1], "a hold", 1));
 }
 
 /// In next(y) - u <= 1 the operator takes the whole comparison, though it seems to take y alone.
@@ -123,8 +138,9 @@ Formula Evaluator::prefixed(const Expression& expression) {
     } else if (op.kind == Op::next) {
       body = pool_.next(body, window(op).first, op.span);
     } else {
-      body = pool_.join(op.kind == Op::always ? Node::Kind::always : Node::Kind::eventually, {body},
-                        op.span, window(op));
+      const bool always = op.kind == Op::always || op.kind == Op::historically;
+      body = pool_.join(always ? Node::Kind::always : Node::Kind::eventually, {body}, op.span,
+                        window(op));
     }
   }
   return body;
@@ -132,14 +148,22 @@ Formula Evaluator::prefixed(const Expression& expression) {
 
 Formula Evaluator::connective(const Expression& expression) {
   const Operator& op = expression.operators.front();
-  if ((op.kind == Op::implication || op.kind == Op::until) && expression.operators.size() > 1) {
+  if (op.kind != Op::conjunction && op.kind != Op::disjunction && expression.operators.size() > 1) {
     reporter_.fail(expression.operators[1].span,
                    "a chain of this operator can be read in two ways; add parentheses");
   }
   std::vector<Formula> parts;
   for (const Expression& operand : expression.operands) parts.push_back(formula(operand));
   if (op.kind == Op::implication) return pool_.implication(parts[0], parts[1], op.span);
-  if (op.kind == Op::until) return pool_.join(Node::Kind::until, parts, op.span, window(op));
+  if (op.kind == Op::until || op.kind == Op::since)
+    return pool_.join(Node::Kind::until, parts, op.span, window(op));
+  if (op.kind == Op::equivalence || op.kind == Op::exclusive_or) {
+    const Formula same = pool_.join(Node::Kind::all,
+                                    {pool_.join(Node::Kind::any, {!parts[0], parts[1]}, op.span),
+                                     pool_.join(Node::Kind::any, {parts[0], !parts[1]}, op.span)},
+                                    op.span);
+    return op.kind == Op::equivalence ? same : !same;
+  }
   return pool_.join(op.kind == Op::conjunction ? Node::Kind::all : Node::Kind::any, parts, op.span);
 }
 

@@ -1,129 +1,122 @@
 #include "obligations.hpp"
 
 #include <algorithm>
-
-#include "limits.hpp"
+#include <map>
 
 namespace ltlpc::compiler {
 namespace {
 
-using Kind = Node::Kind;
-
-bool is_choice(const Node& node) {
-  return node.kind != Kind::comparison && node.kind != Kind::all && node.kind != Kind::always;
-}
-
-/// What a node needs of time, relative to the time at which it is asked.
-struct Reach {
-  Index ahead = 0;
-  /// How far `prev` looks before that time, and the comparison that does.
-  Index behind = 0;
-  const Node* looks_behind = nullptr;
-  const Node* endless = nullptr;
-  const Node* choice = nullptr;
-};
-
-/// The offsets at which a node asks one of its children; last < first if it never does.
-Interval offsets(const Node& node, std::size_t position) {
-  const bool binary = node.kind == Kind::until || node.kind == Kind::release;
-  return binary && position == 0 ? Interval{0, node.window.last - 1} : node.window;
-}
-
-void check_endless(const Node& node, const Reach& reach, const Reporter& reporter) {
-  if (reach.endless == nullptr) return;
-  if (is_choice(node)) {
-    reporter.fail(reach.endless->span,
-                  "a `G` with no end may stand only under and, next and always; give it bounds, "
-                  "such as G[0,100]");
-  }
-  if (node.window.last == forever && reach.choice != nullptr) {
-    reporter.fail(
-        node.span,
-        "a `G` with no end needs a convex body, with no or, implies, eventually or until; "
-        "give it bounds, such as G[0,100]");
-  }
-}
-
-Reach reach_of(const Node& node, const std::vector<Reach>& earlier, const Reporter& reporter) {
-  Reach reach;
-  const auto look_behind = [&](Index samples, const Node* comparison) {
-    if (samples <= reach.behind) return;
-    reach.behind = samples;
-    reach.looks_behind = comparison;
-  };
-  for (const Term& term : node.comparison.terms) look_behind(term.lag, &node);
-  for (std::size_t position = 0; position < node.children.size(); ++position) {
-    const Reach& child = earlier[node.children[position]];
-    if (child.endless != nullptr) reach.endless = child.endless;
-    if (child.choice != nullptr) reach.choice = child.choice;
-    const auto [first, last] = offsets(node, position);
-    if (last < first) continue;
-    reach.ahead = std::max(reach.ahead, child.ahead + (last == forever ? first : last));
-    look_behind(child.behind - first, child.looks_behind);
-  }
-  if (node.window.last == forever) reach.endless = &node;
-  check_endless(node, reach, reporter);
-  if (is_choice(node)) reach.choice = &node;
-  if (reach.ahead > max_horizon) {
-    reporter.fail(node.span, "the formula looks {} samples ahead, past the horizon limit of {}",
-                  reach.ahead, max_horizon);
-  }
-  return reach;
-}
-
-std::vector<Interval> merged(std::vector<Interval> times) {
-  std::ranges::sort(times, {}, &Interval::first);
-  std::vector<Interval> result;
-  for (const Interval& interval : times) {
-    if (!result.empty() && interval.first - 1 <= result.back().last) {
-      result.back().last = std::max(result.back().last, interval.last);
-    } else {
-      result.push_back(interval);
-    }
-  }
-  return result;
-}
-
-/// Pushes the time 0 down through every and and always.
-void split(Property& property, Reporter& reporter) {
-  std::vector<std::vector<Interval>> asked(property.nodes.size());
-  asked.back() = {{0, 0}};
-  for (std::size_t index = property.nodes.size(); index-- > 0;) {
-    const Node& node = property.nodes[index];
-    std::vector<Interval> times = merged(std::move(asked[index]));
-    if (times.empty()) continue;
-    if (node.kind == Kind::comparison || is_choice(node)) {
-      (is_choice(node) ? property.choices : property.convex).push_back({index, std::move(times)});
+/// Pushes the time 0 down from a node through each that `passes`, and gives those where it stops.
+template <class Passes>
+std::vector<Obligation> pushed_down(const Property& property, std::size_t root,
+                                    const Passes& passes, Reporter& reporter) {
+  std::vector<Obligation> stops;
+  // Parents come later than their children, so each node is complete when it is reached.
+  for (std::map<std::size_t, std::vector<Interval>> asked{{root, {{0, 0}}}}; !asked.empty();) {
+    auto entry = asked.extract(std::prev(asked.end()));
+    const Node& node = property.nodes[entry.key()];
+    std::vector<Interval> times = merged(std::move(entry.mapped()));
+    reporter.spend(node.span, 8 * std::ssize(times) * (1 + std::ssize(node.children)));
+    if (!passes(node)) {
+      stops.push_back({entry.key(), std::move(times)});
       continue;
     }
-    reporter.spend(node.span, 8 * std::ssize(times) * std::ssize(node.children));
-    for (Interval& interval : times) {
-      const bool endless = interval.last == forever || node.window.last == forever;
-      interval = {interval.first + node.window.first,
-                  endless ? forever : interval.last + node.window.last};
-    }
+    times = widened(std::move(times), node.window);
     for (const std::size_t child : node.children) {
       asked[child].insert(asked[child].end(), times.begin(), times.end());
     }
   }
-  std::ranges::reverse(property.convex);
-  std::ranges::reverse(property.choices);
+  std::ranges::reverse(stops);
+  return stops;
+}
+
+/// Adds what it takes for a convex premise to be true, given the node of its negation.
+void add_premise(const Property& property, std::size_t negation, Scenario& scenario,
+                 Reporter& reporter) {
+  const auto passes = [](const Node& node) {
+    return node.kind != Node::Kind::comparison && node.period == 0;
+  };
+  for (const auto& [index, times] : pushed_down(property, negation, passes, reporter)) {
+    const Node& node = property.nodes[index];
+    if (node.period == 0) scenario.premise.push_back({node.comparison.opposite(), times});
+    // A hold that starts at two times in a row implies those that start later.
+    for (std::size_t i = 0; i < times.size() && node.period > 0; ++i) {
+      for (Index start = times[i].first; start <= std::min(times[i].last, times[i].first + 1);
+           ++start) {
+        for (const std::size_t side : property.nodes[node.children.front()].children) {
+          scenario.premise.push_back(
+              {property.nodes[side].comparison.opposite(), {{start + 1, forever}}, node.period});
+        }
+      }
+    }
+  }
+}
+
+/// After the premise last changes, the inputs may need to cross their ranges, one hold at a time.
+void find_steady_time(const Specification& spec, const Property& property, Scenario& scenario) {
+  const Index end = property.is_endless() ? forever : property.horizon;
+  Index change = 0;
+  Index crossing = 0;
+  bool tangled = false;
+  for (const auto& [comparison, times, period] : scenario.premise) {
+    const auto [first, last] = times.back();
+    change = std::max(change, last < end ? last + 1 : first);
+    if (last < end) continue;
+    tangled = tangled || is_tangled(comparison);
+    crossing = std::max(crossing, crossing_time(spec, comparison));
+    scenario.cycle = common_cycle(scenario.cycle, period);
+  }
+  scenario.steady = tangled ? forever : change + (crossing + 1) * scenario.cycle;
+}
+
+/// A comparison that is asked before t = 0 is one of the values at rest, which gets its own node.
+void separate_the_past(Property& property, std::vector<Obligation>& convex) {
+  for (std::size_t i = 0; i < convex.size(); ++i) {
+    std::vector<Interval>& times = convex[i].times;
+    if (times.front().first >= 0) continue;
+    std::erase_if(times, [](const Interval& interval) { return interval.last < 0; });
+    if (!times.empty()) times.front().first = std::max<Index>(times.front().first, 0);
+    Node at_rest = property.nodes[convex[i].node];
+    std::erase_if(at_rest.comparison.terms,
+                  [](const Term& term) { return term.kind != Term::Kind::offset; });
+    convex.push_back({property.nodes.size(), {{0, 0}}});
+    property.nodes.push_back(std::move(at_rest));
+  }
+  std::erase_if(convex, [](const Obligation& obligation) { return obligation.times.empty(); });
 }
 
 }  // namespace
 
-void derive_obligations(Property& property, Reporter& reporter) {
-  std::vector<Reach> reaches;
-  for (const Node& node : property.nodes) reaches.push_back(reach_of(node, reaches, reporter));
-  const Reach& whole = reaches.back();
-  if (whole.behind > 0) {
-    reporter.fail(whole.looks_behind->span,
-                  "`prev` would look before t = 0 in `{}`; start {} later, as in G[{},...]",
-                  property.name, whole.behind == 1 ? "a sample" : "some samples", whole.behind);
+void derive_obligations(const Specification& spec, Property& property, Reporter& reporter) {
+  const auto passes = [](const Node& node) {
+    return node.kind == Node::Kind::all || node.kind == Node::Kind::always;
+  };
+  // The first has no premise, and the conclusion of each may have further ones.
+  std::vector<Scenario> parts(1);
+  std::vector<std::size_t> conclusions{property.nodes.size() - 1};
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    for (Obligation& obligation : pushed_down(property, conclusions[i], passes, reporter)) {
+      const Node& node = property.nodes[obligation.node];
+      if (node.narrows_inputs && obligation.times == std::vector<Interval>{{0, 0}}) {
+        Scenario inner{.premise = parts[i].premise, .span = node.span};
+        add_premise(property, node.children[0], inner, reporter);
+        reporter.spend(node.span, 100 + 32 * std::ssize(inner.premise));
+        parts.push_back(std::move(inner));
+        conclusions.push_back(node.children[1]);
+      } else {
+        (node.kind == Node::Kind::comparison ? parts[i].convex : parts[i].choices)
+            .push_back(std::move(obligation));
+      }
+    }
+    separate_the_past(property, parts[i].convex);
+    find_steady_time(spec, property, parts[i]);
   }
-  property.horizon = whole.ahead;
-  if (whole.endless != nullptr) property.endless = whole.endless->span;
-  split(property, reporter);
+  if (property.nodes.size() > conclusions.front() + 1)
+    property.nodes.push_back(property.nodes[conclusions.front()]);
+  property.convex = std::move(parts.front().convex);
+  property.choices = std::move(parts.front().choices);
+  property.scenarios.assign(std::make_move_iterator(parts.begin() + 1),
+                            std::make_move_iterator(parts.end()));
 }
 
 }  // namespace ltlpc::compiler

@@ -17,12 +17,13 @@ using Keyword = Statement::Kind;
 /// statements, wherever they stand, is finished afterwards.
 class Reader {
  public:
-  explicit Reader(const grammar::SyntaxTree& tree)
+  Reader(const grammar::SyntaxTree& tree, std::optional<double> period)
       : tree_(tree),
+        period_(period),
         reporter_(tree.source),
         scope_(tree.statements, reporter_),
         pool_(reporter_),
-        evaluate_(scope_, pool_, reporter_) {}
+        evaluate_(scope_, pool_, reporter_, period) {}
 
   Specification read() && {
     for (const Statement& statement : tree_.statements) read(statement);
@@ -31,25 +32,43 @@ class Reader {
     require(!spec_.properties.empty(), "property", "property safe = G[0,100] abs(y) <= 1");
     check_columns();
     read_declarations();
+    if (spec_.needs_period()) return std::move(spec_);
     apply_assumptions(assumptions_, pool_, reporter_, spec_);
     for (std::size_t i = 0; i < formulas_.size(); ++i) finish(spec_.properties[i], formulas_[i]);
     return std::move(spec_);
   }
 
  private:
+  /// Does a step that may count a duration in samples, or notes that there is no period to do it
+  /// by.
+  template <class Step>
+  void if_timed(const Step& step) {
+    try {
+      step();
+    } catch (const Evaluator::NoPeriod& missing) {
+      if (!spec_.needs_period()) spec_.untimed = missing.duration;
+    }
+  }
+
   void read(const Statement& statement) {
+    if (statement.kind == Keyword::property) {
+      spec_.properties.push_back({.name = statement.name,
+                                  .span = statement.name_span,
+                                  .definition = statement.value.span});
+    }
     switch (statement.kind) {
       case Keyword::input:
         return spec_.inputs.push_back(declared::input(statement, evaluate_));
       case Keyword::output:
         return spec_.outputs.push_back(declared::output(statement, evaluate_));
-      case Keyword::assume:
-        return assumptions_.push_back({evaluate_.formula(statement.value), statement.value.span});
       case Keyword::constant:
         return scope_.define(statement.name, evaluate_.constant(statement.value));
+      case Keyword::assume:
+      case Keyword::signal:
       case Keyword::atom:
       case Keyword::property:
-        return define_formula(statement);
+        if (!spec_.needs_period()) if_timed([&] { define(statement); });
+        return;
       default:
         if (!declarations_.emplace(statement.kind, &statement).second) {
           reporter_.fail(statement.keyword, "there is already a `{}` statement; keep only one",
@@ -58,13 +77,16 @@ class Reader {
     }
   }
 
-  void define_formula(const Statement& statement) {
-    const Formula formula = evaluate_.formula(statement.value);
+  void define(const Statement& statement) {
+    if (statement.kind == Keyword::signal)
+      return scope_.define(statement.name, evaluate_.form(statement.value));
+    evaluate_.take_unit();
+    Formula formula = evaluate_.formula(statement.value);
+    formula.unit = evaluate_.take_unit();
+    if (statement.kind == Keyword::assume)
+      return assumptions_.push_back({formula, statement.value.span});
     scope_.define(statement.name, formula);
     if (statement.kind == Keyword::property) {
-      spec_.properties.push_back({.name = statement.name,
-                                  .span = statement.name_span,
-                                  .definition = statement.value.span});
       formulas_.push_back(formula);
     } else if (formula.temporal) {
       reporter_.fail(statement.value.span,
@@ -95,6 +117,7 @@ class Reader {
     for (const auto& [kind, statement] : declarations_) {
       const grammar::Expression& call = statement->value;
       if ((kind == Keyword::initial || kind == Keyword::prior) && !spec_.model) {
+        if (spec_.needs_period()) continue;
         reporter_.fail(
             statement->keyword,
             "with {} there are no named parameters or states; declare the dynamics, as in "
@@ -102,8 +125,10 @@ class Reader {
             spec_.linear ? "`model linear`" : "no `model`");
       }
       if (kind == Keyword::model) {
-        spec_.model = declared::model(call, std::ssize(spec_.inputs), outputs, evaluate_);
-        spec_.linear = !spec_.model;
+        if_timed([&] {
+          spec_.model = declared::model(call, std::ssize(spec_.inputs), outputs, evaluate_);
+          spec_.linear = !spec_.model;
+        });
       } else if (kind == Keyword::initial) {
         solver::Polytope set = declared::initial(call, spec_.model->states(), evaluate_);
         const bool at_rest =
@@ -145,10 +170,15 @@ class Reader {
       snap_to_range(node.comparison);
       property.nodes.push_back(std::move(node));
     }
-    derive_obligations(property, reporter_);
+    if (const grammar::TimeUnit* unit = formula.unit) {
+      property.clock = {period_.value() / unit->in_seconds(1), std::string(unit->name)};
+    }
+    measure_reach(spec_, property, reporter_);
+    derive_obligations(spec_, property, reporter_);
   }
 
   const grammar::SyntaxTree& tree_;
+  std::optional<double> period_;
   Reporter reporter_;
   Scope scope_;
   FormulaPool pool_;
@@ -160,14 +190,36 @@ class Reader {
   std::vector<Formula> formulas_;
 };
 
+Specification read_source(grammar::Source source, std::optional<double> period) {
+  grammar::SyntaxTree tree = grammar::parse(std::move(source));
+  Specification spec = Reader(tree, period).read();
+  // The `records` statement may stand anywhere.
+  if (spec.needs_period() && spec.records.period) spec = Reader(tree, spec.records.period).read();
+  spec.source = std::move(tree.source);
+  if (spec.needs_period()) return spec;
+  for (const Property& property : spec.properties) check_premises(spec, property);
+  return spec;
+}
+
 }  // namespace
 
 Specification parse_specification(std::string text, std::string name) {
-  grammar::SyntaxTree tree = grammar::parse({std::move(name), std::move(text)});
-  Specification spec = Reader(tree).read();
-  spec.source = std::move(tree.source);
-  for (const Property& property : spec.properties) check_premise(spec, property);
-  return spec;
+  return read_source({std::move(name), std::move(text)}, std::nullopt);
+}
+
+void Specification::require_period() const {
+  if (!needs_period()) return;
+  throw grammar::SourceError(source, untimed,
+                             "this duration needs the sampling period; declare it, as in "
+                             "`records(period = 0.1 s)`, or give records with a time column");
+}
+
+void Specification::set_period(std::optional<double> seconds) {
+  if (!needs_period() || !seconds) return require_period();
+  std::vector<std::string> names;
+  for (const Property& property : properties) names.push_back(property.name);
+  *this = read_source(source, seconds);
+  keep_properties(names);
 }
 
 }  // namespace ltlpc::compiler

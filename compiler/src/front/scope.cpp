@@ -39,7 +39,8 @@ Value Scope::look_up(const grammar::Expression& name) const {
     known.insert(known.end(), {"true", "false", "pi"});
     reporter_.fail(
         name.span, "unknown name {}; {}", ticked(name.text),
-        grammar::suggest(name.text, known, "declare it with `input`, `output`, `const` or `atom`"));
+        grammar::suggest(name.text, known,
+                         "declare it with `input`, `output`, `signal`, `const` or `atom`"));
   }
   if (!entry->second) {
     reporter_.fail(name.span, "{} is used before it is defined; move its definition above this",

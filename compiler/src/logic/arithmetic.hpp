@@ -43,15 +43,21 @@ class Arithmetic {
 
   /// True only if the point meets the leaf.
   [[nodiscard]] bool meets(Gate leaf, const Vector& point);
+  /// True only if it is met with every signal at rest.
+  [[nodiscard]] bool meets_at_rest(Gate leaf) const;
   /// True only if no point of the box meets the weighted sum of the leaves.
   [[nodiscard]] bool refutes(std::span<const Weight> weights, const Box& box);
   /// Whether the last refutation may have needed this bound.
   [[nodiscard]] bool leaned_on(const Threshold& bound) const;
 
   /// Which unknowns on inputs these leaves read, other than as closed bounds.
-  [[nodiscard]] std::vector<bool> unknowns_read(std::span<const Gate> leaves) const;
+  [[nodiscard]] std::vector<bool> unknowns_read(std::span<const Gate> leaves);
+  /// Adds a leaf's coefficients, one for each unknown, to a sum, and returns its limit.
+  double add_to(Vector& sum, Gate leaf);
 
   [[nodiscard]] Guess guess(std::span<const Gate> leaves, const Box& box, std::uint64_t budget);
+
+  [[nodiscard]] const Problem& problem() const { return *problem_; }
 
   /// The work since the last call of this.
   std::uint64_t take_work();
@@ -62,6 +68,9 @@ class Arithmetic {
     /// On the latest inputs, oldest first, so that the row at any time is a tail of it.
     Vector steps;
     Vector step_sizes;
+    /// Where inputs are held: the running sums of those two, for each input, after a row of zeros.
+    Vector sums;
+    Vector size_sums;
     /// On the initial state, one row for each time.
     Rows starts;
     Rows start_sizes;
@@ -69,18 +78,25 @@ class Arithmetic {
     double constant_size = 0;
     double scale = 1;
   };
-  /// A threshold's row has the last `length` of its kernel's steps, from the unknown `first` on.
   struct Window {
     Index first = 0;
     Index length = 0;
   };
+  /// A threshold's coefficients on the inputs, from the unknown `first` on, until the next is asked
+  /// for.
+  struct Row {
+    Index first = 0;
+    Eigen::Map<const Vector> steps;
+    Eigen::Map<const Vector> sizes;
+  };
 
   void fill(Kernel& kernel, const Quantity& quantity, const Vector& response);
-  [[nodiscard]] Window window(const Threshold& threshold) const;
+  [[nodiscard]] Row row(const Threshold& threshold);
   [[nodiscard]] bool has_start(const Threshold& threshold) const {
-    return problem_->layout.states > 0 && !threshold.of_inputs;
+    return problem_->layout.states > 0 && !threshold.of_inputs && threshold.time >= 0;
   }
-  void add_row(solver::MarginProgram& program, const Threshold& threshold) const;
+  void add_row(solver::MarginProgram& program, const Threshold& threshold);
+  Guess solve(std::span<const Gate> rows, const Box& box, std::uint64_t budget);
   [[nodiscard]] double corner_magnitude(const Box& box, double rounding) const;
 
   const Problem* problem_;
@@ -90,6 +106,9 @@ class Arithmetic {
   /// Bounds the relative error of a sum over one row.
   double rounding_ = 0;
 
+  /// The last row, where inputs are held.
+  Vector run_steps_;
+  Vector run_sizes_;
   /// The last weighted sum of rows, and its sizes. Both are zero outside `summed_` and the states.
   Vector sum_;
   Vector sum_sizes_;

@@ -23,6 +23,9 @@ class Branches {
   /// `weaker` is true whenever `stronger` is.
   void imply(Gate stronger, Gate weaker);
 
+  /// Takes back every choice.
+  void restart() { backtrack(0); }
+
   /// Nothing is left to find.
   [[nodiscard]] bool exhausted() const { return exhausted_; }
   /// What follows from the choices that stand.

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <tuple>
 
 #include "ltlpc/solver/execution.hpp"
+#include "scenario/input_limits.hpp"
 
 namespace ltlpc::compiler::logic {
 namespace {
@@ -20,68 +22,34 @@ void check_size(Index size) {
       fmt::format("unrolled in time, the formula has more than {} parts", max_circuit_size));
 }
 
-std::vector<Interval> merged(std::vector<Interval> times) {
-  std::ranges::sort(times, {}, &Interval::first);
-  std::vector<Interval> apart;
-  for (const Interval& next : times) {
-    if (apart.empty() || next.first > apart.back().last + 1) apart.push_back(next);
-    apart.back().last = std::max(apart.back().last, next.last);
-  }
-  return apart;
+/// The times at which a node asks a child, when it is asked at these.
+std::vector<Interval> asked(const Node& node, std::size_t child, std::vector<Interval> times,
+                            Index end) {
+  if (node.window.last != forever) return widened(std::move(times), node.asks(child));
+  return {{times.front().first + node.window.first,
+           std::max(end, times.back().last + node.window.first)}};
 }
 
-/// Every t + i with t in `times` and i in `window`.
-std::vector<Interval> widened(std::vector<Interval> times, Interval window) {
-  if (window.last < window.first) return {};
-  for (Interval& span : times) span = {span.first + window.first, span.last + window.last};
-  return merged(std::move(times));
-}
-
-/// The times, counted from a node's own, at which it reads one of its children.
-Interval reach(const Node& node, std::size_t child) {
-  switch (node.kind) {
-    case Node::Kind::always:
-    case Node::Kind::eventually:
-      return node.window;
-    case Node::Kind::until:
-    case Node::Kind::release:
-      return child == 0 ? Interval{0, node.window.last - 1} : node.window;
-    default:
-      return {0, 0};
-  }
+bool is_in_limits(const Restriction& restriction, const Query& query) {
+  const auto& [terms, limit, strict] = restriction.comparison;
+  if (terms.size() == 1) return !strict && std::abs(terms.front().coefficient) == 1;
+  return limit == 0 && restriction.comparison.is_rate() && is_equality(restriction, query.premise);
 }
 
 Kind opposite(Kind kind) { return kind == Kind::all ? Kind::any : Kind::all; }
 
-Comparison opposite(Comparison comparison) {
-  for (Term& term : comparison.terms) term.coefficient = -term.coefficient;
-  return {std::move(comparison.terms), -comparison.limit, !comparison.strict};
-}
-
-/// Row `row` of the assumptions, in terms of u - rest.
-Comparison assumption(const Specification& spec, Index row) {
-  Comparison inequality{{}, spec.assumptions.b[row], false};
-  for (Index input = 0; input < spec.assumptions.H.cols(); ++input) {
-    const double coefficient = spec.assumptions.H(row, input);
-    if (coefficient == 0) continue;
-    inequality.terms.push_back({Term::Kind::input, input, 0, coefficient});
-    inequality.limit -= coefficient * spec.inputs[input].rest;
-  }
-  // Rest is admissible, whatever the rounding.
-  inequality.limit = std::max(inequality.limit, 0.0);
-  return inequality;
-}
-
 /// Builds, for each node and time, the gate that says "this node fails now".
 class Unroller {
  public:
-  Unroller(const Specification& spec, const Property& property,
-           std::span<const Obligation> obligations)
-      : nodes_(property.nodes) {
-    for (auto& [node, times] : times_read(property, obligations)) {
+  Unroller(const Query& query, std::span<const Obligation> obligations) : nodes_(query.nodes) {
+    // A premise with no end binds as far as anything else looks.
+    end_ = query.premise_horizon;
+    for (const auto& [node, times] : times_read(nodes_, obligations))
+      end_ = std::max(end_, times.back().last);
+    for (auto& [node, times] : times_read(nodes_, obligations, end_))
       fails_.emplace(node, std::move(times));
-    }
-    std::vector<Gate> required = add_leaves(spec);
+    circuit_.horizon = query.premise_horizon;
+    std::vector<Gate> required = add_leaves(query);
     for (const auto& entry : fails_) add_node(entry.first);
     std::vector<Gate> failures;
     for (const Obligation& obligation : obligations) {
@@ -89,7 +57,7 @@ class Unroller {
         failures.push_back(over(Kind::any, obligation.node, times));
       }
     }
-    circuit_.failure = add(Kind::any, failures);
+    circuit_.failure = add(obligations.empty() ? Kind::all : Kind::any, failures);
     required.push_back(circuit_.failure);
     circuit_.root = add(Kind::all, required);
   }
@@ -117,17 +85,21 @@ class Unroller {
     return circuit_.conditions.emplace_back(std::move(condition)).leaves;
   }
 
-  /// Returns the leaves of the assumptions.
-  std::vector<Gate> add_leaves(const Specification& spec) {
+  /// Returns the leaves of the restrictions.
+  std::vector<Gate> add_leaves(const Query& query) {
     for (auto& [node, timeline] : fails_) {
       if (nodes_[node].kind != Node::Kind::comparison) continue;
-      timeline = add_condition({opposite(nodes_[node].comparison), node, timeline});
+      timeline = add_condition({nodes_[node].comparison.opposite(), node, timeline});
     }
     std::vector<Gate> assumed;
-    for (Index row = 0; row < spec.assumptions.H.rows(); ++row) {
-      const Timeline& leaves =
-          add_condition({assumption(spec, row), std::nullopt, Timeline({{0, circuit_.horizon}})});
-      for (Index time = 0; time <= circuit_.horizon; ++time) assumed.push_back(leaves.at(time));
+    for (const Restriction& restriction : query.premise) {
+      if (is_in_limits(restriction, query)) continue;
+      std::vector<Interval> times;
+      restriction.for_each_time(circuit_.horizon,
+                                [&](Index time) { times.push_back({time, time}); });
+      const Gate first = circuit_.size();
+      add_condition({restriction.comparison, std::nullopt, Timeline(merged(std::move(times)))});
+      for (Gate leaf = first; leaf < circuit_.size(); ++leaf) assumed.push_back(leaf);
     }
     return assumed;
   }
@@ -162,31 +134,49 @@ class Unroller {
   }
 
   /// p U[a,b] q is G[0,a-1] p & F[a,b] q & X[a] (p U q), and the last part is one chain that all
-  /// times share: p U q = q | (p & X (p U q)). `outer` is what the and of that line becomes.
+  /// times share: p U q = q | (p & X (p U q)). `outer` is what the and of that line becomes. Since
+  /// is the same with time reversed.
   void add_until(std::size_t index, Kind outer) {
     const Node& node = nodes_[index];
-    const Index first = node.window.first;
-    const Index last = node.window.last;
+    const Index step = node.window.first < 0 ? -1 : 1;
+    const Index near = step > 0 ? node.window.first : node.window.last;
+    const Index far = step > 0 ? node.window.last : node.window.first;
     const std::size_t p = node.children[0];
     const std::size_t q = node.children[1];
+    const auto between = [](Index one, Index other) {
+      return Interval{std::min(one, other), std::max(one, other)};
+    };
     Timeline chain(widened(fails_[index].times(), node.window));
-    for (const Interval& times : chain.times()) {
-      for (Index time = times.last; time >= times.first; --time) {
+    for (const auto& [first, last] : chain.times()) {
+      for (Index k = 0, time = step > 0 ? last : first; k <= last - first; ++k, time -= step) {
         std::vector<Gate> ways{fails_[q].at(time)};
-        if (time < times.last && last > 0 && fails_[p].at(time) != no_gate) {
-          ways.push_back(add(outer, {fails_[p].at(time), chain.at(time + 1)}));
+        if (k > 0 && far != 0 && fails_[p].at(time) != no_gate) {
+          ways.push_back(add(outer, {fails_[p].at(time), chain.at(time + step)}));
         }
         chain.set(time, add(opposite(outer), ways));
       }
     }
     fill(index, [&](Index time) {
-      std::vector<Gate> parts{chain.at(time + first)};
-      if (first > 0) parts.push_back(over(outer, p, {time, time + first - 1}));
-      if (chain.at(time + last + 1) != no_gate) {
-        parts.push_back(over(opposite(outer), q, {time + first, time + last}));
+      std::vector<Gate> parts{chain.at(time + near)};
+      if (near != 0) parts.push_back(over(outer, p, between(time, time + near - step)));
+      if (chain.at(time + far + step) != no_gate) {
+        parts.push_back(over(opposite(outer), q, between(time + near, time + far)));
       }
       return add(outer, parts);
     });
+  }
+
+  /// A node's gate over its window, less the times that its period leaves out.
+  Gate over_window(Kind kind, const Node& node, Index time) {
+    const auto [first, last] = asked(node, 0, {{time, time}}, end_).front();
+    if (node.period == 0 || node.period > last - time)
+      return over(kind, node.children[0], {first, last});
+    std::vector<Gate> parts;
+    for (Index start = first; start <= last; start += node.period) {
+      parts.push_back(
+          over(kind, node.children[0], {start, std::min(last, start + node.period - 2)}));
+    }
+    return add(kind, parts);
   }
 
   template <class Make>
@@ -204,9 +194,7 @@ class Unroller {
     const Kind kind = needs_all ? Kind::any : Kind::all;
     if (node.kind == until || node.kind == release) return add_until(index, kind);
     fill(index, [&](Index time) {
-      if (node.kind == always || node.kind == eventually) {
-        return over(kind, node.children[0], {time + node.window.first, time + node.window.last});
-      }
+      if (node.kind == always || node.kind == eventually) return over_window(kind, node, time);
       std::vector<Gate> parts;
       for (const std::size_t child : node.children) parts.push_back(fails_[child].at(time));
       return add(kind, parts);
@@ -216,6 +204,7 @@ class Unroller {
   static constexpr Index least_block = 4;
 
   const std::vector<Node>& nodes_;
+  Index end_ = 0;
   std::map<std::size_t, Timeline> fails_;
   std::map<std::tuple<Kind, std::size_t, Index, Index>, Gate> blocks_;
   Circuit circuit_;
@@ -254,13 +243,9 @@ void Circuit::evaluate(std::vector<double>& values) const {
   }
 }
 
-bool reads_output(const Comparison& comparison) {
-  return std::ranges::any_of(comparison.terms,
-                             [](const Term& term) { return term.kind != Term::Kind::input; });
-}
-
-std::map<std::size_t, std::vector<Interval>> times_read(const Property& property,
-                                                        std::span<const Obligation> obligations) {
+std::map<std::size_t, std::vector<Interval>> times_read(const std::vector<Node>& nodes,
+                                                        std::span<const Obligation> obligations,
+                                                        Index end) {
   std::map<std::size_t, std::vector<Interval>> times;
   const auto read = [&](std::size_t node, const std::vector<Interval>& more) {
     if (!more.empty()) times[node].insert(times[node].end(), more.begin(), more.end());
@@ -270,22 +255,21 @@ std::map<std::size_t, std::vector<Interval>> times_read(const Property& property
   // Parents come later than their children, so each node is complete when it is reached.
   for (auto entry = times.end(); entry != times.begin();) {
     auto& [index, own] = *--entry;
-    const Node& node = property.nodes[index];
+    const Node& node = nodes[index];
     own = merged(std::move(own));
     for (const Interval& span : own) {
       size += (span.last - span.first + 1) * std::max<Index>(1, std::ssize(node.children));
       check_size(size);
     }
     for (std::size_t child = 0; child < node.children.size(); ++child) {
-      read(node.children[child], widened(own, reach(node, child)));
+      read(node.children[child], asked(node, child, own, end));
     }
   }
   return times;
 }
 
-Circuit unroll(const Specification& spec, const Property& property,
-               std::span<const Obligation> obligations) {
-  return Unroller(spec, property, obligations).take();
+Circuit unroll(const Query& query, std::span<const Obligation> obligations) {
+  return Unroller(query, obligations).take();
 }
 
 }  // namespace ltlpc::compiler::logic

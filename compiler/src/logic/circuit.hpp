@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "ltlpc/compiler/specification.hpp"
+#include "logic/query.hpp"
 
 namespace ltlpc::compiler::logic {
 
@@ -37,10 +37,10 @@ class Timeline {
 };
 
 /// An inequality that a counterexample may have to meet: the opposite of one of the property's
-/// comparisons, or an assumption.
+/// comparisons, or a restriction.
 struct Condition {
   Comparison inequality;
-  /// The comparison that then fails; absent for an assumption.
+  /// The comparison that then fails; absent for a restriction.
   std::optional<std::size_t> node;
   Timeline leaves;
 };
@@ -63,9 +63,9 @@ struct Circuit {
   std::vector<std::size_t> first_wire{0};
   /// Some obligation fails.
   Gate failure = no_gate;
-  /// ... and the assumptions hold throughout.
+  /// ... and the restrictions hold throughout.
   Gate root = no_gate;
-  /// The time of the latest leaf.
+  /// The latest time that it speaks of.
   Index horizon = 0;
 
   [[nodiscard]] Gate size() const { return static_cast<Gate>(kinds.size()); }
@@ -77,14 +77,13 @@ struct Circuit {
   void evaluate(std::vector<double>& values) const;
 };
 
-[[nodiscard]] bool reads_output(const Comparison& comparison);
-
-/// Each node that these obligations read, with the times at which they do: sorted and apart.
+/// Each node that these obligations read, with the times at which they do: sorted and apart. A
+/// window with no end is read up to the time `end`, or only at its start if that is later.
 /// Throws solver::LimitError past max_circuit_size, as unroll does.
 [[nodiscard]] std::map<std::size_t, std::vector<Interval>> times_read(
-    const Property& property, std::span<const Obligation> obligations);
+    const std::vector<Node>& nodes, std::span<const Obligation> obligations, Index end = 0);
 
-[[nodiscard]] Circuit unroll(const Specification& spec, const Property& property,
-                             std::span<const Obligation> obligations);
+/// Leaves out the restrictions that InputLimits says exactly: closed bounds, and holds.
+[[nodiscard]] Circuit unroll(const Query& query, std::span<const Obligation> obligations);
 
 }  // namespace ltlpc::compiler::logic

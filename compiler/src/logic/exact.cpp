@@ -12,6 +12,14 @@ namespace {
 
 using Outcome = ExactAnswer::Kind;
 
+/// With only zeros and ones in A and B, as in an FIR model, the response is the parameters as
+/// given. Their sum, a gain, is still rounded.
+bool has_exact_response(const Problem& problem) {
+  const auto binary = [](const Matrix& m) { return (m.array() == 0 || m.array() == 1).all(); };
+  const std::optional<Model>& model = problem.spec.model;
+  return model && binary(model->basis.A) && binary(model->basis.B) && !problem.layout.gains;
+}
+
 /// The leaves with each output at each time as an unknown of its own, so that no coefficient is a
 /// rounded sum. Until the outputs are tied to the inputs, it speaks of every plant at once.
 class ExactProgram {
@@ -26,11 +34,17 @@ class ExactProgram {
       const Threshold& threshold = problem.thresholds[leaf];
       if (threshold.is_bound() && !threshold.strict) continue;
       for (const Term& term : problem.quantities[threshold.quantity].terms) {
+        if (term.kind != Term::Kind::offset && threshold.time < term.lag) continue;
         program_.entries.push_back(
             {column_of(term, threshold.time - term.lag), threshold.sign * term.coefficient});
       }
       program_.end_row(threshold.limit, 1);
       rows_.push_back(leaf);
+    }
+    for (const auto& [sample, column] : copies_) {
+      program_.entries.push_back({column, -1});
+      program_.entries.push_back({problem.unknown_at(sample.first, sample.second), 1});
+      program_.end_equality(0);
     }
   }
 
@@ -47,7 +61,10 @@ class ExactProgram {
         continue;
       }
       const double tiny = std::ldexp(program_.upper[column], -400);
-      for_each_cause(signal, time, [&](Index unknown, double weight) {
+      // The response has been cut, or a later time than this is meant.
+      truncated_ = truncated_ || (problem_.layout.settled && 2 * time >= problem_.layout.length &&
+                                  !has_exact_response(problem_));
+      for_each_cause(kind, signal, time, [&](Index unknown, double weight) {
         const bool dropped = reach(unknown) > 0 && std::abs(weight) * reach(unknown) < tiny;
         truncated_ = truncated_ || dropped;
         if (!dropped) program_.entries.push_back({unknown, weight});
@@ -65,8 +82,8 @@ class ExactProgram {
     ExactAnswer answer{.work = std::exchange(work_, 0)};
     for (std::size_t i = 0; i < rows_.size(); ++i) row(i).give = 1;
     for (int round = 0; answer.work < budget; ++round) {
-      const solver::Margin margin =
-          solver::widest_margin_exactly(program_, std::ssize(outputs_), budget - answer.work);
+      const solver::Margin margin = solver::widest_margin_exactly(
+          program_, std::ssize(outputs_) + std::ssize(copies_), budget - answer.work);
       answer.work += margin.work;
       if (!margin.solved) break;
       if (margin.margin > 0)
@@ -93,32 +110,45 @@ class ExactProgram {
     return std::max(std::abs(program_.lower[unknown]), std::abs(program_.upper[unknown]));
   }
 
-  /// Calls visit(unknown, weight) for each term of an output's swing that is not zero.
+  /// A held input has a column for each sample, so that no two weights need be added.
+  Index column_of(Index time, Index input) {
+    const Index unknown = problem_.unknown_at(time, input);
+    if (problem_.runs[unknown].times.first == time) return unknown;
+    const auto [entry, is_new] = copies_.try_emplace({time, input});
+    if (is_new) entry->second = program_.add_column(-reach(unknown), reach(unknown));
+    return entry->second;
+  }
+
+  /// Calls visit(column, weight) for each term of an output's swing, or final swing, that is not
+  /// zero.
   template <class Visit>
-  void for_each_cause(Index output, Index time, const Visit& visit) {
+  void for_each_cause(Term::Kind kind, Index output, Index time, const Visit& visit) {
     const ResponseLayout& layout = problem_.layout;
-    for (Index lag = 0; lag <= time; ++lag) {
+    const bool is_final = kind == Term::Kind::final;
+    const Index lags = is_final ? 1 : std::min(time + 1, layout.length);
+    for (Index lag = 0; lag < lags; ++lag) {
       for (Index input = 0; input < layout.inputs; ++input) {
-        const double weight = response_[layout.impulse(output, lag, input)];
-        if (weight != 0) visit((time - lag) * layout.inputs + input, weight);
+        const double weight =
+            response_[is_final ? layout.gain(output, input) : layout.impulse(output, lag, input)];
+        if (weight != 0) visit(column_of(time - lag, input), weight);
       }
     }
-    for (Index k = 0; k < layout.states; ++k) {
+    for (Index k = 0; k < layout.states && !is_final && time < layout.length; ++k) {
       const double weight = response_[layout.free(output, time, k)];
       if (weight != 0) visit(problem_.first_state() + k, weight);
     }
-    work_ += 3 * ((time + 1) * layout.inputs + layout.states);
+    work_ += 3 * (lags * layout.inputs + layout.states);
   }
 
   Index column_of(const Term& term, Index time) {
-    if (term.kind == Term::Kind::input) return time * problem_.layout.inputs + term.signal;
+    if (term.kind == Term::Kind::input) return column_of(time, term.signal);
     const bool is_offset = term.kind == Term::Kind::offset;
     const auto [entry, is_new] =
         outputs_.try_emplace({term.kind, term.signal, is_offset ? 0 : time});
     if (is_new) {
       double size = is_offset ? std::abs(response_[problem_.layout.offset(term.signal)]) : 0;
       if (!is_offset) {
-        for_each_cause(term.signal, time, [&](Index unknown, double weight) {
+        for_each_cause(term.kind, term.signal, time, [&](Index unknown, double weight) {
           size += std::abs(weight) * reach(unknown);
         });
       }
@@ -167,16 +197,11 @@ class ExactProgram {
   std::vector<Gate> rows_;
   /// The column of each swing and offset, by kind, output and time.
   std::map<std::tuple<Term::Kind, Index, Index>, Index> outputs_;
+  /// The column of each later sample of a run, by time and input.
+  std::map<std::pair<Index, Index>, Index> copies_;
   bool truncated_ = false;
   std::uint64_t work_ = 0;
 };
-
-/// With only zeros and ones in A and B, as in an FIR model, the response is the parameters as
-/// given.
-bool has_exact_response(const Specification& spec) {
-  const auto binary = [](const Matrix& m) { return (m.array() == 0 || m.array() == 1).all(); };
-  return spec.model && binary(spec.model->basis.A) && binary(spec.model->basis.B);
-}
 
 ExactAnswer solve(const Problem& problem, const Vector& response, std::span<const Gate> leaves,
                   std::uint64_t budget) {
@@ -192,7 +217,7 @@ ExactAnswer solve(const Problem& problem, const Vector& response, std::span<cons
   // solutions that the model does not have.
   constexpr double sliver = 1e-14;
   if (answer.kind == Outcome::feasible && answer.margin < sliver && general.margin >= sliver &&
-      !has_exact_response(problem.spec)) {
+      !has_exact_response(problem)) {
     return {.work = answer.work};
   }
   if (program.is_truncated()) {

@@ -10,12 +10,18 @@
 #include <tuple>
 
 #include "ltlpc/solver/execution.hpp"
+#include "scenario/input_limits.hpp"
 
 namespace ltlpc::compiler::logic {
 namespace {
 
 /// The most numbers that all quantities may need for one plant.
 constexpr Index max_weights = 20'000'000;
+
+[[noreturn]] void too_many_terms() {
+  throw solver::LimitError(
+      fmt::format("over its horizon, the formula has more than {} terms", max_weights));
+}
 
 bool divides(double divisor, double value) {
   return value == 0 ||
@@ -53,12 +59,14 @@ void Box::narrow(const Threshold& bound) {
   if (bound.sign < 0) lower[bound.unknown] = std::max(lower[bound.unknown], 0 - bound.limit);
 }
 
-Problem::Problem(const Specification& specification, const Property& property,
-                 const ResponseLayout& response_layout, std::span<const Obligation> obligations)
+Problem::Problem(const Specification& specification, const ResponseLayout& response_layout,
+                 std::shared_ptr<const Query> question, Index cap)
     : spec(specification),
       layout(response_layout),
-      circuit(unroll(specification, property, obligations)),
+      query(std::move(question)),
+      circuit(unroll(*query, query->decisive(cap))),
       branches(circuit) {
+  add_unknowns();
   add_thresholds();
   std::vector<Gate> order(thresholds.size());
   std::iota(order.begin(), order.end(), 0);
@@ -75,8 +83,34 @@ Problem::Problem(const Specification& specification, const Property& property,
     relate({first, end});
     first = end;
   }
-  set_box();
+  narrow_box();
   branches.take_work();
+}
+
+void Problem::add_unknowns() {
+  if ((circuit.horizon + 1) * layout.inputs > max_weights) too_many_terms();
+  const InputLimits limits(spec, query->premise, circuit.horizon);
+  for (Index time = 0; time <= circuit.horizon; ++time) {
+    for (Index input = 0; input < layout.inputs; ++input) {
+      const bool held = limits.is_held(time, input);
+      places_.push_back(held ? unknown_at(time - 1, input) : first_state());
+      if (!held) runs.push_back({input, {time, time}});
+      runs[places_.back()].times.last = time;
+    }
+  }
+  box = {Vector(first_state() + layout.states), Vector(first_state() + layout.states)};
+  for (Index k = 0; k < first_state(); ++k) {
+    const auto& [input, times] = runs[k];
+    box.lower[k] = limits.lower.col(input)(Eigen::seq(times.first, times.last)).maxCoeff();
+    box.upper[k] = limits.upper.col(input)(Eigen::seq(times.first, times.last)).minCoeff();
+  }
+  for (const solver::Polytope::Factor& factor : spec.initial_set.factors) {
+    for (Index k = 0; k < factor.vertices.cols(); ++k) {
+      box.lower[first_state() + factor.axes[k]] = factor.vertices.col(k).minCoeff();
+      box.upper[first_state() + factor.axes[k]] = factor.vertices.col(k).maxCoeff();
+    }
+  }
+  if (limits.broken || (box.lower.array() > box.upper.array()).any()) branches.forbid({});
 }
 
 void Problem::add_thresholds() {
@@ -84,7 +118,7 @@ void Problem::add_thresholds() {
   for (const Condition& condition : circuit.conditions) {
     const double factor = common_factor(condition.inequality);
     const Index lag = least_lag(condition.inequality.terms);
-    Quantity shape{condition.inequality.terms, !reads_output(condition.inequality)};
+    Quantity shape{condition.inequality.terms, !condition.inequality.reads_output()};
     for (Term& term : shape.terms) {
       term.coefficient /= factor;
       term.lag = term.kind == Term::Kind::offset ? 0 : term.lag - lag;
@@ -95,10 +129,13 @@ void Problem::add_thresholds() {
         shape.of_inputs && shape.terms.size() == 1 && shape.terms.front().coefficient == 1;
     for (const Interval& times : condition.leaves.times()) {
       for (Index time = times.first - lag; time <= times.last - lag; ++time) {
-        thresholds.push_back({entry->second, time, std::copysign(1.0, factor),
+        const Index unknown =
+            is_bound && time >= 0 ? unknown_at(time, shape.terms.front().signal) : -1;
+        // Bounds on one run are related, as if at one time.
+        thresholds.push_back({entry->second, unknown < 0 ? time : runs[unknown].times.first,
+                              std::copysign(1.0, factor),
                               condition.inequality.limit / std::abs(factor),
-                              condition.inequality.strict, shape.of_inputs,
-                              is_bound ? time * layout.inputs + shape.terms.front().signal : -1});
+                              condition.inequality.strict, shape.of_inputs, unknown});
       }
       Index& horizon = quantities[entry->second].horizon;
       horizon = std::max(horizon, times.last - lag);
@@ -108,10 +145,7 @@ void Problem::add_thresholds() {
   for (const Quantity& quantity : quantities) {
     weights += (quantity.horizon + 1) * (layout.inputs + layout.states);
   }
-  if (weights > max_weights) {
-    throw solver::LimitError(
-        fmt::format("over its horizon, the formula has more than {} terms", max_weights));
-  }
+  if (weights > max_weights) too_many_terms();
 }
 
 /// The leaves bound one quantity at one time: first from below, then from above, tightest first.
@@ -135,19 +169,7 @@ void Problem::relate(std::span<const Gate> leaves) {
   }
 }
 
-void Problem::set_box() {
-  box = {Vector(first_state() + layout.states), Vector(first_state() + layout.states)};
-  for (Index unknown = 0; unknown < first_state(); ++unknown) {
-    const Input& input = spec.inputs[unknown % layout.inputs];
-    box.lower[unknown] = input.lower - input.rest;
-    box.upper[unknown] = input.upper - input.rest;
-  }
-  for (const solver::Polytope::Factor& factor : spec.initial_set.factors) {
-    for (Index k = 0; k < factor.vertices.cols(); ++k) {
-      box.lower[first_state() + factor.axes[k]] = factor.vertices.col(k).minCoeff();
-      box.upper[first_state() + factor.axes[k]] = factor.vertices.col(k).maxCoeff();
-    }
-  }
+void Problem::narrow_box() {
   for (Gate leaf = 0; leaf < circuit.leaf_count(); ++leaf) {
     const Threshold& bound = thresholds[leaf];
     if (!bound.is_bound()) continue;
@@ -157,6 +179,15 @@ void Problem::set_box() {
   for (Gate leaf = 0; leaf < circuit.leaf_count() && !branches.exhausted(); ++leaf) {
     if (thresholds[leaf].is_bound() && branches.is_forced(leaf)) box.narrow(thresholds[leaf]);
   }
+}
+
+Box Problem::ranges() const {
+  Box declared = box;
+  for (Index k = 0; k < first_state(); ++k) {
+    declared.lower[k] = input_of(k).lower - input_of(k).rest;
+    declared.upper[k] = input_of(k).upper - input_of(k).rest;
+  }
+  return declared;
 }
 
 Box Problem::box_of(std::span<const Gate> leaves) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,10 @@ struct Threshold {
   Index unknown = -1;
 
   [[nodiscard]] bool is_bound() const { return unknown >= 0; }
+  /// Its share of a program's margin. Conditions on inputs alone get little: enough to survive
+  /// rounding, while the multipliers stay those of the extreme input, and so serve for other
+  /// plants.
+  [[nodiscard]] double give() const { return of_inputs ? 1.0 / 64 : 1; }
   /// Whether limit - sign·quantity = slack meets it.
   [[nodiscard]] bool allows(double slack) const { return strict ? slack > 0 : slack >= 0; }
 };
@@ -47,18 +52,26 @@ struct Box {
   [[nodiscard]] Vector centre() const { return lower / 2 + upper / 2; }
 };
 
+/// The times over which an input must keep one value.
+struct Run {
+  Index input = 0;
+  Interval times;
+};
+
 /// All that is the same for every plant in the search for a counterexample. The unknowns are
-/// u(t) - rest for each time and input in turn, and then the initial state.
+/// u - rest for each run, in order of its start and its input, and then the initial state.
 struct Problem {
-  /// The specification must outlive it.
-  Problem(const Specification& specification, const Property& property,
-          const ResponseLayout& response_layout, std::span<const Obligation> obligations);
+  /// For the obligations' times up to `cap`. The specification must outlive it.
+  Problem(const Specification& specification, const ResponseLayout& response_layout,
+          std::shared_ptr<const Query> question, Index cap = forever);
   Problem(const Problem&) = delete;
   Problem& operator=(const Problem&) = delete;
 
   const Specification& spec;
   ResponseLayout layout;
+  std::shared_ptr<const Query> query;
   Circuit circuit;
+  std::vector<Run> runs;
   std::vector<Quantity> quantities;
   /// One for each leaf.
   std::vector<Threshold> thresholds;
@@ -68,7 +81,17 @@ struct Problem {
   Box box;
 
   [[nodiscard]] Index unknowns() const { return box.lower.size(); }
-  [[nodiscard]] Index first_state() const { return (circuit.horizon + 1) * layout.inputs; }
+  [[nodiscard]] Index first_state() const { return std::ssize(runs); }
+  [[nodiscard]] Index unknown_at(Index time, Index input) const {
+    return places_[time * layout.inputs + input];
+  }
+  [[nodiscard]] const Input& input_of(Index unknown) const {
+    return spec.inputs[runs[unknown].input];
+  }
+  /// Some run is longer than one sample.
+  [[nodiscard]] bool has_holds() const { return runs.size() < places_.size(); }
+  /// The declared ranges alone, where there is no initial state.
+  [[nodiscard]] Box ranges() const;
   /// `box` within the bounds among these leaves.
   [[nodiscard]] Box box_of(std::span<const Gate> leaves) const;
 
@@ -79,9 +102,12 @@ struct Problem {
   [[nodiscard]] Vector unknowns_in(const Vector& solution) const;
 
  private:
+  void add_unknowns();
   void add_thresholds();
   void relate(std::span<const Gate> leaves);
-  void set_box();
+  void narrow_box();
+
+  std::vector<Index> places_;
 };
 
 /// Inputs and an initial state that meet these leaves, which together break the property.

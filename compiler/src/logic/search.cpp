@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 #include <tuple>
 #include <utility>
@@ -16,6 +17,9 @@ constexpr std::size_t most_examples = 256;
 constexpr std::size_t most_certificates = 64;
 /// The most numbers in each of the caches.
 constexpr std::size_t cache_entries = 500'000;
+
+/// Below so many leaves, moving a certificate where it is needed is quicker than spreading it.
+constexpr Gate many_leaves = 400;
 
 template <class Item>
 void push_front(std::vector<Item>& cache, Item item, std::size_t most, Index item_size) {
@@ -79,7 +83,9 @@ void Search::replay_proof() {
     }
     disproved_[i] =
         !arithmetic_.refutes(lemma.weights, lemma.bounds.empty() ? problem_->box : box_);
-    if (!disproved_[i]) branches_.forbid(lemma.core);
+    if (disproved_[i]) continue;
+    branches_.forbid(lemma.core);
+    spread(lemma);
   }
 }
 
@@ -137,6 +143,73 @@ void Search::shorten(Lemma& lemma) {
   }
 }
 
+/// From rest, inputs can be put off. So leaves that no admissible input meets are not met at any
+/// earlier time either, and one proof at the latest time stands for all. True if that ruled out
+/// more.
+bool Search::spread(const Lemma& lemma) {
+  const Problem& problem = *problem_;
+  const Circuit& circuit = problem.circuit;
+  if (circuit.leaf_count() < many_leaves || problem.layout.states > 0 || problem.has_holds() ||
+      lemma.core.empty())
+    return false;
+  const auto moved = [&](Gate leaf, Index shift) {
+    return circuit.conditions[circuit.leaves[leaf].condition].leaves.at(circuit.leaves[leaf].time +
+                                                                        shift);
+  };
+  std::vector<Gate> leaves = lemma.bounds;
+  for (const Weight& weight : lemma.weights) leaves.push_back(weight.leaf);
+  const auto refutes = [&](Index shift) {
+    Box box = problem.ranges();
+    std::vector<Weight> weights = lemma.weights;
+    for (const Gate leaf : lemma.bounds) box.narrow(problem.thresholds[moved(leaf, shift)]);
+    for (Weight& weight : weights) weight.leaf = moved(weight.leaf, shift);
+    work_ += 4 * problem.unknowns();
+    return arithmetic_.refutes(weights, box);
+  };
+  Index latest = forever;
+  for (const Gate leaf : leaves) {
+    const auto& [condition, time] = circuit.leaves[leaf];
+    latest = std::min(latest, std::ranges::lower_bound(circuit.conditions[condition].leaves.times(),
+                                                       time, {}, &Interval::last)
+                                      ->last -
+                                  time);
+  }
+  if (!refutes(latest) && (std::exchange(latest, 0) == 0 || !refutes(0))) return false;
+
+  branches_.restart();
+  std::vector<Gate> core;
+  // Before t = 0 a leaf that rest meets is true.
+  const auto take = [&](Gate leaf, Index shift) {
+    const Gate other = moved(leaf, shift);
+    if (other != no_gate && !problem.branches.is_forced(other)) core.push_back(other);
+    return other != no_gate ||
+           (circuit.leaves[leaf].time + shift < 0 && arithmetic_.meets_at_rest(leaf));
+  };
+  Index shift = latest;
+  for (std::size_t literals = 0; literals < cache_entries && !branches_.exhausted(); --shift) {
+    core.clear();
+    if (!std::ranges::all_of(leaves, [&](Gate leaf) { return take(leaf, shift); })) break;
+    branches_.forbid(core);
+    literals += core.size() + 1;
+    work_ += 8 * leaves.size();
+  }
+  return shift < latest - 1;
+}
+
+/// Prefers the latest times and the earliest in turn: a proof for either end tends to spread to
+/// all.
+void Search::lean() {
+  const Circuit& circuit = problem_->circuit;
+  for (Gate leaf = 0; leaf < circuit.leaf_count(); ++leaf) {
+    const auto time =
+        static_cast<double>(circuit.leaves[leaf].time - (leaning_ > 0 ? circuit.horizon : 0));
+    if (std::isfinite(scores_[leaf])) scores_[leaf] = leaning_ * time - 1;
+  }
+  leaning_ = -leaning_;
+  circuit.evaluate(scores_);
+  work_ += 2 * (circuit.wires.size() + circuit.kinds.size());
+}
+
 /// If these weights refute the leaves at hand, learns a lemma from them.
 bool Search::try_certificate(std::span<const Weight> weights) {
   if (weights.empty() || !arithmetic_.refutes(weights, box_)) return false;
@@ -150,6 +223,7 @@ bool Search::try_certificate(std::span<const Weight> weights) {
     if (!problem_->branches.is_forced(weight.leaf)) lemma.core.push_back(weight.leaf);
   }
   branches_.forbid(lemma.core);
+  has_spread_ = spread(lemma);
   if (lemma.core.size() > 1) ++setbacks_;
   work_ += 200 + 100 * lemma.core.size();
   if (new_lemmas_.size() * (weights.size() + 8) < cache_entries)
@@ -207,6 +281,9 @@ Search::Step Search::examine(const Vector& response) {
     if (threshold.is_bound() && !problem_->branches.is_forced(leaf)) bounds_.push_back(leaf);
     if (!threshold.of_inputs) on_outputs_.push_back(leaf);
   }
+  // A point is likeliest to miss a leaf that was chosen.
+  std::ranges::stable_partition(on_outputs_,
+                                [&](Gate leaf) { return !problem_->branches.is_forced(leaf); });
   box_ = problem_->box_of(bounds_);
   work_ += 100 + 4 * leaves_.size() + problem_->unknowns();
   if (meets_all(guide_, false)) {
@@ -235,7 +312,7 @@ Search::Step Search::examine(const Vector& response) {
   });
   const Index size = std::ssize(guess.certificate);
   push_front(certificates_, std::move(guess.certificate), most_certificates, size);
-  if (!branches_.exhausted()) steer_by(std::move(guess.point));
+  if (!branches_.exhausted()) has_spread_ ? lean() : steer_by(std::move(guess.point));
   return Step::refuted;
 }
 
@@ -319,21 +396,6 @@ Search::Outcome Search::run(const Vector& response, std::uint64_t budget) {
   }
   static_cast<void>(work_left());
   return outcome;
-}
-
-std::vector<Obligation> decisive(std::span<const Obligation> obligations,
-                                 const ResponseLayout& layout, Index cap) {
-  std::vector<Obligation> kept;
-  for (const Obligation& obligation : obligations) {
-    std::vector<Interval> times;
-    for (const auto& [first, last] : obligation.times) {
-      if (first <= cap) times.push_back({first, std::min(last, cap)});
-    }
-    if (times.empty()) continue;
-    if (layout.states == 0) times = {{times.back().last, times.back().last}};
-    kept.push_back({obligation.node, std::move(times)});
-  }
-  return kept;
 }
 
 }  // namespace ltlpc::compiler::logic

@@ -58,6 +58,8 @@ class Search {
   Step examine_exactly(const Vector& response, std::span<const Gate> leaves);
   [[nodiscard]] bool meets_all(const Vector& point, bool outputs_only);
   void shorten(Lemma& lemma);
+  bool spread(const Lemma& lemma);
+  void lean();
   bool try_certificate(std::span<const Weight> weights);
   bool recall_certificate();
   bool move_certificate(const std::vector<Weight>& certificate);
@@ -84,6 +86,9 @@ class Search {
   std::vector<double> scores_;
   /// The lemmas that did not rule out a leaf outright.
   int setbacks_ = 0;
+  /// The last lemma served at other times too; and which end of time is to be tried next.
+  bool has_spread_ = false;
+  double leaning_ = 1;
   /// The work at which the search became hard.
   std::uint64_t hard_from_ = 0;
   std::uint64_t budget_ = 0;
@@ -99,10 +104,5 @@ class Search {
   Vector met_;
   std::vector<Weight> moved_;
 };
-
-/// The obligations cut off after time `cap`, less the times that others imply: from rest, a
-/// counterexample can be put off by a sample at rest, so only the last time counts.
-[[nodiscard]] std::vector<Obligation> decisive(std::span<const Obligation> obligations,
-                                               const ResponseLayout& layout, Index cap = forever);
 
 }  // namespace ltlpc::compiler::logic

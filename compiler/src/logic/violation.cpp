@@ -36,7 +36,7 @@ class Polisher {
   }
 
   /// The leaves that make the circuit fail soonest at a point, of `known` and those that it meets
-  /// with room; and the assumptions up to then.
+  /// with room; and the restrictions up to then.
   std::vector<Gate> soonest(const Vector& point, std::span<const Gate> known,
                             std::uint64_t budget) {
     const Circuit& circuit = problem_.circuit;
@@ -64,7 +64,8 @@ class Polisher {
         for (const Gate input : inputs) needed[input] = true;
       }
     }
-    const double last = std::max(0.0, -values[circuit.failure]);
+    const double last =
+        std::max(static_cast<double>(problem_.query->premise_horizon), -values[circuit.failure]);
     std::vector<Gate> leaves;
     for (Gate leaf = 0; leaf < circuit.leaf_count(); ++leaf) {
       if (needed[leaf] || (!node_of(leaf) && -earliness(leaf) <= last)) leaves.push_back(leaf);
@@ -96,7 +97,7 @@ class Polisher {
   }
 
   [[nodiscard]] Index last_time(std::span<const Gate> leaves) const {
-    Index last = 0;
+    Index last = problem_.query->premise_horizon;
     for (const Gate leaf : leaves) last = std::max(last, problem_.circuit.leaves[leaf].time);
     return last;
   }
@@ -112,7 +113,7 @@ class Polisher {
     const Threshold& threshold = problem_.thresholds[leaf];
     if (threshold.is_bound()) {
       // Subtracting rest may have cost the limit its last digits.
-      const Input& input = problem_.spec.inputs[threshold.unknown % problem_.layout.inputs];
+      const Input& input = problem_.input_of(threshold.unknown);
       return arithmetic_.meets(leaf, point) &&
              (input.rest == 0 || arithmetic_.slack(leaf, point) > 0 ||
               is_short(input_value(input, point[threshold.unknown])));
@@ -126,7 +127,7 @@ class Polisher {
   }
 
   /// Puts the inputs that no leaf reads as near rest as their bounds let them be.
-  void rest_where_idle(Vector& point, std::span<const Gate> leaves, const Box& box) const {
+  void rest_where_idle(Vector& point, std::span<const Gate> leaves, const Box& box) {
     const std::vector<bool> read = arithmetic_.unknowns_read(leaves);
     for (Index unknown = 0; unknown < problem_.first_state(); ++unknown) {
       if (!read[unknown]) point[unknown] = std::clamp(0.0, box.lower[unknown], box.upper[unknown]);
@@ -146,14 +147,13 @@ class Polisher {
   }
 
   Rounding round(const Vector& point, std::span<const Gate> leaves, const Box& box, int digits) {
-    const Specification& spec = problem_.spec;
-    const Index inputs = problem_.layout.inputs;
-    Rounding result{Rows(last_time(leaves) + 1, inputs), point};
-    for (Index unknown = 0; unknown < result.inputs.size(); ++unknown) {
-      const Input& input = spec.inputs[unknown % inputs];
+    Rounding result{Rows(problem_.circuit.horizon + 1, problem_.layout.inputs), point};
+    for (Index unknown = 0; unknown < problem_.first_state(); ++unknown) {
+      const Input& input = problem_.input_of(unknown);
+      const auto& [column, times] = problem_.runs[unknown];
       const double value =
           round_input(input, point[unknown], box.lower[unknown], box.upper[unknown], digits);
-      result.inputs(unknown / inputs, unknown % inputs) = value;
+      result.inputs.col(column)(Eigen::seq(times.first, times.last)).setConstant(value);
       result.point[unknown] = value - input.rest;
     }
     for (const Gate leaf : leaves) {
@@ -180,18 +180,18 @@ Witness::Failure headline(const Property& property, const std::vector<Witness::F
   }
   return std::ranges::max(failures, {}, [&](const Witness::Failure& failure) {
     return std::tuple(bool{demanded[failure.node]}, failure.time,
-                      reads_output(property.nodes[failure.node].comparison));
+                      property.nodes[failure.node].comparison.reads_output());
   });
 }
 
 /// "0..3, 7", cut short if it is long.
-std::string time_list(const std::set<Index>& times) {
+std::string time_list(const std::set<Index>& times, const Clock& clock) {
   constexpr std::size_t most = 5;
   std::vector<std::string> parts;
   for (auto time = times.begin(); time != times.end() && parts.size() <= most; ++time) {
     const Index first = *time;
     while (times.contains(*time + 1)) ++time;
-    parts.push_back(*time == first ? fmt::to_string(first) : fmt::format("{}..{}", first, *time));
+    parts.push_back(clock(Interval{first, *time}));
   }
   if (parts.size() > most) parts.back() = "...";
   return fmt::to_string(fmt::join(parts, ", "));
@@ -213,30 +213,29 @@ std::string story(const Specification& spec, const Property& property, const Wit
     }
     const auto [begin, end, truth] = fact;
     parts.push_back(fmt::format("`{}` is {} at t = {}", spec.source.excerpt({begin, end}), truth,
-                                time_list(times)));
+                                time_list(times, property.clock)));
   }
   return fmt::format("Under the witness, {}.", fmt::join(parts, "; "));
 }
 
 }  // namespace
 
-std::optional<Search> earliest_violation(const Search& found, const Property& property,
-                                         const Vector& response, std::uint64_t budget) {
+std::optional<Search> earliest_violation(const Search& found, const Vector& response,
+                                         std::uint64_t budget) {
   constexpr std::uint64_t gate_cost = 1000;
   const Problem& whole = found.problem();
   // The earliest time of a failing obligation is in (low, high]. Early times are cheap to search,
   // so the step doubles before it halves.
   Index low = forever;
   Index high = 0;
-  for (const Obligation& obligation : property.choices) {
+  for (const Obligation& obligation : whole.query->obligations) {
     low = std::min(low, obligation.times.front().first - 1);
     high = std::max(high, obligation.times.back().last);
   }
   std::optional<Search> earliest;
   for (Index step = 1; low + 1 < high && budget > 0; step *= earliest ? 1 : 2) {
     const Index cap = low + std::min(step, (high - low) / 2);
-    Search search(std::make_shared<Problem>(whole.spec, property, whole.layout,
-                                            decisive(property.choices, whole.layout, cap)));
+    Search search(std::make_shared<Problem>(whole.spec, whole.layout, whole.query, cap));
     const Search::Outcome outcome = search.run(response, budget);
     budget -= std::min(budget, search.work() + gate_cost * search.problem().circuit.size());
     (outcome == Search::Outcome::found ? high : low) = cap;
@@ -256,18 +255,30 @@ Violation violation_of(const Search& found, const Property& property, const Vect
 
   Violation violation;
   Witness& witness = violation.witness;
-  witness.inputs = rounding.inputs.topRows(polisher.last_time(leaves) + 1);
+  const Index delay = problem.query->delay;
+  const Index padding = std::min(problem.query->padding, property.horizon);
+  const Index length = polisher.last_time(leaves) + 1;
+  witness.inputs.resize(delay + length + padding, problem.layout.inputs);
+  witness.inputs.topRows(delay).rowwise() = problem.spec.rest().transpose();
+  witness.inputs.middleRows(delay, length) = rounding.inputs.topRows(length);
+  witness.inputs.bottomRows(padding).rowwise() = rounding.inputs.row(length - 1);
+  witness.clock = property.clock;
   witness.initial_state = rounding.point.tail(problem.layout.states);
   for (const Gate leaf : leaves) {
     if (const auto node = polisher.node_of(leaf)) {
-      witness.failures.push_back({*node, problem.circuit.leaves[leaf].time});
+      witness.failures.push_back({*node, problem.circuit.leaves[leaf].time + delay});
     }
   }
   const Witness::Failure named = headline(property, witness.failures);
-  witness.time = named.time;
+  // What fails at the end of a window that was cut fails at the end of the whole one.
+  witness.time = named.time + (named.time == delay + length - 1 ? padding : 0);
   witness.comparison = comparison_text(problem.spec, property.nodes[named.node]);
   if (witness.failures.size() > 1)
     violation.notes.push_back(story(problem.spec, property, witness));
+  if (padding > 0) {
+    violation.notes.push_back(fmt::format("The plant settles, and nothing changes up to t = {}.",
+                                          property.clock(witness.inputs.rows() - 1)));
+  }
   if (rounding.narrow > 0) {
     violation.notes.emplace_back(
         "This violation needs a signal exactly at a limit. It was decided exactly, but a "

@@ -11,9 +11,7 @@ namespace ltlpc::compiler::logic {
 
 /// Given a search that has found a counterexample, one that has found the earliest that it could
 /// within the budget; absent if that is no earlier.
-[[nodiscard]] std::optional<Search> earliest_violation(const Search& found,
-                                                       const Property& property,
-                                                       const Vector& response,
+[[nodiscard]] std::optional<Search> earliest_violation(const Search& found, const Vector& response,
                                                        std::uint64_t budget);
 
 struct Violation {

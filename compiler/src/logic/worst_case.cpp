@@ -10,11 +10,13 @@ namespace {
 
 /// From rest, the bound stands for every earlier time of its comparison too. This finds the first
 /// of them at which the older inputs, left out, would change neither the margin's first 9 digits
-/// nor its sign.
-Index earliest_time(const Property& property, const solver::Tightest& worst, const Vector& gains) {
+/// nor its sign. The last bound of a response that was cut also stands for every later time.
+Index earliest_time(const Property& property, const solver::Tightest& worst, const Vector& gains,
+                    bool from_rest) {
   const double spare = 1e-9 * std::min(std::abs(worst.slack), gains.sum());
   Index time = gains.size() - 1;
-  for (double lost = gains[time]; time > 0 && lost <= spare; lost += gains[time]) --time;
+  for (double lost = gains[time]; from_rest && time > 0 && lost <= spare; lost += gains[time])
+    --time;
   const auto& times =
       std::ranges::find(property.convex, worst.bound->label, &Obligation::node)->times;
   return std::max(time, std::ranges::lower_bound(times, time, {}, &Interval::last)->first);
@@ -54,11 +56,12 @@ Witness worst_case(const Specification& spec, const Property& property,
     gains[step] = set.step_set.support(weights.row(step));
 
   Witness witness;
-  witness.time = states == 0 ? earliest_time(property, worst, gains) : bound.length - 1;
+  witness.time = earliest_time(property, worst, gains, states == 0);
+  witness.clock = property.clock;
   witness.comparison = comparison_text(spec, property.nodes[bound.label]);
   witness.failures = {{bound.label, witness.time}};
   witness.inputs = spec.rest().transpose().replicate(witness.time + 1, 1);
-  for (Index step = 0; step <= witness.time; ++step) {
+  for (Index step = 0; step <= witness.time && step < bound.length; ++step) {
     if (gains[step] <= 0) continue;
     witness.inputs.row(witness.time - step) =
         admissible(spec, set.step_set.farthest(weights.row(step)));

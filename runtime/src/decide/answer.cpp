@@ -27,7 +27,7 @@ std::vector<Finding> findings_on(const compiler::Specification& spec,
   for (Index o = 0; o < std::ssize(spec.outputs); ++o) {
     sees_response = sees_response || depends_on_response(property, o);
   }
-  if (sees_response) findings = range_findings(spec, plant.summary);
+  if (sees_response) findings = range_findings(spec, {&property, 1}, plant.summary);
   for (const Finding& finding : plant.findings) {
     if (finding.status == Status::misfit || !finding.output ||
         depends_on_response(property, *finding.output)) {
@@ -94,13 +94,15 @@ Assessment answer(const compiler::Specification& spec, const compiler::Property&
   std::optional<solver::Draw> violator;
   if (plant.is_learned()) {
     numbers = drawn_numbers(spec, property, plant, options, result.sampling);
-  } else if (property.is_convex()) {
-    numbers = convex_numbers({spec, property, plant}, options);
+  } else if (const Question question{spec, property, plant};
+             auto integrated = convex_numbers(question, options)) {
+    numbers = std::move(*integrated);
   } else {
-    SampledMass sampled = sampled_mass({spec, property, plant}, options);
+    SampledMass sampled = sampled_mass(question, options);
     numbers.mass = sampled.mass;
     violator = std::move(sampled.violator);
     result.sampling = std::move(sampled.sampling);
+    if (property.is_convex()) add_drawn_margins(question, options.execution, numbers);
   }
   if (!property.is_convex() &&
       examine_premises({spec, property, plant}, options, result.sampling)) {

@@ -144,7 +144,7 @@ void search(Hunt& hunt, const Question& question, const std::optional<solver::Dr
   if (hunt.consider(centre)) return;
   if (violator && hunt.consider(plant_of(*violator, 1))) hunt.descend(plant_of(*violator, 1));
   const std::vector<solver::Draw> pool = solver::draw(question.responses, seed, 0, draws);
-  if (!question.property.convex.empty()) {
+  if (!question.property.convex.empty() || question.property.is_convex()) {
     hunt.descend(centre);
     for (int i = 0; i < starts; ++i) hunt.descend(plant_of(pool[i], 1));
   }

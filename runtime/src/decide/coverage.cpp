@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ltlpc/compiler/margins.hpp"
+
 namespace ltlpc::runtime {
 namespace {
 
@@ -31,20 +33,21 @@ double swing_beyond(const compiler::Specification& spec, const OutputSummary& ou
 bool depends_on_response(const compiler::Property& property, Index output) {
   return std::ranges::any_of(property.nodes, [&](const compiler::Node& node) {
     return std::ranges::any_of(node.comparison.terms, [&](const compiler::Term& term) {
-      return term.kind == compiler::Term::Kind::swing && term.signal == output;
+      using enum compiler::Term::Kind;
+      return (term.kind == swing || term.kind == final) && term.signal == output;
     });
   });
 }
 
-std::vector<Finding> range_findings(const compiler::Specification& spec, const Summary& summary) {
+std::vector<Finding> range_findings(const compiler::Specification& spec,
+                                    std::span<const compiler::Property> properties,
+                                    const Summary& summary) {
+  const compiler::InputReach reach = compiler::input_reach(spec, properties);
   std::vector<Finding> findings;
   for (Index i = 0; i < std::ssize(summary.inputs); ++i) {
-    const compiler::Input& input = spec.inputs[i];
     const TestedRange& tested = summary.inputs[i];
-    // The assumptions may leave less than the declared range.
-    const Vector axis = Vector::Unit(std::ssize(spec.inputs), i);
-    const double lower = input.rest - spec.input_set.support(-axis);
-    const double upper = input.rest + spec.input_set.support(axis);
+    const double lower = reach.lower[i];
+    const double upper = reach.upper[i];
     const double beyond = std::max({0.0, tested.lower - lower, upper - tested.upper});
     const bool covered = beyond <= untested_share * (upper - lower);
     // The share for rounding lets a range reach exactly one width beyond.

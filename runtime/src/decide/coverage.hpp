@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "ltlpc/runtime/identified.hpp"
@@ -7,8 +8,10 @@
 /// Whether the records reach as far as the specification asks.
 namespace ltlpc::runtime {
 
-/// For each input, how far its range passes the tested one. None without records.
+/// For each input, how far the range that these properties reach passes the tested one. None
+/// without records.
 [[nodiscard]] std::vector<Finding> range_findings(const compiler::Specification& spec,
+                                                  std::span<const compiler::Property> properties,
                                                   const Summary& summary);
 
 /// Whether much of an output's swing builds up later than the property looks.

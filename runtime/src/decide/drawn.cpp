@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "decide/drawn_slack.hpp"
 #include "ltlpc/compiler/decider.hpp"
+#include "ltlpc/compiler/margins.hpp"
 #include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
@@ -55,22 +57,72 @@ std::array<double, 3> quantiles_of(const Vector& low, const Vector& high) {
 struct AllSlacks : Slacks {
   Eigen::ArrayXd holds;
   Eigen::ArrayXd fails;
+  /// The comparisons, in the property's nodes.
+  std::vector<std::size_t> nodes;
 };
 
-AllSlacks all_slacks(const compiler::Specification& spec, const compiler::Property& property,
-                     const Identified& plant, const solver::Execution& execution) {
-  const ConjunctSlacks slacks_of(spec, property);
-  const Index count = plant_count(plant);
-  const Index comparisons = std::ssize(property.convex);
+/// The slacks of a convex property with a premise or `final`, from each draw's response.
+class ScenarioSlacks {
+ public:
+  ScenarioSlacks(const compiler::Specification& spec, const compiler::Property& property,
+                 const Identified& plant)
+      : spec_(spec), property_(property), followed_(spec, property, plant) {
+    for (const compiler::ResponseLayout& layout : followed_.layouts)
+      margins_.emplace_back(spec, property, layout);
+  }
+
+  [[nodiscard]] const std::vector<std::size_t>& nodes() const { return margins_.front().nodes(); }
+
+  /// The steps that the first plant takes.
+  [[nodiscard]] std::uint64_t cost(const DrawnPlant& first) const {
+    const Matrix responses = first.responses(followed_.layouts.front());
+    return 1 + responses.cols() * margins_.front().summary(responses.col(0)).work;
+  }
+
+  [[nodiscard]] Slacks operator()(const DrawnPlant& plant, Index number) const {
+    const compiler::ResponseLayout& layout = followed_.layouts[followed_.of_plant[number]];
+    const compiler::Margins& margins = margins_[followed_.of_plant[number]];
+    const Matrix responses = plant.responses(layout);
+    const Matrix unknown = Matrix::Constant(std::ssize(nodes()), responses.cols(), learned::never);
+    Slacks slacks{unknown, unknown, unknown};
+    for (const std::vector<DrawnPlant::Face>& faces : plant.runs(spec_, property_)) {
+      for (Index draw = 0; draw < responses.cols(); ++draw) {
+        Vector high = -unknown.col(0);
+        for (const DrawnPlant::Face& face : faces) {
+          const Vector own = margins(on_face(responses.col(draw), layout, face));
+          slacks.low.col(draw) = slacks.low.col(draw).cwiseMin(own);
+          high = high.cwiseMax(own);
+        }
+        slacks.high.col(draw) = slacks.high.col(draw).cwiseMin(high);
+      }
+    }
+    if (followed_.is_cut[number]) slacks.low = -unknown;
+    return slacks;
+  }
+
+ private:
+  const compiler::Specification& spec_;
+  const compiler::Property& property_;
+  DrawnLayouts followed_;
+  std::vector<compiler::Margins> margins_;
+};
+
+/// For the first `count` plants; slacks_of(drawn plant, its number) has a row for each node.
+AllSlacks all_slacks(const compiler::Property& property, const Identified& plant, Index count,
+                     const std::vector<std::size_t>& nodes,
+                     const std::function<Slacks(const DrawnPlant&, Index)>& slacks_of,
+                     const solver::Execution& execution) {
+  const Index comparisons = std::ssize(nodes);
   const Index rows = comparisons > most_margins ? 1 : comparisons;
   AllSlacks all{{Matrix(rows, count * draws_a_plant), Matrix(rows, count * draws_a_plant),
                  Matrix(1, count * draws_a_plant)},
                 Eigen::ArrayXd(count),
-                Eigen::ArrayXd(count)};
+                Eigen::ArrayXd(count),
+                nodes};
   // The least slack that each comparison allows.
   Eigen::ArrayXd least(comparisons);
   for (Index k = 0; k < comparisons; ++k) {
-    const bool strict = property.nodes[property.convex[k].node].comparison.strict;
+    const bool strict = property.nodes[nodes[k]].comparison.strict;
     least[k] = strict ? std::numeric_limits<double>::min() : 0;
   }
   const auto share_met = [&](const Matrix& slacks) {
@@ -78,7 +130,7 @@ AllSlacks all_slacks(const compiler::Specification& spec, const compiler::Proper
   };
   execution.for_each(batches, [&](std::size_t batch) {
     for (auto k = static_cast<Index>(batch); k < count; k += batches) {
-      const Slacks own = slacks_of({plant, k, draws_a_plant, execution.seed});
+      const Slacks own = slacks_of({plant, k, draws_a_plant, execution.seed}, k);
       all.holds[k] = share_met(own.low);
       all.fails[k] = 1 - share_met(own.high);
       const auto put = [&](Matrix& whole, const Matrix& part) {
@@ -93,15 +145,38 @@ AllSlacks all_slacks(const compiler::Specification& spec, const compiler::Proper
   return all;
 }
 
+/// Where each draw needs a linear program, only as many plants as the budget allows.
+AllSlacks all_slacks(const compiler::Specification& spec, const compiler::Property& property,
+                     const Identified& plant, const solver::Execution& execution,
+                     std::uint64_t budget) {
+  if (property.is_plain()) {
+    std::vector<std::size_t> nodes;
+    for (const compiler::Obligation& conjunct : property.convex) nodes.push_back(conjunct.node);
+    const ConjunctSlacks slacks_of(spec, property);
+    return all_slacks(
+        property, plant, plant_count(plant), nodes,
+        [&](const DrawnPlant& drawn, Index) { return slacks_of(drawn); }, execution);
+  }
+  const ScenarioSlacks slacks_of(spec, property, plant);
+  const auto rounds = static_cast<Index>(budget / batches /
+                                         slacks_of.cost({plant, 0, draws_a_plant, execution.seed}));
+  return all_slacks(property, plant,
+                    std::min(plant_count(plant), batches * std::max<Index>(rounds, 1)),
+                    slacks_of.nodes(), std::cref(slacks_of), execution);
+}
+
 Numbers convex_by_draws(const compiler::Specification& spec, const compiler::Property& property,
-                        const Identified& plant, const VerifyOptions& options) {
-  if (property.convex.empty()) return {{.inside = 1}};
-  const AllSlacks all = all_slacks(spec, property, plant, options.execution);
+                        const Identified& plant, const VerifyOptions& options, Sampling& sampling) {
+  if (property.parts().empty()) return {{.inside = 1}};
+  const AllSlacks all = all_slacks(spec, property, plant, options.execution, options.budget / 4);
   Numbers numbers{mass_of(plant, all.holds, all.fails, options.confidence),
                   quantiles_of(all.low.colwise().minCoeff(), all.high.colwise().minCoeff())};
-  for (Index k = 0; k < all.low.rows() && all.low.rows() == std::ssize(property.convex); ++k) {
-    numbers.margins.push_back(
-        {property.convex[k].node, quantiles_of(all.low.row(k), all.high.row(k))});
+  for (Index k = 0; k < all.low.rows() && all.low.rows() == std::ssize(all.nodes); ++k) {
+    numbers.margins.push_back({all.nodes[k], quantiles_of(all.low.row(k), all.high.row(k))});
+  }
+  if (all.holds.size() < plant_count(plant)) {
+    sampling = {.plants = all.holds.size(), .cut_short = true};
+    numbers.mass.converged = false;
   }
   const double scale = quantile_of(all.scale.row(0), 1 - options.confidence);
   if (scale < learned::never) numbers.input_scale = scale;
@@ -126,24 +201,33 @@ Verdict verdict_over_runs(const std::vector<std::vector<DrawnPlant::Face>>& runs
 Numbers searched_by_draws(const compiler::Specification& spec, const compiler::Property& property,
                           const Identified& plant, const VerifyOptions& options,
                           Sampling& sampling) {
-  const compiler::ResponseLayout layout = plant.layout(spec, property);
+  const DrawnLayouts followed(spec, property, plant);
   const Index count = plant_count(plant);
-  const compiler::Decider blank(spec, property, layout);
-  // Each batch has a decider of its own, so nothing depends on which thread runs which.
+  std::vector<compiler::Decider> blanks;
+  for (const compiler::ResponseLayout& layout : followed.layouts)
+    blanks.emplace_back(spec, property, layout);
+  // Each batch has deciders of its own, so nothing depends on which thread runs which.
   std::vector<std::vector<Verdict>> verdicts(batches);
   std::vector<std::string> obstacles(batches);
   options.execution.for_each(batches, [&](std::size_t batch) {
-    compiler::Decider decider = blank;
+    std::vector<compiler::Decider> deciders = blanks;
+    std::uint64_t work = 0;
     for (auto k = static_cast<Index>(batch); k < count; k += batches) {
-      if (k >= batches && decider.work() >= options.budget / batches) break;
+      if (k >= batches && work >= options.budget / batches) break;
       const DrawnPlant drawn(plant, k, 1, options.execution.seed);
-      const Vector response = drawn.response(layout, 0);
+      const compiler::ResponseLayout& layout = followed.layouts[followed.of_plant[k]];
+      compiler::Decider& decider = deciders[followed.of_plant[k]];
+      const Vector response = drawn.responses(layout);
+      work -= decider.work();
       verdicts[batch].push_back(
           verdict_over_runs(drawn.runs(spec, property), [&](const DrawnPlant::Face& face) {
             return decider.verdict(on_face(response, layout, face), options.budget / 40);
           }));
+      work += decider.work();
+      if (followed.is_cut[k] && verdicts[batch].back() == Verdict::holds)
+        verdicts[batch].back() = Verdict::undecided;
+      if (!decider.obstacle().empty()) obstacles[batch] = decider.obstacle();
     }
-    obstacles[batch] = decider.obstacle();
   });
   const auto size_of = [](const std::vector<Verdict>& own) { return std::ssize(own); };
   sampling.plants = batches * size_of(std::ranges::min(verdicts, {}, size_of));
@@ -166,12 +250,14 @@ Numbers searched_by_draws(const compiler::Specification& spec, const compiler::P
 
 Vector drawn_margins(const compiler::Specification& spec, const compiler::Property& property,
                      const Identified& plant, const solver::Execution& execution) {
-  return all_slacks(spec, property, plant, execution).low.colwise().minCoeff();
+  return all_slacks(spec, property, plant, execution, compiler::default_budget / 10)
+      .low.colwise()
+      .minCoeff();
 }
 
 Numbers drawn_numbers(const compiler::Specification& spec, const compiler::Property& property,
                       const Identified& plant, const VerifyOptions& options, Sampling& sampling) {
-  return property.is_convex() ? convex_by_draws(spec, property, plant, options)
+  return property.is_convex() ? convex_by_draws(spec, property, plant, options, sampling)
                               : searched_by_draws(spec, property, plant, options, sampling);
 }
 

@@ -1,11 +1,14 @@
 #include "decide/drawn_plant.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <boost/random/linear_congruential.hpp>
 #include <boost/random/normal_distribution.hpp>
 #include <cmath>
+#include <map>
 
 #include "decide/coverage.hpp"
+#include "ltlpc/compiler/lowering.hpp"
 #include "ltlpc/solver/sampling.hpp"
 
 namespace ltlpc::runtime {
@@ -15,6 +18,11 @@ using Gains = std::array<double, 2>;
 
 /// With more curved outputs than this, all take their least gain together, or all their greatest.
 constexpr std::size_t most_curved = 3;
+/// A plant has settled when this much is left of its response. One that needs more lags than the
+/// longest layout is followed only for a while, to see whether it fails by then.
+constexpr double settled_share = 1e-6;
+constexpr Index longest_layout = 1 << 17;
+constexpr Index cut_layout = 1 << 12;
 
 /// The least and the greatest of curve(v) / v between two points; or of its slope, for changes.
 Gains gains_of(const learned::Curve& curve, double from, double to, bool changes) {
@@ -92,13 +100,45 @@ std::vector<std::vector<DrawnPlant::Face>> DrawnPlant::runs(
   return result;
 }
 
-Vector DrawnPlant::response(const compiler::ResponseLayout& layout, Index draw) const {
-  Vector result(layout.size());
+Matrix DrawnPlant::responses(const compiler::ResponseLayout& layout) const {
+  Matrix result(layout.size(), parameters.front().cols());
   for (Index o = 0; o < layout.outputs; ++o) {
-    result.segment(o * layout.per_output(), layout.per_output()) =
-        outputs[o]->response(layout)(parameters[o].col(draw));
+    const solver::AffineMap map = outputs[o]->response(layout);
+    for (Index draw = 0; draw < result.cols(); ++draw) {
+      result.col(draw).segment(o * layout.per_output(), layout.per_output()) =
+          map(parameters[o].col(draw));
+    }
+    if (layout.gains && !std::ranges::all_of(outputs[o]->branches, &learned::Branch::settles)) {
+      result.middleRows(layout.gain(o, 0), layout.inputs).setConstant(NAN);
+    }
   }
   return result;
+}
+
+DrawnLayouts::DrawnLayouts(const compiler::Specification& spec, const compiler::Property& property,
+                           const Identified& posterior) {
+  std::vector<const Identified::Block*> seen;
+  for (Index o = 0; o < std::ssize(posterior.blocks); ++o) {
+    if (depends_on_response(property, o)) seen.push_back(&posterior.blocks[o]);
+  }
+  const bool ends_in_reach = !property.is_endless() && property.horizon < longest_layout;
+  std::map<Index, std::size_t> places;
+  for (std::size_t k = 0; k < posterior.blocks.front().members.size(); ++k) {
+    Index settling = 1;
+    for (const Identified::Block* block : seen) {
+      settling =
+          std::max(settling, block->members[k].settling(settled_share).value_or(compiler::forever));
+    }
+    const bool in_reach = settling <= longest_layout;
+    is_cut.push_back(!in_reach && !ends_in_reach);
+    Index length = is_cut.back() ? cut_layout
+                                 : static_cast<Index>(std::bit_ceil<std::uint64_t>(
+                                       std::clamp<Index>(settling, 64, longest_layout)));
+    if (!property.is_endless()) length = std::min(length, property.horizon + 1);
+    const auto [place, is_new] = places.try_emplace(length, layouts.size());
+    if (is_new) layouts.push_back(compiler::response_layout(spec, property, length));
+    of_plant.push_back(place->second);
+  }
 }
 
 Vector on_face(Vector response, const compiler::ResponseLayout& layout,

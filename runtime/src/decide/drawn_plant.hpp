@@ -26,8 +26,21 @@ struct DrawnPlant {
   /// property has to hold in every run, and is in doubt in one if its faces differ on it.
   [[nodiscard]] std::vector<std::vector<Face>> runs(const compiler::Specification& spec,
                                                     const compiler::Property& property) const;
-  /// One draw's response, with straight curves and gains of 1.
-  [[nodiscard]] Vector response(const compiler::ResponseLayout& layout, Index draw) const;
+  /// Each draw's response in a column, with straight curves and gains of 1.
+  [[nodiscard]] Matrix responses(const compiler::ResponseLayout& layout) const;
+};
+
+/// How far each plant of a learned posterior is followed for a property: to its horizon, or until
+/// the plant has settled. Plants share a few layouts.
+struct DrawnLayouts {
+  DrawnLayouts(const compiler::Specification& spec, const compiler::Property& property,
+               const Identified& posterior);
+
+  std::vector<compiler::ResponseLayout> layouts;
+  /// For each plant, its layout; and whether that ends before both, so that it cannot show a
+  /// `holds`.
+  std::vector<std::size_t> of_plant;
+  std::vector<bool> is_cut;
 };
 
 /// The same response on a face.

@@ -1,6 +1,7 @@
 #include "decide/history.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ltlpc/runtime/summary.hpp"
 #include "ltlpc/solver/sampling.hpp"
@@ -81,6 +82,48 @@ std::vector<std::int32_t> admissible_ages(const compiler::Specification& spec,
     ages[t] = age = admissible(t) ? std::min(age, since_rest - 1) + 1 : 0;
   }
   return ages;
+}
+
+std::vector<Enactment> enactments(const compiler::Specification& spec, const Record& record,
+                                  const compiler::Scenario& scenario, Index first, Index end,
+                                  Index longest) {
+  const auto meets = [&](Index begin, Index row) {
+    return std::ranges::all_of(scenario.premise, [&](const compiler::Restriction& restriction) {
+      if (!restriction.binds(row - begin)) return true;
+      double excess = -restriction.comparison.limit;
+      for (const auto& [kind, signal, lag, coefficient] : restriction.comparison.terms) {
+        const compiler::Input& input = spec.inputs[signal];
+        if (row - lag >= begin)
+          excess += coefficient * (record.inputs(row - lag, signal) - input.rest);
+        excess += (restriction.comparison.strict ? 1 : -1) * input_rounding *
+                  std::abs(coefficient) * (input.upper - input.lower);
+      }
+      return excess <= 0;
+    });
+  };
+  const Eigen::RowVectorXd rest = spec.rest();
+  const auto rests = [&](Index row) { return record.inputs.row(row) == rest; };
+  std::vector<Enactment> found;
+  for (Index known = first, begin = first; begin < end;) {
+    Index stop = begin;
+    while (stop < std::min(end, begin + longest) && meets(begin, stop)) ++stop;
+    if (stop > begin) found.push_back({known, begin, stop});
+    // The next begins where this one ends; or sooner, where the inputs leave rest.
+    Index next = begin;
+    while (next < end && rests(next)) ++next;
+    if (next == begin) {
+      next = std::max(stop, begin + 1);
+      for (known = next; known > begin && rests(known - 1);) --known;
+    }
+    begin = next;
+  }
+  return found;
+}
+
+std::array<double, 2> gain_range(const Identified& plant, Index output, Index input) {
+  const auto [low, middle, high] = plant.summary.outputs[output].paths[input].gain.value_or(
+      std::array<double, 3>{NAN, NAN, NAN});
+  return {middle + widening * (low - middle), middle + widening * (high - middle)};
 }
 
 Vector memory(const Identified& plant, Index output, double rest, Recall recall) {

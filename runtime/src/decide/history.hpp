@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <vector>
@@ -15,6 +16,22 @@ inline constexpr std::int32_t since_rest = std::numeric_limits<std::int32_t>::ma
 /// For each row, how many rows up to it have known and admissible inputs.
 [[nodiscard]] std::vector<std::int32_t> admissible_ages(const compiler::Specification& spec,
                                                         const Record& record);
+
+/// The inputs are at rest from row `known`, and meet a premise from `begin` to before `end`.
+struct Enactment {
+  Index known = 0;
+  Index begin = 0;
+  Index end = 0;
+};
+
+/// Runs of at most `longest` rows, from `first` to before `end`, that enact a scenario.
+[[nodiscard]] std::vector<Enactment> enactments(const compiler::Specification& spec,
+                                                const Record& record,
+                                                const compiler::Scenario& scenario, Index first,
+                                                Index end, Index longest);
+
+/// The ends between which a steady-state gain surely lies; NaN if the plant does not settle.
+[[nodiscard]] std::array<double, 2> gain_range(const Identified& plant, Index output, Index input);
 
 /// Which response counts as the plant's memory.
 enum class Recall {

@@ -53,14 +53,22 @@ Flags Monitor::temporal_fails(const Node& node) {
   // An until is an eventually, and a release an always, whose window the first child cuts short.
   const bool binary = node.kind == Node::Kind::until || node.kind == Node::Kind::release;
   const bool needs_all = node.kind == Node::Kind::eventually || node.kind == Node::Kind::until;
-  const NextRow second(fails(node.children.back()), !needs_all);
-  const NextRow first(fails(node.children.front()), needs_all);
-  return Flags::NullaryExpr(rows_, [&](Index t) {
-    const Index from = t + node.window.first;
-    if (from < (binary ? t : 0)) return false;
-    const Index end = std::min(node.window.last, forever - rows_) + t;
-    const Index to = binary ? std::min(end, first(t)) : end;
-    return needs_all == (second(from) > to);
+  // The past is the future of the reversed trace, beyond which nothing is known to fail.
+  const bool past = node.window.first < 0;
+  const auto in_order = [&](std::size_t child) {
+    if (!past) return fails(child);
+    Flags reversed = Flags::Constant(rows_ + 1, false);
+    reversed.head(rows_) = fails(child).reverse();
+    return reversed;
+  };
+  const NextRow second(in_order(node.children.back()), !needs_all);
+  const NextRow first(in_order(node.children.front()), needs_all);
+  const Index near = past ? -node.window.last : node.window.first;
+  const Index far = past ? -node.window.first : std::min(node.window.last, forever - rows_);
+  return Flags::NullaryExpr(rows_, [&](Index row) {
+    const Index t = past ? rows_ - 1 - row : row;
+    const Index to = binary ? std::min(t + far, first(t)) : t + far;
+    return needs_all == (second(t + near) > to);
   });
 }
 
@@ -94,7 +102,8 @@ std::map<std::size_t, Flags> Monitor::decisive_rows(std::size_t root, Flags aske
       // No one row breaks these, so they count only where they fail as a whole.
       const Flags broken = rows && fails(entry.key());
       pass(node.children.back(), reached(broken, first, last));
-      if (node.children.size() > 1) pass(node.children.front(), reached(broken, 0, last));
+      if (node.children.size() > 1)
+        pass(node.children.front(), reached(broken, node.asks(0).first, node.asks(0).last));
     }
   }
   return comparisons;

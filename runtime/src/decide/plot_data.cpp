@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "decide/convex.hpp"
 #include "decide/drawn.hpp"
 #include "ltlpc/compiler/lowering.hpp"
 #include "ltlpc/solver/sampling.hpp"
@@ -39,6 +40,10 @@ std::pair<std::optional<compiler::Witness>, std::size_t> worst_case(
     const compiler::Specification& spec, const compiler::Property& property,
     compiler::ResponseLayout layout, const Posterior& posterior) {
   const Vector mean = mean_response(posterior.responses(layout), layout.size());
+  if (!property.is_plain()) {
+    const auto witness = compiler::Margins(spec, property, layout).worst_case(mean);
+    return {witness, witness ? witness->failures.front().node : 0};
+  }
   const solver::SupportSet set = compiler::lower(spec, property, layout);
   const solver::Tightest worst = solver::tightest(set, mean);
   if (worst.bound == nullptr) return {};
@@ -57,7 +62,7 @@ std::pair<std::optional<compiler::Witness>, std::size_t> worst_case(
 
 /// A quantity over time, for one plant of the posterior.
 Vector trace(const compiler::Specification& spec, const Posterior& posterior,
-             const solver::Draw& draw, const Stress& stress) {
+             const solver::Draw& draw, const Rows& gains, const Stress& stress) {
   const Rows& inputs = stress.witness.inputs;
   const Vector rest = spec.rest();
   Rows outputs(inputs.rows(), std::ssize(spec.outputs));
@@ -74,12 +79,17 @@ Vector trace(const compiler::Specification& spec, const Posterior& posterior,
   Vector values = Vector::Constant(inputs.rows(), stress.quantity.shift);
   for (const auto& [kind, signal, lag, coefficient] : stress.quantity.terms) {
     const Index count = std::max<Index>(values.size() - lag, 0);
-    values.head(values.size() - count).setConstant(std::numeric_limits<double>::quiet_NaN());
+    if (kind == Term::Kind::swing && spec.initial_set.dimension() > 0)
+      values.head(values.size() - count).setConstant(std::numeric_limits<double>::quiet_NaN());
     auto reached = values.tail(count).array();
     if (kind == Term::Kind::input)
       reached += coefficient * (inputs.col(signal).head(count).array() - rest[signal]);
     if (kind == Term::Kind::swing)
       reached += coefficient * (outputs.col(signal).head(count).array() - offsets(0, signal));
+    if (kind == Term::Kind::final)
+      reached += coefficient * (inputs.topRows(count).rowwise() - rest.transpose())
+                                   .lazyProduct(gains.row(signal).transpose())
+                                   .array();
     if (kind == Term::Kind::offset) reached += coefficient * offsets(0, signal);
   }
   return values;
@@ -91,8 +101,10 @@ Vector sampled_margins(const compiler::Specification& spec, const compiler::Prop
                        const Posterior& posterior, const solver::Execution& execution) {
   if (posterior.is_learned()) return drawn_margins(spec, property, posterior, execution);
   const compiler::ResponseLayout layout = posterior.layout(spec, property);
-  const solver::SupportSet set = compiler::lower(spec, property, layout);
   const solver::Distribution responses = posterior.responses(layout);
+  if (!property.is_plain())
+    return drawn_slacks({spec, property, layout}, responses, execution).rowwise().minCoeff();
+  const solver::SupportSet set = compiler::lower(spec, property, layout);
   const Index parameters = posterior.blocks.front().members.front().parameters();
   const std::vector<solver::Draw> draws =
       solver::draw(responses, execution.seed, 0,
@@ -129,11 +141,16 @@ std::optional<Stress> stress(const compiler::Specification& spec,
   const Index length = result.witness.inputs.rows();
   const Index states = posterior.blocks.front().members.front().parameters();
   const Index count = affordable(512, length * layout.outputs * (states * states + 100));
-  const std::vector<solver::Draw> draws =
-      solver::draw(posterior.responses(layout), execution.seed, 0, count);
+  const compiler::ResponseLayout levels{layout.inputs, layout.outputs, 0, 0, false, layout.gains};
+  const solver::Distribution responses = posterior.responses(levels);
+  const std::vector<solver::Draw> draws = solver::draw(responses, execution.seed, 0, count);
   Rows traces(length, count);
   execution.for_each(draws.size(), [&](std::size_t i) {
-    traces.col(static_cast<Index>(i)) = trace(spec, posterior, draws[i], result);
+    const Rows gains = draws[i]
+                           .point(responses)
+                           .reshaped<Eigen::RowMajor>(levels.outputs, levels.per_output())
+                           .leftCols(levels.per_output() - 1);
+    traces.col(static_cast<Index>(i)) = trace(spec, posterior, draws[i], gains, result);
   });
   result.band.resize(length, 3);
   for (Index t = 0; t < length; ++t) {

@@ -18,16 +18,22 @@ double spare(const Assessment& assessment, std::size_t node) {
 void make_promises(const compiler::Specification& spec, const compiler::Property& property,
                    const Assessment* rival, Refuter& refuter, Assessment& assessment) {
   compiler::Property promised = property;
-  std::erase_if(promised.convex, [&](const compiler::Obligation& obligation) {
-    const double own = spare(assessment, obligation.node);
-    const double other = rival != nullptr ? spare(*rival, obligation.node) : own;
-    promised.nodes[obligation.node].comparison.limit -= std::min(own, other);
+  const auto drop = [&](const auto& is_dropped) {
+    std::erase_if(promised.convex, is_dropped);
+    for (compiler::Scenario& scenario : promised.scenarios)
+      std::erase_if(scenario.convex, is_dropped);
+  };
+  drop([&](const compiler::Obligation& duty) {
+    const double own = spare(assessment, duty.node);
+    const double other = rival != nullptr ? spare(*rival, duty.node) : own;
+    promised.nodes[duty.node].comparison.limit =
+        property.nodes[duty.node].comparison.limit - std::min(own, other);
     return !std::isfinite(own + other);
   });
   // A bound is promised only if verifying it would not end in a refutation.
   while (const std::optional<Refutation> broken = refuter(promised)) {
     if (!assessment.broken_promise) assessment.broken_promise = broken;
-    std::erase_if(promised.convex, [&](const auto& duty) { return duty.node == broken->node; });
+    drop([&](const compiler::Obligation& duty) { return duty.node == broken->node; });
   }
   for (compiler::Quantity& quantity : compiler::quantities(spec, promised)) {
     std::erase_if(quantity.limits, [](const auto& limit) { return limit.times.empty(); });

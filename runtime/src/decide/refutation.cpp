@@ -10,7 +10,8 @@
 // A plant at rest stays there until its input moves, so whatever breaks an obligation at one time
 // can be put off to its last time T. A row therefore speaks for the property if all that it shows
 // came from admissible inputs of the last T rows. What older or inadmissible inputs may still add
-// is taken off each reading first.
+// is taken off each reading first. A scenario is asked at its own times, wherever a record enacts
+// it.
 namespace ltlpc::runtime {
 namespace {
 
@@ -54,17 +55,6 @@ bool ignores_wandering(const Comparison& comparison) {
          });
 }
 
-/// How many rows before an obligation's time the formula may look.
-Index lookback(const Property& property) {
-  Index lag = 0;
-  Index windows = 0;
-  for (const compiler::Node& node : property.nodes) {
-    for (const Term& term : node.comparison.terms) lag = std::max(lag, term.lag);
-    windows += std::max<Index>(0, -node.window.first);
-  }
-  return lag + windows;
-}
-
 /// Whether rest is among the initial states. A hull of several axes is not searched for it.
 bool may_start_at_rest(const solver::Polytope& initial_set) {
   return std::ranges::all_of(initial_set.factors, [](const solver::Polytope::Factor& factor) {
@@ -87,7 +77,7 @@ class Refuter::Trace {
         record_(refuter.plant_.records->at(stretch.record)),
         memories_(refuter.memories_.at(recall)),
         rests_(refuter.rests_.row(rest)),
-        rows_(stretch.end - stretch.begin + lookback(property) + 1) {
+        rows_(stretch.end - stretch.begin + property.behind + 1) {
     for (Index o = 0; o < rests_.size(); ++o) {
       const Vector& levels = refuter.plant_.summary.outputs[o].levels;
       if (levels.size() > 0) rests_[o] += levels[static_cast<Index>(stretch.record)];
@@ -97,7 +87,11 @@ class Refuter::Trace {
   [[nodiscard]] std::optional<Refutation> refutation() const {
     Monitor monitor(property_, rows_, [&](std::size_t node) { return surely_fails(node); });
     Flags asked = Flags::Constant(rows_, false);
-    asked.head(stretch_.asked - stretch_.begin).setConstant(true);
+    asked.head(stretch_.asked - stretch_.begin).setConstant(!stretch_.timed);
+    for (const auto& [first, last] : stretch_.obligation->times) {
+      if (stretch_.timed && first < rows_)
+        asked(Eigen::seq(first, std::min(last, rows_ - 1))).setConstant(true);
+    }
     for (const auto& [node, decisive] : monitor.decisive_rows(stretch_.obligation->node, asked)) {
       const Comparison& comparison = property_.nodes[node].comparison;
       const double deviation = noise(comparison);
@@ -158,10 +152,19 @@ class Refuter::Trace {
     const Vector& memory = memories_[term.signal];
     if (memory.size() == 0) return;
     for (Index k = 0; k < count; ++k) {
-      const std::int32_t age = refuter_.ages_[stretch_.record][row + k];
+      Index age = refuter_.ages_[stretch_.record][row + k];
+      if (stretch_.start > 0) age = std::min(age, row + k - stretch_.start + 1);
       if (age == since_rest && stretch_.too_old == forever) continue;
       const auto unknown = std::min<Index>({age, stretch_.too_old - term.lag, memory.size() - 1});
       sum[early + k] -= std::abs(term.coefficient) * memory[unknown];
+    }
+  }
+
+  /// Adds the least that a term can be, as an input times a gain between two values.
+  void add_input(const Term& term, Index input, std::array<double, 2> gain, Vector& sum) const {
+    for (Index k = 0; k < rows_; ++k) {
+      const double value = term.coefficient * input_at(stretch_.begin + k - term.lag, input);
+      sum[k] += std::min(value * gain[0], value * gain[1]);
     }
   }
 
@@ -174,11 +177,10 @@ class Refuter::Trace {
       } else if (term.kind == Term::Kind::offset) {
         sum.array() += term.coefficient * rests_[term.signal];
       } else if (term.kind == Term::Kind::input) {
-        for (Index k = 0; k < rows_; ++k) {
-          sum[k] += term.coefficient * input_at(stretch_.begin + k - term.lag, term.signal);
-        }
+        add_input(term, term.signal, {1, 1}, sum);
       } else {
-        sum.setConstant(not_counted);
+        for (Index i = 0; i < record_.inputs.cols(); ++i)
+          add_input(term, i, gain_range(refuter_.plant_, term.signal, i), sum);
       }
     }
     return sum;
@@ -240,7 +242,7 @@ std::vector<Refuter::Stretch> Refuter::stretches(const Property& property) const
         found.push_back({r, start, begin, stop, &duty, std::min(stop, moved + last + 1), forever});
       }
     }
-    for (Index begin = start; begin < end && last >= lookback(property); begin += length) {
+    for (Index begin = start; begin < end && last >= property.behind; begin += length) {
       const Index stop = std::min(end, begin + length);
       found.push_back({r, start, begin, stop, &duty, stop, last == forever ? last : last + 1});
     }
@@ -252,6 +254,19 @@ std::vector<Refuter::Stretch> Refuter::stretches(const Property& property) const
       const Index end = gap < record.breaks.size() ? record.breaks[gap] : record.rows();
       for (const compiler::Obligation& duty : property.convex) add(r, start, end, duty);
       for (const compiler::Obligation& duty : property.choices) add(r, start, end, duty);
+      for (const compiler::Scenario& scenario : property.scenarios) {
+        if (!from_rest) break;
+        const Index longest = property.is_endless() ? most : std::min(most, property.horizon + 1);
+        for (const auto& [known, begin, stop] :
+             enactments(spec_, record, scenario, start, end, longest)) {
+          for (const auto* duties : {&scenario.convex, &scenario.choices}) {
+            for (const compiler::Obligation& duty : *duties) {
+              if (duty.times.front().first < stop - begin)
+                found.push_back({r, known, begin, stop, &duty, stop, forever, true});
+            }
+          }
+        }
+      }
     }
   }
   return found;

@@ -22,7 +22,7 @@ class Refuter {
   [[nodiscard]] std::optional<Refutation> operator()(const compiler::Property& property);
 
  private:
-  /// Rows begin..end-1 of a record, with no gap in time since row `start`.
+  /// Rows begin..end-1 of a record, whose inputs count from row `start` on.
   struct Stretch {
     std::size_t record = 0;
     Index start = 0;
@@ -33,6 +33,8 @@ class Refuter {
     Index asked = 0;
     /// Inputs this many rows old came before the property's time 0.
     Index too_old = 0;
+    /// It is asked only at its own times, counted from `begin`.
+    bool timed = false;
   };
   class Trace;
 

@@ -118,7 +118,7 @@ Design design_or_score(const compiler::Specification& spec, std::span<const Reco
                        const DesignOptions& options, const InputLimits& limits, Rows given) {
   const solver::Execution& execution = options.verify.execution;
   VerifyOptions assessing = options.verify;
-  if (!assessing.error && std::ranges::all_of(spec.properties, &compiler::Property::is_convex)) {
+  if (!assessing.error && std::ranges::all_of(spec.properties, &compiler::Property::is_plain)) {
     assessing.error = error_of_now;
   }
   const Knowledge knowledge = learn(spec, records, assessing);
@@ -165,6 +165,7 @@ void DesignOptions::validate(const compiler::Specification& spec) const {
 
 Design design(const compiler::Specification& spec, std::span<const Record> records,
               const DesignOptions& options) {
+  if (spec.needs_period()) return design(timed(spec, records), records, options);
   options.validate(spec);
   Design result = design_or_score(spec, records, options, InputLimits(spec, options), {});
   if (const auto& multisine = options.multisine;
@@ -177,6 +178,8 @@ Design design(const compiler::Specification& spec, std::span<const Record> recor
 
 Design evaluate(const compiler::Specification& spec, std::span<const Record> records, Rows inputs,
                 DesignOptions options) {
+  if (spec.needs_period())
+    return evaluate(timed(spec, records), records, std::move(inputs), std::move(options));
   options.rows = inputs.rows();
   options.validate(spec);
   if (inputs.cols() != std::ssize(spec.inputs) || !(inputs.array().abs() <= 1e100).all()) {

@@ -58,7 +58,8 @@ Region::Region(const compiler::Specification& spec, const compiler::Property& pr
       layout_(whitened.posterior().layout(spec, property)),
       response_(whitened.response(layout_)) {
   const solver::Sobol sobol(whitened.dimension(), seed);
-  if (!property.is_convex()) {
+  const std::optional<solver::SupportSet> lowered = compiler::support_set(spec, property, layout_);
+  if (!lowered) {
     Judge judge(*this);
     const Matrix points = sobol.normals(0, 256);
     Vector inside = Vector::Zero(points.cols());
@@ -71,8 +72,7 @@ Region::Region(const compiler::Specification& spec, const compiler::Property& pr
       guides_ = (points * (inside.array() - inside.mean()).matrix()).transpose();
     return;
   }
-  const solver::SupportSet set =
-      solver::preimage(compiler::lower(spec, property, layout_), response_);
+  const solver::SupportSet set = solver::preimage(*lowered, response_);
   slack_.emplace(set);
   cost_ = 10 + static_cast<double>((set.rows.rows() + 30) * (set.dimension() + 2)) / 25;
   const Matrix points = sobol.normals(0, candidates);

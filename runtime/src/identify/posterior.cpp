@@ -16,6 +16,8 @@ constexpr Index most_plants = 128;
 /// A picture or a design follows a learned plant this far, and no longer than nine in ten take.
 constexpr double followed_to = 1e-3;
 constexpr Index longest_followed = 100'000;
+/// A horizon up to this is never cut.
+constexpr Index always_followed = 2000;
 
 Index usual_settling(const Identified::Block& block) {
   std::vector<Index> lengths;
@@ -65,14 +67,15 @@ Identified::Block Identified::Block::thinned(Index plants) const {
 
 compiler::ResponseLayout Identified::layout(const compiler::Specification& spec,
                                             const compiler::Property& property) const {
-  std::vector<const compiler::Model*> models;
-  Index settling = 0;
-  for (const Block& block : blocks) {
-    if (!is_learned()) models.push_back(block.members.front().declared());
-    if (is_learned() && property.is_endless()) settling = std::max(settling, usual_settling(block));
+  if (!is_learned()) {
+    std::vector<const compiler::Model*> models;
+    for (const Block& block : blocks) models.push_back(block.members.front().declared());
+    return compiler::response_layout(spec, property, models);
   }
-  compiler::ResponseLayout result = compiler::response_layout(spec, property, models);
-  result.length += settling;
+  Index settling = property.is_endless() ? 0 : always_followed;
+  for (const Block& block : blocks) settling = std::max(settling, usual_settling(block));
+  compiler::ResponseLayout result = compiler::response_layout(spec, property, settling);
+  result.steps = property.is_convex() && !property.is_plain();
   return result;
 }
 

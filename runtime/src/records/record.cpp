@@ -86,4 +86,9 @@ std::optional<double> common_period(std::span<const Record> records,
   return period;
 }
 
+compiler::Specification timed(compiler::Specification spec, std::span<const Record> records) {
+  spec.set_period(common_period(records, spec.records.period));
+  return spec;
+}
+
 }  // namespace ltlpc::runtime

@@ -152,6 +152,7 @@ void validate(const compiler::Specification& spec, const LoopOptions& options) {
 
 LoopResult run(const compiler::Specification& spec, std::vector<Record> records, const Plant& plant,
                const LoopOptions& options) {
+  if (spec.needs_period()) return run(timed(spec, records), records, plant, options);
   validate(spec, options);
   if (!plant) throw std::invalid_argument("a run needs a plant");
   return Run(spec, plant, options).run(std::move(records));
@@ -159,6 +160,7 @@ LoopResult run(const compiler::Specification& spec, std::vector<Record> records,
 
 LoopResult run(const compiler::Specification& spec, std::vector<Record> records,
                const PlantCommand& plant, const LoopOptions& options) {
+  if (spec.needs_period()) return run(timed(spec, records), records, plant, options);
   validate(spec, options);
   if (plant.command.empty() || options.folder.empty()) {
     throw std::invalid_argument("a run needs a plant command, and a folder to keep its records in");

@@ -35,18 +35,17 @@ std::string how_sure(const Assessment& assessment, double confidence) {
                      failing ? "chance of holding" : "risk", figure, level(confidence));
 }
 
-std::string when(const std::vector<compiler::Interval>& times) {
+std::string when(const std::vector<compiler::Interval>& times, const compiler::Clock& clock) {
   if (times.size() > 3) return "at the property's times";
   std::vector<std::string> parts;
   for (const auto& [first, last] : times) {
-    parts.push_back(last == compiler::forever ? fmt::format("{} onward", first)
-                    : last == first           ? fmt::format("{}", first)
-                                              : fmt::format("{}..{}", first, last));
+    parts.push_back(last == compiler::forever ? clock(first) + " onward"
+                                              : clock(compiler::Interval{first, last}));
   }
   return fmt::format("at t = {}", fmt::join(parts, ", "));
 }
 
-std::string promises(const Assessment& assessment) {
+std::string promises(const compiler::Property& property, const Assessment& assessment) {
   const auto bound = [&](const Quantity::Limit& limit) {
     const std::array<double, 3> margin = assessment.margin_of(limit.node).value();
     return rounded(limit.value, margin[2] - margin[0], limit.upper ? Round::up : Round::down);
@@ -61,11 +60,11 @@ std::string promises(const Assessment& assessment) {
       if (next.upper != limit.upper && std::ranges::equal(limit.times, next.times)) {
         parts.push_back(fmt::format("{} <= {} <= {} {}", bound(limit.upper ? next : limit),
                                     quantity.name, bound(limit.upper ? limit : next),
-                                    when(limit.times)));
+                                    when(limit.times, property.clock)));
         ++i;
       } else {
-        parts.push_back(fmt::format("{} {} {} {}", quantity.name,
-                                    limit.upper ? "<=" : ">=", bound(limit), when(limit.times)));
+        parts.push_back(fmt::format("{} {} {} {}", quantity.name, limit.upper ? "<=" : ">=",
+                                    bound(limit), when(limit.times, property.clock)));
       }
     }
   }
@@ -73,8 +72,9 @@ std::string promises(const Assessment& assessment) {
     parts[most_promises] = fmt::format("and {} more in the JSON", parts.size() - most_promises);
     parts.resize(most_promises + 1);
   }
-  return fmt::format("Can be promised{} at 95%: {}.", count > 1 ? ", each side" : "",
-                     fmt::join(parts, "; "));
+  return fmt::format("Can be promised{}{} at 95%: {}.",
+                     property.scenarios.empty() ? "" : " under the premise",
+                     count > 1 ? ", each side" : "", fmt::join(parts, "; "));
 }
 
 /// The limit that the plant's level at rest breaks, or else comes nearest to breaking.
@@ -131,9 +131,11 @@ void explain_margin(const Specification& spec, const compiler::Property& propert
   const std::array<double, 3>& margin = assessment.margin.value();
   lines.push_back(fmt::format("Margin under the worst input: {}.", with_interval(margin)));
   if (margin[0] == -HUGE_VAL) {
-    lines.emplace_back(
-        "The output may grow without end, so there is no bound to give. A bounded horizon, such as "
-        "G[0,100], has one.");
+    lines.emplace_back(property.reads_final()
+                           ? "The output may never settle, so there is no bound to give."
+                           : "The output may grow without end, so there is no bound to give. A "
+                             "bounded horizon, such as "
+                             "G[0,100], has one.");
     return;
   }
   const auto bar = std::ranges::find_if(assessment.findings, runtime::bars_holds);
@@ -142,7 +144,8 @@ void explain_margin(const Specification& spec, const compiler::Property& propert
         "No looser bound or smaller input is given, since the {} check warns.", code(bar->check)));
     return;
   }
-  if (!assessment.promises.empty()) lines.push_back(promises(assessment));
+  if (!assessment.promises.empty()) lines.push_back(promises(property, assessment));
+  if (!property.is_plain()) return;
   const std::optional<double>& scale = assessment.input_scale;
   // The scale is the model's word alone, and the records or the rival speak against the model.
   if (scale != 0 && (assessment.broken_promise || plant.rival)) return;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "ltlpc/compiler/margins.hpp"
 #include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/runtime/wording.hpp"
 
@@ -13,14 +14,15 @@ std::string range_finding(const compiler::Specification& spec, const runtime::Id
                           const Finding& finding) {
   const compiler::Input& input = spec.inputs[finding.input.value()];
   const runtime::TestedRange& tested = plant.summary.inputs[finding.input.value()];
+  const compiler::InputReach reach = compiler::input_reach(spec, spec.properties);
   if (finding.status == Status::ok) {
     return fmt::format("'{}' was tested over its range.", input.name);
   }
-  return fmt::format("'{}' may range over [{:g}, {:g}] but was tested over [{:.4g}, {:.4g}]. {}",
-                     input.name, input.lower, input.upper, tested.lower, tested.upper,
-                     runtime::bars_holds(finding)
-                         ? "That is too far beyond it for a property to hold."
-                         : "Beyond that, the verdict takes the plant to stay linear.");
+  return fmt::format(
+      "'{}' may range over [{:g}, {:g}] but was tested over [{:.4g}, {:.4g}]. {}", input.name,
+      reach.lower[*finding.input], reach.upper[*finding.input], tested.lower, tested.upper,
+      runtime::bars_holds(finding) ? "That is too far beyond it for a property to hold."
+                                   : "Beyond that, the verdict takes the plant to stay linear.");
 }
 
 std::string property_finding(const compiler::Specification& spec,
@@ -37,9 +39,10 @@ std::string property_finding(const compiler::Specification& spec,
   }
   if (ok) return fmt::format("'{}' looks far enough ahead.", property.name);
   return fmt::format(
-      "'{}' looks {} samples ahead, and {:.0f}% of the largest swing of '{}' builds up later. "
+      "'{}' looks {}{} ahead, and {:.0f}% of the largest swing of '{}' builds up later. "
       "Lengthen it if it is meant to hold for good.",
-      property.name, property.horizon, 100 * finding.size,
+      property.name, property.clock(property.horizon),
+      property.clock.unit.empty() ? " samples" : "", 100 * finding.size,
       spec.outputs[finding.output.value()].name);
 }
 

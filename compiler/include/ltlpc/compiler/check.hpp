@@ -45,6 +45,8 @@ struct Witness {
   std::string comparison;
   /// That comparison and time, among all that it takes to break the property.
   std::vector<Failure> failures;
+  /// The property's, for writing these times.
+  Clock clock;
 };
 
 /// What one known plant does with one property.

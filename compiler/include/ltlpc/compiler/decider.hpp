@@ -57,7 +57,8 @@ class Decider {
                                                       std::span<const Vector> responses,
                                                       std::uint64_t budget = default_budget / 5);
 
-/// The closure of the responses for which a witness's failures on outputs all happen.
+/// The closure of the responses for which a witness's failures on outputs all happen. Of
+/// very many failures, it takes an even sample.
 [[nodiscard]] solver::Polyhedron responses_broken_by(const Specification& spec,
                                                      const Property& property,
                                                      const ResponseLayout& layout,

@@ -37,10 +37,14 @@ struct Model {
   [[nodiscard]] solver::AffineMap response(const ResponseLayout& layout) const;
 };
 
+/// Whether every eigenvalue of A provably lies inside the unit circle.
+[[nodiscard]] bool is_stable(const Basis& basis);
+
 /// A lag from which, provably, what is left of Σ_j |A^j B| is below `tolerance` of the whole, in
 /// each state; the delay is included. With `from_any_state`, Σ_j |A^j| counts too. Absent if A is
-/// not stable.
+/// not stable, or if it is found to need more than `longest`.
 [[nodiscard]] std::optional<Index> settling_length(const Model& model, double tolerance,
-                                                   bool from_any_state = false);
+                                                   bool from_any_state = false,
+                                                   std::optional<Index> longest = {});
 
 }  // namespace ltlpc::compiler

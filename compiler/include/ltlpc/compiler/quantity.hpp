@@ -15,7 +15,7 @@ struct Quantity {
     double value = 0;
     /// The comparison, in the property's nodes.
     std::size_t node = 0;
-    /// Empty unless it is a convex conjunct.
+    /// Empty unless it is a convex conjunct, of the property or of a scenario.
     std::vector<Interval> times;
   };
 

@@ -67,6 +67,15 @@ struct Specification {
   bool coloured_noise = false;
   RecordSettings records;
   std::vector<Property> properties;
+  /// A duration that must be counted in samples, while no period is known; otherwise empty.
+  grammar::Span untimed;
+
+  /// Until it is given one, only the signals and the properties' names are there.
+  [[nodiscard]] bool needs_period() const { return untimed.end > untimed.begin; }
+  /// Throws a SourceError if it needs one.
+  void require_period() const;
+  /// If it needs a period, counts its durations by this one, the records'; or throws with none.
+  void set_period(std::optional<double> seconds);
 
   [[nodiscard]] Vector rest() const;
   /// The values of u itself that meet the assumptions within other ranges than the declared ones.

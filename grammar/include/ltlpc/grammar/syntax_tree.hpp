@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ltlpc/grammar/source.hpp"
@@ -14,6 +16,20 @@ inline constexpr std::size_t max_tokens = 1'000'000;
 /// Each level takes up to 2 kB of stack, so this fits a thread with 1 MB.
 inline constexpr std::size_t max_nesting = 400;
 
+/// It lasts seconds / parts.
+struct TimeUnit {
+  std::string_view name;
+  double seconds = 1;
+  double parts = 1;
+
+  [[nodiscard]] double in_seconds(double count) const { return count * seconds / parts; }
+};
+/// The shortest first.
+inline constexpr std::array<TimeUnit, 6> time_units{
+    {{"ns", 1, 1e9}, {"us", 1, 1e6}, {"ms", 1, 1e3}, {"s"}, {"min", 60}, {"h", 3600}}};
+/// Null if the word is no unit.
+[[nodiscard]] const TimeUnit* time_unit(std::string_view word);
+
 struct Expression;
 
 struct Operator {
@@ -21,7 +37,8 @@ struct Operator {
   enum class Kind {
     plus, minus, times, divide, power,
     less_equal, less, greater_equal, greater, equal, not_equal, in,
-    negation, next, always, eventually, until, conjunction, disjunction, implication
+    negation, next, always, eventually, once, historically, until, since,
+    conjunction, disjunction, implication, equivalence, exclusive_or
   };
   // clang-format on
   Kind kind = Kind::plus;
@@ -34,7 +51,7 @@ struct Operator {
 /// A number, a matrix, a term or a formula: the syntax does not tell them apart.
 struct Expression {
   enum class Kind {
-    number,
+    number,  ///< with its unit of time, if any, in `text`
     string,
     name,      ///< a name, or one of true, false, pi, inf and rest
     call,      ///< text(operands)
@@ -54,7 +71,7 @@ struct Expression {
 struct Statement {
   // clang-format off
   enum class Kind {
-    input, output, assume, model, initial, prior, noise, records, constant, atom, property
+    input, output, assume, model, initial, prior, noise, records, constant, atom, property, signal
   };
   // clang-format on
   Kind kind = Kind::input;

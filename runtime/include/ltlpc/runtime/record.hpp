@@ -39,6 +39,11 @@ void validate(const compiler::Specification& spec, const Record& record);
 [[nodiscard]] std::optional<double> common_period(std::span<const Record> records,
                                                   std::optional<double> declared);
 
+/// The specification with its durations counted in that period. Throws if it needs one and none
+/// tells.
+[[nodiscard]] compiler::Specification timed(compiler::Specification spec,
+                                            std::span<const Record> records);
+
 /// A record cannot be read, or cannot serve. what() is the whole message.
 class RecordError : public std::runtime_error {
  public:

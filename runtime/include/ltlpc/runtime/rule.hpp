@@ -32,7 +32,7 @@ struct Numbers {
   /// The same for each comparison that can be the tightest; none if they are many.
   std::vector<ComparisonMargin> margins;
   /// The largest factor on the input set at which the confidence is reached: 0 if none does, and
-  /// absent if all do or the property is not convex.
+  /// absent if all do, or the property has a premise or is not convex.
   std::optional<double> input_scale;
 
   /// A comparison's own margin, or the common one if they are many. Absent if another comparison

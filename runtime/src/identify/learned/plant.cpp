@@ -177,7 +177,14 @@ solver::AffineMap Plant::response(const compiler::ResponseLayout& layout) const 
       if (state.cwiseAbs().maxCoeff() > 1e100 * branch.gain) break;
       map.linear.block<1, 2>(layout.impulse(0, lag, branch.input), column) = C * state;
     }
+    if (layout.gains && branch.settles())
+      map.linear.block<1, 2>(layout.gain(0, branch.input), column) = branch.steady_gain();
     column += 2;
+  }
+  for (Index place = 0; layout.steps && place < layout.length * layout.inputs; ++place) {
+    const Index row = layout.step(0, 0, 0) + place;
+    map.linear.row(row) = map.linear.row(layout.impulse(0, 0, 0) + place);
+    if (place >= layout.inputs) map.linear.row(row) += map.linear.row(row - layout.inputs);
   }
   map.linear(layout.offset(0), column) = 1;
   return map;

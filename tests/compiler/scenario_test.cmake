@@ -1,0 +1,1 @@
+target_link_libraries(scenario_test PRIVATE ltlpc_dep::glpk)
