@@ -1,6 +1,6 @@
 // Times `check`, Z3 and `verify` on the requirement patterns, for plants at the edge of each.
 //
-// usage: logic_bench [--quick] [--no-z3] [--long] [--seed=N] [PATTERN | coverage]
+// usage: logic_bench [--quick] [--no-z3] [--seed=N] [PATTERN | coverage]
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,7 +8,6 @@
 #include <ctime>
 #include <filesystem>
 #include <fstream>
-#include <regex>
 #include <set>
 
 #include "ltlpc/runtime/assessment.hpp"
@@ -22,8 +21,6 @@ using compiler::Verdict;
 struct Settings {
   int plants = 3;
   unsigned z3_milliseconds = 3000;
-  /// 500 steps in place of 50.
-  bool lengthened = false;
   std::uint64_t seed = 1;
   std::string only;
 };
@@ -35,13 +32,10 @@ double seconds(const Call& call) {
   return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }
 
-std::string text_of(const std::filesystem::path& file, const Settings& settings) {
+std::string text_of(const std::filesystem::path& file) {
   std::string text;
   std::getline(std::ifstream(file), text, '\0');
-  if (!settings.lengthened) return text;
-  text = std::regex_replace(text, std::regex(",50\\]"), ",500]");
-  text = std::regex_replace(text, std::regex(",4([0-9])\\]"), ",49$1]");
-  return std::regex_replace(text, std::regex(",30\\]"), ",480]");
+  return text;
 }
 
 Verdict verdict(const compiler::Specification& spec, const Vector& theta) {
@@ -88,10 +82,11 @@ void time_check(const std::string& text, const Vector& theta, const Settings& se
   row.check_sum += time;
   if (settings.z3_milliseconds == 0) return;
   const compiler::Specification spec = compiler::parse_specification(text);
-  testing::Z3Oracle oracle(spec, theta, testing::formula_of(spec.properties.front()));
+  testing::Z3Oracle oracle(spec, theta, testing::formula_of(spec.properties.front(), 50));
   std::optional<bool> theirs;
   const double z3_time = seconds([&] { theirs = oracle.violated(settings.z3_milliseconds); });
-  if (theirs && *theirs != (ours == Verdict::violated)) throw std::runtime_error("Z3 disagrees");
+  // Z3 sees only the first 50 samples.
+  if (theirs.value_or(false) && ours != Verdict::violated) throw std::runtime_error("Z3 disagrees");
   row.z3_sum += z3_time;
   row.least_ratio = std::min(row.least_ratio, z3_time / time);
   row.z3_timed_out = row.z3_timed_out || !theirs;
@@ -113,7 +108,7 @@ void time_verify(const compiler::Specification& spec, const Vector& mean, double
 }
 
 void run(const std::filesystem::path& file, const Settings& settings) {
-  const std::string text = text_of(file, settings);
+  const std::string text = text_of(file);
   const compiler::Specification spec = compiler::parse_specification(text);
   std::mt19937_64 random(settings.seed);
   Row row;
@@ -143,7 +138,7 @@ void coverage() {
     for (const double limit : {0.1, 1.4, 2.5, 3.2}) {
       const compiler::Specification spec = compiler::parse_specification(
           fmt::format("model fir(order = {0}) input u in [-1, 1] output y prior normal(0, 1)\n"
-                      "property p = u == 1 & G[1,{0}] u == 0 -> G[1,{0}] y <= {1}",
+                      "property p = !(u == 1 & G[1,{0}] u == 0) | G[1,{0}] y <= {1}",
                       order, limit));
       const double risk = 1 - std::pow(std::erfc(-limit / std::sqrt(2.0)) / 2, order);
       const runtime::Posterior prior = runtime::infer(spec, {});
@@ -166,9 +161,8 @@ int main(int count, char** values) try {
     if (argument == "--quick") {
       settings.plants = 1;
       settings.z3_milliseconds = std::min(settings.z3_milliseconds, 1000U);
-    } else if (argument == "--no-z3" || argument == "--long") {
+    } else if (argument == "--no-z3") {
       settings.z3_milliseconds = 0;
-      settings.lengthened = settings.lengthened || argument == "--long";
     } else if (argument.starts_with("--seed=")) {
       settings.seed = std::stoull(argument.substr(argument.find('=') + 1));
     } else {

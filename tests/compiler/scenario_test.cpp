@@ -104,6 +104,12 @@ TEST_CASE("a scenario's margin is that of a plain linear program, and its witnes
   for (int trial = 0; trial < 300; ++trial) {
     PlainProgram program;
     std::string premise = random_restriction(maker, program);
+    if (trial % 5 == 0) {
+      // Few values, so their vertices are listed.
+      for (const Index u : {0, 1})
+        program.require({{1, false, u, 0}, {-1, false, u, 1}}, 0, 0, 1, length - 1, 15 + 25 * u);
+      premise += " & held(u0, 15) & step(u1)";
+    }
     for (Index more = maker.below(3); more > 0; --more)
       premise += " & " + random_restriction(maker, program);
     const Index first = maker.below(10);

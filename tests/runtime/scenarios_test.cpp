@@ -48,19 +48,22 @@ TEST_CASE("a step has exact tails, a margin and a promise, and no input scale") 
   CHECK_FALSE(result.input_scale);
 }
 
-TEST_CASE("a rate limit has a margin and a confidence") {
+TEST_CASE("a rate limit has a margin and a confidence, with exact tails if it is short") {
   // The worst y(4) is θ·(0.4, 0.3, 0.2, 0.1), which has mean 1.
   const double deviation = 0.1 * std::sqrt(0.3);
   const Assessment result =
-      verify(four_taps("G abs(u - prev(u)) <= 0.1 -> X[4] y <= 1.1"), {}).properties[0];
+      verify(four_taps("G[0,20] abs(u - prev(u)) <= 0.1 -> X[4] y <= 1.1"), {}).properties[0];
   CHECK(std::abs(result.mass.outside - normal_above(0.1 / deviation)) <=
         3 * result.mass.error + 1e-9);
   CHECK(result.margin.value()[0] == Approx(0.1 - 1.645 * deviation).epsilon(0.005));
+  const solver::Mass far =
+      verify(four_taps("G abs(u - prev(u)) <= 0.1 -> X[4] y <= 1.33"), {}).properties[0].mass;
+  CHECK(far.outside / normal_above(0.33 / deviation) == Approx(1).epsilon(0.05));
 }
 
 TEST_CASE("an experiment is designed for a scenario's decision") {
   for (const char* formula :
-       {"G u == 1 -> G y <= 4.1", "G abs(u - prev(u)) <= 0.1 -> X[4] y <= 1.02"}) {
+       {"G u == 1 -> G y <= 4.1", "G[0,20] abs(u - prev(u)) <= 0.1 -> X[4] y <= 1.02"}) {
     const auto spec =
         compiler::parse_specification(four_taps(formula).source.text + " noise white(0.1)");
     const DecisionError wrong = design(spec, {}, {.rows = 60}).wrong;

@@ -51,6 +51,9 @@ class ExactProgram {
   [[nodiscard]] bool has_outputs() const { return !outputs_.empty(); }
   [[nodiscard]] bool is_truncated() const { return truncated_; }
 
+  /// It reads an output at a time that stands for later ones too, up to the response's tail.
+  [[nodiscard]] bool is_late() const { return late_; }
+
   /// False if that makes the program too large.
   bool tie_outputs() {
     for (const auto& [output, column] : outputs_) {
@@ -61,9 +64,7 @@ class ExactProgram {
         continue;
       }
       const double tiny = std::ldexp(program_.upper[column], -400);
-      // The response has been cut, or a later time than this is meant.
-      truncated_ = truncated_ || (problem_.layout.settled && 2 * time >= problem_.layout.length &&
-                                  !has_exact_response(problem_));
+      late_ = late_ || (problem_.layout.settled && 2 * time >= problem_.layout.length);
       for_each_cause(kind, signal, time, [&](Index unknown, double weight) {
         const bool dropped = reach(unknown) > 0 && std::abs(weight) * reach(unknown) < tiny;
         truncated_ = truncated_ || dropped;
@@ -200,6 +201,7 @@ class ExactProgram {
   /// The column of each later sample of a run, by time and input.
   std::map<std::pair<Index, Index>, Index> copies_;
   bool truncated_ = false;
+  bool late_ = false;
   std::uint64_t work_ = 0;
 };
 
@@ -220,6 +222,8 @@ ExactAnswer solve(const Problem& problem, const Vector& response, std::span<cons
       !has_exact_response(problem)) {
     return {.work = answer.work};
   }
+  if (answer.kind == Outcome::infeasible && program.is_late() && !has_exact_response(problem))
+    return {.work = answer.work};
   if (program.is_truncated()) {
     answer.kind = answer.kind == Outcome::feasible ? Outcome::nearly_feasible : Outcome::unknown;
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "logic/plant_units.hpp"
+#include "ltlpc/solver/admissible.hpp"
 
 namespace ltlpc::compiler::logic {
 namespace {
@@ -25,19 +26,15 @@ Index earliest_time(const Property& property, const solver::Tightest& worst, con
 /// A vertex of the input set in plant units. Where rounding puts it outside an assumption, it is
 /// moved towards rest by a few units in the last place.
 Vector admissible(const Specification& spec, const Vector& swing) {
-  const auto values = [&](double factor) {
-    Vector input(swing.size());
-    for (Index i = 0; i < input.size(); ++i)
-      input[i] = input_value(spec.inputs[i], factor * swing[i]);
-    return input;
-  };
-  if (spec.assumptions.H.rows() == 0) return values(1);
-  for (const double pull : {0.0, 2e-16, 1e-15, 1e-14}) {
-    Vector input = values(1 - pull);
-    if ((spec.assumptions.H.lazyProduct(input).array() <= spec.assumptions.b.array()).all())
-      return input;
+  solver::AdmissibleSet set{swing, swing, spec.assumptions};
+  Vector values = swing;
+  for (Index i = 0; i < swing.size(); ++i) {
+    values[i] = input_value(spec.inputs[i], swing[i]);
+    set.lower[i] = spec.inputs[i].lower;
+    set.upper[i] = spec.inputs[i].upper;
   }
-  return values(1);
+  return spec.assumptions.H.rows() == 0 ? values
+                                        : set.nudged(values, spec.rest(), 1e-14).value_or(values);
 }
 
 }  // namespace

@@ -78,7 +78,7 @@ class Conjunct {
       const Vector outer = sequences.outer_support(weights, {first, last}, work);
       for (Index t = first; t <= last; ++t) {
         const double bound = room(t) - outer[t - first];
-        if (!sequences.is_segmented()) {
+        if (!sequences.has_closed_form()) {
           bounds.emplace_back(bound, t);
         } else if (bound < best.first) {
           best = {bound, t};

@@ -16,6 +16,9 @@ namespace {
 constexpr Index max_scenario_rows = 60'000;
 constexpr Index max_steps_compared = 20'000'000;
 
+/// The vertices of a set of more values than this take too long to list.
+constexpr Index max_listed_values = 8;
+
 /// One value of an input, which lasts over some lags.
 struct FreeValue {
   Index newest = 0;
@@ -107,14 +110,47 @@ class ScenarioWriter {
   Index compared_ = 0;
 };
 
+/// Where the sequences' vertices are listed, each time has one step, whose set they are.
+std::optional<solver::SupportSet> by_corners(const Specification& spec, const Property& property,
+                                             const ResponseLayout& layout, ConvexScenario convex) {
+  convex.sequences.list_corners(max_listed_values);
+  const Rows& corners = convex.sequences.corners();
+  if (corners.size() == 0) return std::nullopt;
+  Index anchor = 0;
+  corners.rowwise().squaredNorm().minCoeff(&anchor);
+  solver::SupportSet set{.step_set =
+                             solver::Polytope::hull(corners.rowwise() - corners.row(anchor))};
+  SetWriter writer(spec.initial_set, layout);
+  for (const auto& [node, times] : convex.decisive) {
+    const Comparison& comparison = property.nodes[node].comparison;
+    for (const auto& [first, last] : times) {
+      for (Index time = first; time <= last; ++time) {
+        const Index fixed = writer.add_bound(comparison, time);
+        set.chains.push_back({writer.rows(), {{1, 1, fixed, comparison.strict, node}}});
+        for (Index k = 0; k < corners.cols(); ++k) {
+          const Sequences::Segment& value = convex.sequences.segments()[k];
+          const Interval lags{time - value.times.last, time - value.times.first};
+          writer.add_weight(fixed, comparison.terms, value.input, lags, corners(anchor, k));
+          writer.add_weight(writer.add_rows(1), comparison.terms, value.input, lags, 1);
+        }
+        if (std::ssize(set.chains) * corners.rows() > max_scenario_rows) return std::nullopt;
+      }
+    }
+  }
+  writer.finish(set);
+  return set;
+}
+
 }  // namespace
 
 std::optional<solver::SupportSet> scenario_set(const Specification& spec, const Property& property,
                                                const ResponseLayout& layout) {
   ScenarioWriter writer(spec, property, layout);
-  for (Scenario& part : property.parts()) {
+  std::vector<Scenario> parts = property.parts();
+  for (Scenario& part : parts) {
     const ConvexScenario convex(spec, std::move(part), layout);
-    if (!convex.sequences.is_segmented()) return std::nullopt;
+    if (!convex.sequences.is_segmented())
+      return parts.size() == 1 ? by_corners(spec, property, layout, convex) : std::nullopt;
     for (const auto& [node, times] : convex.decisive) {
       for (const auto& [first, last] : times) {
         for (Index time = first; time <= last; ++time) {

@@ -10,7 +10,6 @@
 #include "limits.hpp"
 #include "ltlpc/compiler/check.hpp"
 #include "ltlpc/solver/execution.hpp"
-#include "ltlpc/solver/margin_program.hpp"
 #include "scenario/rate_chain.hpp"
 
 namespace ltlpc::compiler {
@@ -110,10 +109,13 @@ bool Sequences::nests(const std::vector<Restriction>& restrictions, Index cycle)
 Vector Sequences::outer_support(const Matrix& weights, Interval times, std::uint64_t& work) const {
   const Index depth = weights.rows();
   Vector totals = Vector::Zero(times.last - times.first + 1);
+  Matrix by_value = Matrix::Zero(corners_.size() > 0 ? totals.size() : 0, corners_.cols());
+  Index value = -1;
   Vector sums;
   Vector gains;
   Vector losses;
   for (const auto& [input, span, low, high, held] : segments_) {
+    ++value;
     if (span.first == 0) sums = gains = Vector();
     const Index first = std::max(times.first, span.first);
     const Index last = std::min(times.last, span.last + depth - 1);
@@ -129,6 +131,7 @@ Vector Sequences::outer_support(const Matrix& weights, Interval times, std::uint
       if (held) {
         const double sum = sums[end] - sums[newest];
         totals[t - times.first] += std::max(sum * low, sum * high);
+        if (by_value.size() > 0) by_value(t - times.first, value) = sum;
       } else {
         totals[t - times.first] +=
             (gains[end] - gains[newest]) * high + (losses[end] - losses[newest]) * low;
@@ -136,12 +139,17 @@ Vector Sequences::outer_support(const Matrix& weights, Interval times, std::uint
     }
     work += 2 * (last - first + 1);
   }
-  work += 2 * (weights.size() + segments_.size());
+  work += 2 * (weights.size() + segments_.size() + by_value.rows() * corners_.size());
+  if (by_value.size() == 0) return totals;
+  for (Index k = 0; k < corners_.rows(); ++k) {
+    const Vector own = by_value * corners_.row(k).transpose();
+    totals = k == 0 ? own : Vector(totals.cwiseMax(own));
+  }
   return totals;
 }
 
 double Sequences::support(const Matrix& weights, Index time, std::uint64_t& work) const {
-  if (is_segmented()) return outer_support(weights, {time, time}, work)[0];
+  if (has_closed_form()) return outer_support(weights, {time, time}, work)[0];
   const Index depth = std::min(weights.rows(), time + 1);
   return farthest(weights, time, {time - depth + 1, time}, work)
       .colwise()
@@ -163,18 +171,16 @@ Matrix Sequences::farthest(const Matrix& weights, Index time, Interval times,
   return values;
 }
 
-/// The sum is greatest where it falls least short of a level that it cannot pass.
-Matrix Sequences::farthest_by_program(const Matrix& weights, Index time,
-                                      std::uint64_t& work) const {
+Sequences::Program Sequences::program() const {
   const Index length = limits_.lower.rows();
   const Index inputs = limits_.lower.cols();
   solver::MarginProgram program;
   Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic> columns(length, inputs);
   std::map<Index, double> row;
-  const auto end_row = [&](double limit, double give) {
+  const auto end_row = [&](double limit) {
     std::erase_if(row, [](const auto& entry) { return entry.second == 0; });
     for (const auto& [column, value] : row) program.entries.push_back({column, value});
-    program.end_row(limit, give);
+    program.end_row(limit, 0);
     row.clear();
   };
   for (Index i = 0; i < inputs; ++i) {
@@ -186,7 +192,7 @@ Matrix Sequences::farthest_by_program(const Matrix& weights, Index time,
            {std::pair{1.0, limits_.rise(t, i)}, {-1.0, -limits_.fall(t, i)}}) {
         if (t == 0 || held || std::isinf(limit)) continue;
         row = {{columns(t, i), sign}, {columns(t - 1, i), -sign}};
-        end_row(limit, 0);
+        end_row(limit);
       }
     }
   }
@@ -197,15 +203,49 @@ Matrix Sequences::farthest_by_program(const Matrix& weights, Index time,
         if (term.lag <= t) row[columns(t - term.lag, term.signal)] += term.coefficient;
       }
       // Held inputs repeat a row.
-      if (std::exchange(last_row, row) != row) end_row(other.comparison.limit, 0);
+      if (std::exchange(last_row, row) != row) end_row(other.comparison.limit);
       row.clear();
     });
   }
-  for (Index lag = 0; lag < weights.rows() && lag <= time; ++lag) {
-    for (Index i = 0; i < inputs; ++i) row[columns(time - lag, i)] -= weights(lag, i);
+  return {std::move(program), std::move(columns)};
+}
+
+void Sequences::list_corners(Index most_values) {
+  std::vector<Segment> values;
+  for (const auto& [input, times, low, high, held] : segments_) {
+    for (Index t = times.first; t <= (held ? times.first : times.last); ++t) {
+      values.push_back({input, {t, held ? times.last : t}, low, high, true});
+      if (std::ssize(values) > most_values) return;
+    }
   }
-  end_row(-outer_support(weights, {time, time}, work)[0], 1);
-  const solver::Margin margin = solver::widest_margin(program, default_budget);
+  if (has_closed_form()) return;
+  const solver::MarginProgram limits = program().rows;
+  const Index size = std::ssize(values);
+  const Index count = 2 * size + std::ssize(limits.rows);
+  solver::Polyhedron set{Rows::Zero(count, size), Vector(count)};
+  set.H.bottomRows(2 * size) << Rows::Identity(size, size), -Rows::Identity(size, size);
+  set.b.tail(2 * size) << Vector::Map(limits.upper.data(), size),
+      -Vector::Map(limits.lower.data(), size);
+  for (Index row = 0, k = 0; row < std::ssize(limits.rows); ++row) {
+    for (; k < static_cast<Index>(limits.rows[row].end); ++k)
+      set.H(row, limits.entries[k].column) = limits.entries[k].value;
+    set.b[row] = limits.rows[row].limit;
+  }
+  corners_ = solver::generators(set).vertices;
+  if (corners_.size() > 0) segments_ = std::move(values);
+}
+
+/// The sum is greatest where it falls least short of a level that it cannot pass.
+Matrix Sequences::farthest_by_program(const Matrix& weights, Index time,
+                                      std::uint64_t& work) const {
+  auto [rows, columns] = program();
+  Vector sum = Vector::Zero(std::ssize(rows.lower));
+  for (Index lag = 0; lag < weights.rows() && lag <= time; ++lag) {
+    for (Index i = 0; i < weights.cols(); ++i) sum[columns(time - lag, i)] += weights(lag, i);
+  }
+  for (Index k = 0; k < sum.size(); ++k) rows.entries.push_back({k, -sum[k]});
+  rows.end_row(-outer_support(weights, {time, time}, work)[0], 1);
+  const solver::Margin margin = solver::widest_margin(rows, default_budget);
   work += margin.work + 100 * columns.size();
   if (!margin.solved) {
     throw solver::LimitError(
@@ -244,6 +284,8 @@ ConvexScenario::ConvexScenario(const Specification& spec, Scenario whole,
       horizon(horizon_of(scenario, decisive)),
       sequences(spec, with_assumptions(spec, scenario.premise), scenario.cycle, horizon) {
   if (sequences.is_empty()) throw empty_premise(spec, scenario.span);
+  // Such as a step of two inputs that an assumption ties.
+  sequences.list_corners(4);
   if (layout.states > 0 || !sequences.can_wait()) return;
   for (Obligation& obligation : decisive)
     obligation.times = last_of_each(obligation.times, scenario.cycle);

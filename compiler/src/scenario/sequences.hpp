@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "ltlpc/solver/margin_program.hpp"
 #include "scenario/input_limits.hpp"
 
 namespace ltlpc::compiler {
@@ -36,7 +37,14 @@ class Sequences {
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
   [[nodiscard]] bool is_segmented() const { return !has_rates_ && limits_.others.empty(); }
 
-  /// The greatest sum over the segments, at each of these times.
+  /// Lists the vertices of a set that is not segmented, if it has at most so many values to choose.
+  void list_corners(Index most_values);
+  /// None, or one vertex a row, with a column for each segment; each is then one value.
+  [[nodiscard]] const Rows& corners() const { return corners_; }
+  /// Whether outer_support is the support itself.
+  [[nodiscard]] bool has_closed_form() const { return is_segmented() || corners_.size() > 0; }
+
+  /// The greatest sum over the corners, or else over the segments, at each of these times.
   [[nodiscard]] Vector outer_support(const Matrix& weights, Interval times,
                                      std::uint64_t& work) const;
   /// The greatest sum at one time.
@@ -46,6 +54,13 @@ class Sequences {
                                 std::uint64_t& work) const;
 
  private:
+  /// The set as a program with one column for each value, and the column of each time and input.
+  struct Program {
+    solver::MarginProgram rows;
+    Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic> columns;
+  };
+
+  [[nodiscard]] Program program() const;
   void tighten(Index input);
   void add_segments(Index input);
   [[nodiscard]] bool nests(const std::vector<Restriction>& restrictions, Index cycle) const;
@@ -54,6 +69,7 @@ class Sequences {
 
   InputLimits limits_;
   std::vector<Segment> segments_;
+  Rows corners_;
   bool has_rates_ = false;
   bool can_wait_ = false;
 };

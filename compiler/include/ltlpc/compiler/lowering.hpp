@@ -29,8 +29,8 @@ namespace ltlpc::compiler {
 /// All the responses that satisfy a property, for a layout that was made from models. Under a
 /// premise a step is one free value of an input, and the step set's scale means nothing.
 ///
-/// Absent if it is not convex; if a premise ties inputs or samples together other than by holding
-/// them; if it takes `final` of a model that does not settle; or if the set is too large.
+/// Absent if it is not convex; if a premise ties more than a few values together other than by
+/// holding them; if it takes `final` of a model that does not settle; or if the set is too large.
 [[nodiscard]] std::optional<solver::SupportSet> support_set(const Specification& spec,
                                                             const Property& property,
                                                             const ResponseLayout& layout);
