@@ -182,6 +182,14 @@ TEST_CASE("scenarios with no end agree with a lag's closed forms") {
   CHECK(on_lag(0.9, "(G u == 1 -> G y <= 2) & G y >= -1.5").margin.value() == Approx(0.5));
 }
 
+TEST_CASE("the worst cases of a ramp and of a held input add up") {
+  const compiler::Specification spec = compiler::parse_specification(
+      "model state_space(0.9, [1, 1]) input u in [-1, 1] input v in [-1, 1] output y\n"
+      "property p = G abs(u - prev(u)) <= 0.01 & held(v, 7) -> G y - prev(y) <= 1");
+  CHECK(compiler::check(spec, spec.properties[0], Vector{{0.1}}).margin.value() ==
+        Approx(1 - 0.01 - 0.2));
+}
+
 TEST_CASE("an output that creeps up to its final value does not overshoot") {
   for (const double pole : {0.0, 0.3, 0.9, 0.999}) {
     CHECK(on_lag(pole, "G u == 1 -> G y <= final(y)").verdict == Verdict::holds);

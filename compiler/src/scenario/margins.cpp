@@ -87,7 +87,7 @@ class Conjunct {
     }
     std::ranges::sort(bounds);
     for (const auto& [bound, time] : bounds) {
-      if (bound < best.first) best = std::min(best, {slack(sequences, time), time});
+      if (bound < best.first - 1e-14 * scale) best = std::min(best, {slack(sequences, time), time});
     }
     if (!std::isfinite(best.first + scale)) {
       throw solver::LimitError("the signals overflow; use smaller numbers or a shorter horizon");

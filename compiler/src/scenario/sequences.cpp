@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <utility>
@@ -77,9 +78,16 @@ void Sequences::add_segments(Index input) {
       segments_.push_back({input, {t, t}, low, high, held});
     }
     if (t == 0 || goes_on) continue;
-    has_rates_ = has_rates_ || limits_.lower(t - 1, input) + limits_.rise(t, input) < high ||
-                 limits_.upper(t - 1, input) + limits_.fall(t, input) > low;
+    if (limits_.lower(t - 1, input) + limits_.rise(t, input) < high ||
+        limits_.upper(t - 1, input) + limits_.fall(t, input) > low)
+      rated_[input] = length - 1;
   }
+  if (!rated_.contains(input)) return;
+  const auto at = [&](Index t) {
+    return std::array{limits_.lower(t, input), limits_.upper(t, input), limits_.fall(t, input),
+                      limits_.rise(t, input)};
+  };
+  for (Index& steady = rated_[input]; steady > 0 && at(steady - 1) == at(steady);) --steady;
 }
 
 bool Sequences::nests(const std::vector<Restriction>& restrictions, Index cycle) const {
@@ -116,6 +124,17 @@ Vector Sequences::outer_support(const Matrix& weights, Interval times, std::uint
   Vector losses;
   for (const auto& [input, span, low, high, held] : segments_) {
     ++value;
+    // Under steady limits on its rate, an input can do the same at every time.
+    if (const auto rated = rated_.find(input);
+        rated != rated_.end() && by_value.size() == 0 && times.first - depth >= rated->second) {
+      if (span.first > 0) continue;
+      Vector values(depth);
+      follow_chain(limits_, input, weights.col(input), times.first,
+                   {times.first - depth + 1, times.first}, values);
+      totals.array() += values.reverse().dot(weights.col(input));
+      work += 20 * depth;
+      continue;
+    }
     if (span.first == 0) sums = gains = Vector();
     const Index first = std::max(times.first, span.first);
     const Index last = std::min(times.last, span.last + depth - 1);

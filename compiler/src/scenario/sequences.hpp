@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "ltlpc/solver/margin_program.hpp"
@@ -35,7 +36,7 @@ class Sequences {
   [[nodiscard]] const InputLimits& limits() const { return limits_; }
   /// A set that holds this one, and is the same if `is_segmented`.
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
-  [[nodiscard]] bool is_segmented() const { return !has_rates_ && limits_.others.empty(); }
+  [[nodiscard]] bool is_segmented() const { return rated_.empty() && limits_.others.empty(); }
 
   /// Lists the vertices of a set that is not segmented, if it has at most so many values to choose.
   void list_corners(Index most_values);
@@ -44,7 +45,7 @@ class Sequences {
   /// Whether outer_support is the support itself.
   [[nodiscard]] bool has_closed_form() const { return is_segmented() || corners_.size() > 0; }
 
-  /// The greatest sum over the corners, or else over the segments, at each of these times.
+  /// At least the greatest sum, at each of these times.
   [[nodiscard]] Vector outer_support(const Matrix& weights, Interval times,
                                      std::uint64_t& work) const;
   /// The greatest sum at one time.
@@ -70,7 +71,8 @@ class Sequences {
   InputLimits limits_;
   std::vector<Segment> segments_;
   Rows corners_;
-  bool has_rates_ = false;
+  /// For each input whose rate is limited, the time from which its limits stay the same.
+  std::map<Index, Index> rated_;
   bool can_wait_ = false;
 };
 

@@ -6,6 +6,7 @@
 
 #include "identify/information/cholesky.hpp"
 #include "ltlpc/compiler/lowering.hpp"
+#include "ltlpc/compiler/margins.hpp"
 
 namespace ltlpc::runtime {
 namespace {
@@ -14,6 +15,7 @@ constexpr Index boundary_points = 64;
 constexpr Index candidates = 16 * boundary_points;
 constexpr Index blur_pairs = 16;
 constexpr Index most_guides = 4;
+constexpr Index tangents = 256;
 /// For one plant, where the property is not convex.
 constexpr std::uint64_t search_budget = 200'000'000;
 
@@ -24,6 +26,32 @@ Matrix nearest_to_boundary(const Matrix& points, const Vector& slacks) {
   std::ranges::stable_sort(order, {}, [&](Index i) { return std::abs(slacks[i]); });
   order.resize(boundary_points);
   return points(Eigen::all, order);
+}
+
+/// For a scenario with no support set: the half-spaces that the worst inputs of these points give.
+/// Near those points it is the feasible set, which is enough to choose an experiment by.
+std::optional<solver::SupportSet> tangent_set(const compiler::Specification& spec,
+                                              const compiler::Property& property,
+                                              const compiler::ResponseLayout& layout,
+                                              const solver::AffineMap& response,
+                                              const Matrix& points) {
+  const compiler::Margins margins(spec, property, layout);
+  solver::SupportSet set{.step_set = solver::Polytope::box(Vector::Zero(1), Vector::Ones(1)),
+                         .chains = {{}},
+                         .constants = Vector(points.cols())};
+  Rows slopes(points.cols(), points.rows());
+  for (Index k = 0; k < points.cols(); ++k) {
+    const auto witness = margins.worst_case(response(points.col(k)));
+    const solver::Polyhedron broken =
+        witness ? compiler::responses_broken_by(spec, property, layout, *witness)
+                : solver::Polyhedron{};
+    if (broken.b.size() == 0) return std::nullopt;
+    slopes.row(k) = -broken.H.row(0) * response.linear;
+    set.constants[k] = broken.b[0] - broken.H.row(0).dot(response.shift);
+    set.chains.front().bounds.push_back({.fixed = k});
+  }
+  set.rows = slopes.sparseView(0, 0);
+  return set;
 }
 
 }  // namespace
@@ -58,8 +86,13 @@ Region::Region(const compiler::Specification& spec, const compiler::Property& pr
       layout_(whitened.posterior().layout(spec, property)),
       response_(whitened.response(layout_)) {
   const solver::Sobol sobol(whitened.dimension(), seed);
-  const std::optional<solver::SupportSet> lowered = compiler::support_set(spec, property, layout_);
-  if (!lowered) {
+  std::optional<solver::SupportSet> set = compiler::support_set(spec, property, layout_);
+  if (set) {
+    set = solver::preimage(*set, response_);
+  } else if (property.is_convex()) {
+    set = tangent_set(spec, property, layout_, response_, sobol.normals(0, tangents));
+  }
+  if (!set) {
     Judge judge(*this);
     const Matrix points = sobol.normals(0, 256);
     Vector inside = Vector::Zero(points.cols());
@@ -72,9 +105,8 @@ Region::Region(const compiler::Specification& spec, const compiler::Property& pr
       guides_ = (points * (inside.array() - inside.mean()).matrix()).transpose();
     return;
   }
-  const solver::SupportSet set = solver::preimage(*lowered, response_);
-  slack_.emplace(set);
-  cost_ = 10 + static_cast<double>((set.rows.rows() + 30) * (set.dimension() + 2)) / 25;
+  slack_.emplace(*set);
+  cost_ = 10 + static_cast<double>((set->rows.rows() + 30) * (set->dimension() + 2)) / 25;
   const Matrix points = sobol.normals(0, candidates);
   normals_ = gradients(nearest_to_boundary(points, (*slack_)(points)));
   const Matrix axes =
