@@ -83,11 +83,12 @@ class ScenarioSlacks {
     const compiler::ResponseLayout& layout = followed_.layouts[followed_.of_plant[number]];
     const compiler::Margins& margins = margins_[followed_.of_plant[number]];
     const Matrix responses = plant.responses(layout);
-    const Matrix unknown = Matrix::Constant(std::ssize(nodes()), responses.cols(), learned::never);
-    Slacks slacks{unknown, unknown, unknown};
+    const Matrix unbounded =
+        Matrix::Constant(std::ssize(nodes()), responses.cols(), learned::never);
+    Slacks slacks{unbounded, unbounded, unbounded};
     for (const std::vector<DrawnPlant::Face>& faces : plant.runs(spec_, property_)) {
       for (Index draw = 0; draw < responses.cols(); ++draw) {
-        Vector high = -unknown.col(0);
+        Vector high = -unbounded.col(0);
         for (const DrawnPlant::Face& face : faces) {
           const Vector own = margins(on_face(responses.col(draw), layout, face));
           slacks.low.col(draw) = slacks.low.col(draw).cwiseMin(own);
@@ -96,7 +97,7 @@ class ScenarioSlacks {
         slacks.high.col(draw) = slacks.high.col(draw).cwiseMin(high);
       }
     }
-    if (followed_.is_cut[number]) slacks.low = -unknown;
+    if (followed_.is_cut[number]) slacks.low = -unbounded;
     return slacks;
   }
 
