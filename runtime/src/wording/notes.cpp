@@ -68,7 +68,7 @@ void note_extrapolation(const Specification& spec, const Quantity& quantity,
   const runtime::OutputSummary& logged = summary.outputs[swing.signal];
   for (const Quantity::Limit& limit : quantity.limits) {
     const auto margin = assessment.margin_of(limit.node);
-    if (!margin) continue;
+    if (!margin || std::isinf((*margin)[1])) continue;
     const double worst = (limit.value + (limit.upper ? -1 : 1) * (*margin)[1]) / swing.coefficient +
                          (absolute ? 0 : assessment.rest_levels[swing.signal]);
     const double outside = std::max(worst - logged.highest, logged.lowest - worst);

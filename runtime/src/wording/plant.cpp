@@ -157,8 +157,11 @@ std::string next_move(const compiler::Specification& spec, const compiler::Prope
                    time_of(path->fastest_shown, summary.period));
   }
   if (path->slowest_shown < own.longest_lag / 4) {
-    ways.push_back(fmt::format("hold it for {} or more at a time",
-                               time_of(4 * path->slowest_shown, summary.period)));
+    ways.push_back(fmt::format(
+        "hold it for {} or more at a time",
+        time_of(
+            std::max(4 * path->slowest_shown, static_cast<double>(path->settling_time.value_or(0))),
+            summary.period)));
   }
   if (ways.empty()) ways.emplace_back("record for longer, in steps among several levels");
   return fmt::format("The records say least about '{}': {}.", input.name,

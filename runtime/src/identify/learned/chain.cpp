@@ -24,10 +24,14 @@ constexpr double burn_in = 0.1;
 constexpr double usual_spacing = 20;
 
 /// Where the chains differ by more than this on how often the swing is unusually large, they go on
-/// up to this many times as long, and the first plants are dropped.
+/// for longer, and the first plants are dropped.
 constexpr double usual_error = 0.004;
-constexpr double usual_extension = 5;
 constexpr double unusually_large = 1.2;
+constexpr double most_extension = 8;
+/// The effort that they may take with the usual rows and one input. Even so they take this share
+/// of the usual steps.
+constexpr double usual_budget = 4e8;
+constexpr double least_share = 0.3;
 
 /// The chance that a step proposes each move. A death costs no pass over the rows, and many of them
 /// make improbable branches enter more often and stay less long. In long records the other moves
@@ -58,7 +62,7 @@ struct Proposals {
   double births = 0;
   double changes = 0;
   Index spacing = 0;
-  double most_extension = 0;
+  double budget = 0;
 };
 
 Proposals::Proposals(const Found& found)
@@ -74,8 +78,8 @@ Proposals::Proposals(const Found& found)
   changes = effort * usual_changes;
   spacing = std::lround(usual_spacing * (2 + static_cast<double>(seen.drives.size())) / 3);
 
-  most_extension =
-      usual_extension * std::sqrt(effort / std::sqrt(static_cast<double>(seen.drives.size())));
+  budget = usual_budget * std::pow(effort, -2.0 / 3) *
+           (0.4 + 0.6 * static_cast<double>(seen.drives.size()));
 
   // One group for the noise, and one for each input's branches.
   groups.resize(1 + seen.drives.size());
@@ -105,6 +109,8 @@ class Chain {
         family_(proposals.family_weights),
         random_(seed) {}
 
+  [[nodiscard]] double effort() const { return effort_; }
+
   void step() {
     const double move = uniform();
     if (move < deaths + proposals_.births) {
@@ -124,6 +130,7 @@ class Chain {
   void consider(Hypothesis hypothesis, double log_odds) {
     if (!(log_odds > -never)) return;
     Fit next = fit_.changed(std::move(hypothesis));
+    effort_ += next.effort();
     if (std::log(uniform()) < log_odds + next.log_evidence() - fit_.log_evidence()) {
       fit_ = std::move(next);
     }
@@ -233,6 +240,7 @@ class Chain {
   Fit fit_;
   boost::random::discrete_distribution<std::size_t> family_;
   std::mt19937_64 random_;
+  double effort_ = 0;
 };
 
 /// The standard error of the share of plants that swing unusually far.
@@ -261,9 +269,7 @@ Identified::Block sample(const Found& found, std::uint64_t seed,
                          const solver::Execution& execution) {
   const Proposals proposals(found);
   constexpr Index count = chains * plants_a_chain;
-  Identified::Block block{
-      std::vector<Member>(count), std::vector<Identified::Component>(count),
-      std::min(1.0, proposals.births * static_cast<double>(proposals.spacing)) * count};
+  Identified::Block block{std::vector<Member>(count), std::vector<Identified::Component>(count)};
   const auto put = [&](std::size_t place, std::pair<Plant, solver::Gaussian> plant) {
     block.members[place] = std::move(plant.first);
     block.components[place] = {1.0 / count, place, std::move(plant.second)};
@@ -271,9 +277,12 @@ Identified::Block sample(const Found& found, std::uint64_t seed,
   std::vector<Chain> all;
   for (Index c = 0; c < chains; ++c)
     all.emplace_back(proposals, found.best.fit, solver::subseed(seed, c));
-  const auto run = [&](Index spacing, Index first) {
+  // Plants before the first are not kept.
+  const auto run = [&](double share, Index first, Index end) {
+    const auto spacing = std::lround(share * static_cast<double>(proposals.spacing));
+    block.tries = std::min(1.0, proposals.births * static_cast<double>(spacing)) * count;
     execution.for_each(chains, [&](std::size_t c) {
-      for (Index k = first; k < plants_a_chain; ++k) {
+      for (Index k = first; k < end; ++k) {
         for (Index step = 0; step < spacing; ++step) all[c].step();
         if (k < 0) continue;
         // An odd multiplier permutes a batch, and this one keeps its first few plants far apart.
@@ -282,11 +291,16 @@ Identified::Block sample(const Found& found, std::uint64_t seed,
       }
     });
   };
-  run(proposals.spacing, static_cast<Index>(-burn_in * plants_a_chain));
-  const double error =
-      tail_error(block, prior::slowest_lag * found.best.fit.seen().prior.setting().longest);
-  const double extension = std::min(std::pow(error / usual_error, 2), proposals.most_extension);
-  if (extension >= 2) run(std::lround(extension * static_cast<double>(proposals.spacing)), 0);
+  run(1, static_cast<Index>(-burn_in * plants_a_chain), 0);
+  double effort = 0;
+  for (const Chain& chain : all) effort += chain.effort();
+  const double affordable = proposals.budget / (effort / burn_in);
+  run(std::clamp(affordable, least_share, 1.0), 0, plants_a_chain);
+  if (affordable >= 3) {
+    const double span = prior::slowest_lag * found.best.fit.seen().prior.setting().longest;
+    const double needed = std::pow(tail_error(block, span) / usual_error, 2);
+    if (needed >= 2) run(std::min({needed, affordable - 1, most_extension}), 0, plants_a_chain);
+  }
   put(0, plant_of(found.best.fit, nullptr));
   return block;
 }

@@ -121,9 +121,8 @@ Columns by_group(const Observations& seen, Index pair) {
 }  // namespace
 
 bool runs_backwards(const Observations& seen, const Branch& branch) {
-  constexpr double most_time_constants = 6;
   return branch.kind == Branch::Kind::growth &&
-         most_time_constants * branch.time_constant < seen.prior.setting().longest;
+         branch.time_constant <= prior::tamed_growth * seen.prior.setting().longest;
 }
 
 bool starts_unknown(const Observations& seen, const Branch& branch, const Span& span) {

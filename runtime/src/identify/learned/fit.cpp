@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "identify/kernels.hpp"
 #include "identify/learned/columns.hpp"
@@ -11,7 +12,8 @@ namespace ltlpc::runtime::learned {
 namespace {
 
 bool same_columns(const Effect& a, const Effect& b) {
-  return a.is_like(b) && (is_departure(a.kind) || a.shape == b.shape);
+  return a.is_like(b) &&
+         std::equal(a.shape.begin(), a.shape.begin() + a.size_axis(), b.shape.begin());
 }
 
 bool same_noise(const Hypothesis& a, const Hypothesis& b) {
@@ -22,7 +24,7 @@ bool same_noise(const Hypothesis& a, const Hypothesis& b) {
 }
 
 double weight_deviation(const Observations& seen, const Effect& effect, double size) {
-  if (is_driven(effect.kind)) return size;
+  if (is_driven(effect.kind)) return size * std::exp(-effect.shape[effect.size_axis()]);
   if (!is_departure(effect.kind)) return seen.deviation;
   if (effect.kind == Kind::gains) return std::exp(effect.shape[0]);
   return effect.kind == Kind::levels ? std::exp(effect.shape[0]) * seen.deviation : 1;
@@ -50,6 +52,22 @@ Fit::Fit(const Observations& seen, Hypothesis hypothesis, const Fit* similar)
   }
   multiply(similar, sources);
   solve();
+
+  // In passes over the rows: a pair that is made is whitened, and multiplied by every other.
+  const auto stages = static_cast<double>(
+      std::ranges::count_if(hypothesis_, std::not_fn(has_weights), &Effect::kind) - 1);
+  double made = similar != nullptr ? 0 : 2;
+  for (std::size_t e = 0; e < slots_.size(); ++e) {
+    if (!slots_[e].panel || sources[e] >= 0) continue;
+    const Panel& own = *slots_[e].panel;
+    made += static_cast<double>(own.pairs.size()) +
+            std::min(1.0, static_cast<double>(own.reach * std::ssize(seen.spans)) /
+                              static_cast<double>(seen.rows()));
+  }
+  const auto size = static_cast<double>(work_.rows());
+  effort_ =
+      made * static_cast<double>(seen.rows()) * (1.6 + 0.6 * std::min(stages, 3.0) + size / 24) +
+      (600 + 6 * size * size) * (1 + static_cast<double>(seen.spans.size()) / 2);
 }
 
 std::shared_ptr<const Fit::Base> Fit::base() const {
@@ -162,22 +180,25 @@ void Fit::multiply(const Fit* similar, const std::vector<Index>& sources) {
 void Fit::solve() {
   const auto& sizes = std::ranges::find(hypothesis_, Kind::size, &Effect::kind)->shape;
   const double size = std::exp(sizes[0]);
+  const double start = std::exp(sizes[1]);
   const auto count = static_cast<double>(seen_->count);
   const Index corner = gram_.corner();
-  start_deviations_.setConstant(corner, size * std::exp(sizes[1]) / seen_->noise);
-  double log_determinant =
-      filter().log_determinant() + gram_.integrate_starts(start_deviations_, work_);
+  start_deviations_.resize(corner);
+  Vector precisions(gram_.shared.rows() - 2);
+  double log_determinant = filter().log_determinant();
   for (std::size_t e = 0; e < slots_.size(); ++e) {
     if (!slots_[e].panel) continue;
     const Panel& own = *slots_[e].panel;
     const double deviation = weight_deviation(*seen_, hypothesis_[e], size) / seen_->noise;
-    work_.diagonal().segment(corner + slots_[e].column, own.means.size()).array() +=
-        1 / (deviation * deviation);
+    precisions.segment(slots_[e].column, own.means.size()).fill(1 / (deviation * deviation));
+    if (own.reach > 0) start_deviations_.segment<2>(slots_[e].start).fill(deviation * start);
     log_determinant += 2 * static_cast<double>(own.means.size()) * std::log(deviation);
     if (!runs_backwards(*seen_, own.branch)) continue;
     // By Bode's integral, a loop amplifies its noise by the product of the poles that it tames.
     log_determinant += (own.branch.period < never ? 4 : 2) * count / own.branch.time_constant;
   }
+  log_determinant += gram_.integrate_starts(start_deviations_, work_);
+  work_.diagonal().segment(corner, precisions.size()) += precisions;
   const Index last = work_.rows() - 1;
   log_determinant += eliminate(work_, corner, last).log_product;
   const double squares =

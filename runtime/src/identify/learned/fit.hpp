@@ -29,6 +29,9 @@ class Fit {
   /// Of the noise's innovations.
   [[nodiscard]] double variance() const { return variance_; }
 
+  /// About the nanoseconds that it took to make, but counted, and so the same on every run.
+  [[nodiscard]] double effort() const { return effort_; }
+
   [[nodiscard]] Vector weights() const;
   /// An upper triangular factor of their covariance, under noise of variance 1.
   [[nodiscard]] Matrix weight_factor() const;
@@ -82,6 +85,7 @@ class Fit {
   Rows work_;
   double variance_ = 0;
   double log_evidence_ = 0;
+  double effort_ = 0;
 };
 
 }  // namespace ltlpc::runtime::learned

@@ -26,33 +26,34 @@ double log_likelihood(const Fit& fit) {
   return -(fit.filter().log_determinant() + count * std::log(fit.variance())) / 2;
 }
 
-/// The deviation of a further resonance's swing, were it there; or of the gain with a further lag,
-/// which could trade places with its neighbours and change nothing.
-double doubt_about(const Fit& fit, const Effect& branch) {
-  const Fit longer = fit.changed(with(fit.hypothesis(), branch));
-  const Matrix factor = longer.weight_factor();
+/// The variance of the summed swing of the effects like this one; for resonances, of the last
+/// alone. Lags could trade places with their neighbours and change nothing.
+double swing_variance(const Fit& fit, const Effect& family) {
+  const Matrix factor = fit.weight_factor();
   Vector sum = Vector::Zero(factor.cols());
   Index row = 0;
-  for (const Effect& effect : longer.hypothesis()) {
+  for (const Effect& effect : fit.hypothesis()) {
     if (!is_driven(effect.kind)) continue;
-    if (effect.is_like(branch) && branch.kind != Kind::lag) sum.setZero();
-    if (effect.is_like(branch)) sum += factor.row(row);
+    if (effect.is_like(family) && family.kind != Kind::lag) sum.setZero();
+    if (effect.is_like(family)) sum += factor.row(row);
     row += 2;
   }
-  return std::sqrt(longer.variance()) * sum.norm();
+  return fit.variance() * sum.squaredNorm();
 }
 
-/// Walks from one log time to another, and returns the last that is shown.
+/// Tries a further branch from one log time to another, and returns the last time that adds little
+/// doubt; `never` if all do. Raises `doubt` to the largest deviation, as a share of the swing.
 double last_shown(const Fit& fit, Effect probe, double from, double end, double swing,
                   double& doubt) {
   const int steps = static_cast<int>(std::ceil(std::abs(end - from) / 0.8));
+  const double before = probe.kind == Kind::lag ? swing_variance(fit, probe) : 0;
   double last = from;
   bool blind = false;
   for (int step = 0; step <= steps; ++step) {
     probe.shape[0] = from + (end - from) * step / std::max(steps, 1);
-    const double own = doubt_about(fit, probe) / swing;
-    doubt = std::max(doubt, own);
-    blind = blind || own > shown;
+    const double variance = swing_variance(fit.changed(with(fit.hypothesis(), probe)), probe);
+    doubt = std::max(doubt, std::sqrt(variance) / swing);
+    blind = blind || variance > 2 * before + std::pow(shown * swing, 2);
     if (!blind) last = probe.shape[0];
   }
   return blind ? std::exp(last) : never;

@@ -90,6 +90,10 @@ Drive drive_of(const Dataset& data, Index input, std::span<const Span> spans) {
         span.segment.record->inputs.col(input).segment(span.segment.begin, rows).unaryExpr(scaled);
     own.tail(span.length - rows).setConstant(own[rows - 1]);
     drive.switching += (own.segment(1, rows - 1) - own.head(rows - 1)).squaredNorm();
+    for (Index t = span.segment.at_rest ? 0 : 1; t < rows; ++t) {
+      const double move = std::abs(own[t] - (t > 0 ? own[t - 1] : 0));
+      if (4 * move > drive.high - drive.low) drive.moves.push_back(span.begin + t);
+    }
     series.segment(next, rows) = own.head(rows).array() - drive.mean;
     next += rows + 1;
   }
@@ -163,6 +167,11 @@ Observations::Observations(const Dataset& data, Index output, bool declarations)
                      data.movement(input) / drives.emplace_back(drive_of(data, input, spans)).unit);
     setting.at_once.push_back(spec.records.loop == compiler::RecordSettings::Loop::open);
   }
+  for (const Drive& drive : drives) {
+    if (drive.moves.size() > prior::few_moves) continue;
+    setting.moves.insert(setting.moves.end(), drive.moves.begin(), drive.moves.end());
+  }
+  std::ranges::sort(setting.moves);
   setting.swing = deviation / (moved > 0 ? moved : 1);
   prior = Prior(std::move(setting));
   use_rows();

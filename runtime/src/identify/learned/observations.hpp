@@ -43,6 +43,8 @@ struct Drive : Signal {
   double surprise = 0;
   /// Its moves across its whole range, on average a row.
   double switching = 0;
+  /// The rows, of all spans, in which it moves by more than a quarter of that range.
+  std::vector<Index> moves;
 };
 
 using Mask = Eigen::Array<bool, Eigen::Dynamic, 1>;

@@ -39,6 +39,8 @@ std::vector<Coordinate> coordinates(const Fit& fit, const Effect* focus) {
          effect.input == focus->input);
     const auto axes = fit.seen().prior.axes(effect.kind);
     for (std::size_t k = 0; close && k < axes.size(); ++k) result.push_back({e, k, axes[k]});
+    // A faint size would keep a strong branch from being found.
+    if (effect.kind == Kind::size) result.end()[-2].law.low = axes[0].usual_low;
   }
   return result;
 }
@@ -77,7 +79,7 @@ Slope slope_at(const Fit& fit, std::span<const Coordinate> free) {
       value += 2 * steps[k];
     }
     const Fit other = fit.changed(std::move(moved));
-    if (other.log_evidence() > -never) {
+    if (other.log_evidence() > -never && axis < fit.hypothesis()[effect].size_axis()) {
       changes.col(k) = (other.innovations() - errors) / static_cast<float>(steps[k]);
     }
     slope.gradient[k] = (height(other, free) - height(fit, free)) / steps[k];
@@ -97,7 +99,7 @@ Slope slope_at(const Fit& fit, std::span<const Coordinate> free) {
     // That of a normal law as high as the prior. The size is known as a variance from few values
     // is.
     const Axis& law = free[k].law;
-    const bool is_size = fit.hypothesis()[free[k].effect].kind == Kind::size && law.fall == 0;
+    const bool is_size = free[k].axis == fit.hypothesis()[free[k].effect].size_axis();
     slope.precision(k, k) +=
         is_size ? 4 : turn / std::pow(law.fall > 0 ? 1 / law.fall : law.high - law.low, 2);
   }
@@ -127,7 +129,7 @@ Hypothesis stepped(const Fit& fit, std::span<const Coordinate> free, const Slope
   for (Index k = 0; k < step.size(); ++k) {
     double& value = moved[free[k].effect].shape[free[k].axis];
     const double most = longest_step * slope.resolution[k];
-    value += std::clamp(step[k], -most, most);
+    value = std::max(value + std::clamp(step[k], -most, most), free[k].law.low);
   }
   for (Effect& effect : moved) effect = fit.seen().prior.clamped(effect);
   return moved;

@@ -83,10 +83,15 @@ Prior::Prior(Setting setting) : setting_(std::move(setting)) {
        log_uniform(prior::damping[0] / 10, prior::damping[1], prior::damping[0], prior::damping[1]),
        lateness(n / 2, prior::late_mode_fall)});
   set(Kind::growth, {growth, {0, 1}, dead_time});
-  set(Kind::oscillation, {growth, period, dead_time});
+  set(Kind::oscillation,
+      {log_uniform(2, prior::tamed_growth * n, 2, prior::slowest_growth * n), period, dead_time});
   set(Kind::tone, {log_uniform(prior::shortest_period, prior::longest_tone * n)});
-  set(Kind::load,
-      {log_uniform(prior::fastest_lag, n / 4), lateness(n / 4, prior::second_lag_fall), {0, 1}});
+  set(Kind::load, {log_uniform(prior::fastest_lag, prior::slowest_load * n),
+                   lateness(n / 4, prior::second_lag_fall),
+                   {0, 1}});
+  for (auto k = static_cast<std::size_t>(Kind::lag); is_driven(static_cast<Kind>(k)); ++k) {
+    axes_[k].push_back(lateness(1e3, prior::size_fall));
+  }
   set(Kind::gains, {run_spread});
   set(Kind::levels, {run_spread});
 }
@@ -144,6 +149,13 @@ std::vector<Effect> Prior::families() const {
 }
 
 double Prior::log_density(const Effect& effect) const {
+  if (effect.kind == Kind::load) {
+    const double row = effect.shape[2] * setting_.rows;
+    const double rise = 2 + std::exp(effect.shape[0]) / 2;
+    const auto move = std::ranges::lower_bound(setting_.moves,
+                                               row - rise - prior::near_a_move * setting_.longest);
+    if (move != setting_.moves.end() && *move <= row + rise) return -never;
+  }
   double sum = 0;
   std::size_t k = 0;
   for (const Axis& axis : axes(effect.kind)) sum += axis.log_density(effect.shape[k++]);
@@ -174,7 +186,8 @@ Effect Prior::clamped(Effect effect) const {
 
 double Prior::resolution(const Effect& effect, std::size_t axis) const {
   if (effect.kind == Kind::tone) return std::exp(effect.shape[0]) / setting_.longest / 3;
-  if (!is_driven(effect.kind) && effect.kind != Kind::load) return 1;
+  if (axis >= effect.size_axis() || (!is_driven(effect.kind) && effect.kind != Kind::load))
+    return 1;
   const Branch path = branch(effect);
   if (axis == 2) {
     const double rise = 1 + std::min({path.time_constant / 3, path.period / 8, setting_.longest});

@@ -61,8 +61,16 @@ inline constexpr double longest_tone = 1.0 / 3;
 inline constexpr double longest_period = 0.25;
 /// A mode with less damping swings further for it, or it could hide in any noise.
 inline constexpr std::array damping{0.01, 0.7};
-/// Times n. A loop that tames slower growth has barely had to.
+/// Times n. A loop that tames slower growth has barely had to. Past the second, a mode needs no
+/// loop to stay in bounds; one that oscillates would then pass for any resonance that is not
+/// linear.
 inline constexpr double slowest_growth = 0.05;
+inline constexpr double tamed_growth = 1.0 / 6;
+/// Times n. A slower load is left to the drift. Nor does one begin this near to one of a few moves
+/// of an input, where it would take the part of the plant's own response that is not linear.
+inline constexpr double slowest_load = 1.0 / 16;
+inline constexpr double near_a_move = 1.0 / 40;
+inline constexpr std::size_t few_moves = 20;
 /// The density of slower lags and growth, longer periods and lighter damping, as a share of the
 /// usual one.
 inline constexpr double unusual = 0.15;
@@ -72,6 +80,9 @@ inline constexpr double unusual = 0.15;
 /// Every branch swings the output by about one size, log-uniform from this many times
 /// sd(y) / sd(u). From 8 up, doubt about branches that are not there raises false alarms.
 inline constexpr double least_size = 1.5;
+/// A branch is more than k times smaller than that size with the chance k to the minus this. With
+/// one size for all, a faint path would cost a strong one its place.
+inline constexpr double size_fall = 1.5;
 /// It is unusual for the output to be mostly noise, with a size down to this share of that.
 inline constexpr double faintest = 1e-4;
 /// A lag's second weight moves its pole. A hidden lag then fits beside the ones that are seen.
@@ -94,7 +105,8 @@ enum class Kind : std::uint8_t {
   smooth,   ///< The same again, with the first as what drives it.
   partial,  ///< The inverse tanh of the next partial correlation.
   size,     ///< The logarithms of the branches' size, and of the factor on their starts.
-  // Branches. Their last number is log(1 + dead time).
+  // Branches. After these numbers come log(1 + dead time), and the log of how many times smaller
+  // than the common size they are. Feed-through has only that.
   lag,          ///< The log time constant, and log(1 + second lag).
   resonance,    ///< The log period and log damping.
   growth,       ///< The log time constant, and nothing.
@@ -119,12 +131,17 @@ struct Effect {
   Kind kind = Kind::noise;
   /// Its place among the drives.
   Index input = 0;
-  std::array<double, 3> shape{};
+  std::array<double, 4> shape{};
   /// The posterior deviation of each number given those before it, where the search measured it.
-  std::array<double, 3> spread{};
+  std::array<double, 4> spread{};
   /// Where its numbers begin in the search's last Hessian; -1 if they are not in it.
   Index place = -1;
 
+  /// The place in its shape of the number that only scales its weights; 4 if there is none.
+  [[nodiscard]] std::size_t size_axis() const {
+    if (kind == Kind::size || kind == Kind::direct || is_departure(kind)) return 0;
+    return is_driven(kind) ? 3 : 4;
+  }
   [[nodiscard]] bool is_like(const Effect& other) const {
     return kind == other.kind && input == other.input;
   }
@@ -158,6 +175,8 @@ struct Setting {
   /// sd(y) / sd(u), for the input that moves over the largest part of its range.
   double swing = 0;
   Index runs = 1;
+  /// The rows in which an input that seldom moves makes a large move.
+  std::vector<double> moves;
   bool white = false;
   bool linear = false;
   /// For each input, whether it may act within its own row.

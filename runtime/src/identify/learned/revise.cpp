@@ -118,20 +118,14 @@ Mask stirred(const Fit& fit) {
   const Observations& seen = fit.seen();
   Mask rows = Mask::Constant(seen.rows(), false);
   for (Index i = 0; i < std::ssize(seen.drives); ++i) {
-    const Drive& drive = seen.drives[i];
     double late = never;
     for (const Effect& effect : fit.hypothesis()) {
       if (is_driven(effect.kind) && effect.input == i) late = std::min(late, effect.shape[2]);
     }
     const Index first = late < never ? static_cast<Index>(std::expm1(late)) : 0;
-    for (std::size_t s = 0; s < seen.spans.size(); ++s) {
-      const Span& span = seen.spans[s];
-      const auto values = drive.values[s].tail(span.length);
-      for (Index t = 1; t + first < span.length; ++t) {
-        if (std::abs(values[t] - values[t - 1]) <= (drive.high - drive.low) / 4) continue;
-        const Index count = std::min(neighbours + 1, span.length - t - first);
-        rows.segment(span.begin + t + first, count).setConstant(true);
-      }
+    for (const Index move : seen.drives[i].moves) {
+      const Index row = std::min(move + first, seen.rows());
+      rows.segment(row, std::min(neighbours + 1, seen.rows() - row)).setConstant(true);
     }
   }
   return rows;

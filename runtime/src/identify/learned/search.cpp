@@ -22,6 +22,7 @@ constexpr Index most_effects = 8;
 constexpr Index longest_noise = 8;
 /// Readings on the edge of wildness could go in and out for ever.
 constexpr int most_revisions = 8;
+constexpr int most_reopenings = 2;
 
 bool has_branch(const Hypothesis& hypothesis) {
   return std::ranges::any_of(hypothesis, is_driven, &Effect::kind);
@@ -137,27 +138,32 @@ class Search {
     return shorter && accept(*shorter);
   }
 
-  /// Noise that wanders far can stand in for a whole path, and then hides it. So, once, the
-  /// branches are found again as if the noise were white, and the noise is fitted to what they
-  /// leave.
+  /// Noise that wanders far can stand in for a whole path, and then hides it. So branches are also
+  /// added as if the noise were white, afresh and to those found, before the noise is fitted again.
   bool reopen() {
     constexpr double wanders_far = 4;
-    if (std::exchange(reopened_, true) || seen_.prior.setting().white) return false;
+    const auto count = static_cast<double>(seen_.count);
+    if (seen_.prior.setting().white || reopenings_++ >= most_reopenings) return false;
     const Vector left = seen_.used.select(seen_.values - explained(best_, Kind::direct), 0);
-    if (left.squaredNorm() < wanders_far * best_.variance() * static_cast<double>(seen_.count)) {
-      return false;
-    }
+    if (left.squaredNorm() < wanders_far * best_.variance() * count) return false;
     const Hypothesis& before = best_.hypothesis();
     const auto size = std::ranges::find(before, Kind::size, &Effect::kind);
-    Fit white(seen_, {*size});
+    const auto branches_end = std::ranges::upper_bound(before, Kind::direct, {}, &Effect::kind);
     std::optional<Fit> best;
-    for (std::size_t turn = 0; turn <= seen_.drives.size(); ++turn) {
-      white = longer(white, true).front().first;
-      if (turn + 1 < seen_.drives.size()) continue;
-      Hypothesis coloured = white.hypothesis();
-      coloured.insert(coloured.begin(), before.begin(), size);
-      Fit fit = polish(Fit(seen_, std::move(coloured))).fit;
-      if (!best || score(fit) > score(*best)) best = std::move(fit);
+    for (const auto kept_end : {size + 1, branches_end}) {
+      Fit white(seen_, {size, kept_end});
+      for (std::size_t turn = 0; turn <= seen_.drives.size(); ++turn) {
+        white = longer(white, true).front().first;
+        Hypothesis coloured = white.hypothesis();
+        coloured.insert(coloured.begin(), before.begin(), size);
+        // Only the last few lists can have a branch for each input that needs one.
+        if (turn + 3 <= seen_.drives.size()) continue;
+        Fit fit = with_best_noise(polish(Fit(seen_, std::move(coloured))).fit);
+        for (auto less = shortened(fit, nullptr); less && score(*less) > score(fit);) {
+          less = shortened(fit = *less, nullptr);
+        }
+        if (!best || score(fit) > score(*best)) best = std::move(fit);
+      }
     }
     std::ranges::copy_if(best->hypothesis(), std::back_inserter(rivals_), is_driven, &Effect::kind);
     return accept(*best);
@@ -212,7 +218,7 @@ class Search {
   /// What the last turn tried, and what the search under white noise found.
   std::vector<Effect> suspects_;
   std::vector<Effect> rivals_;
-  bool reopened_ = false;
+  int reopenings_ = 0;
   double bar_ = never;
   int revisions_ = 0;
 };
