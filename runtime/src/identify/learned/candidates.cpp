@@ -158,6 +158,14 @@ void add_modes(const Fit& fit, Index input, std::set<Index> delays, const Vector
     found.push_back({Kind::oscillation, input, {period - std::log(0.1 * turn), period, 0}});
   }
   const Axis& periods = prior.axes(Kind::resonance)[0];
+  // A matched filter misses what the fit's own branches can partly mimic, as where poles repeat.
+  for (const Effect& effect : fit.hypothesis()) {
+    if (!effect.is_like({Kind::lag, input}) && !effect.is_like({Kind::resonance, input})) continue;
+    const double period = effect.shape[0] + (effect.kind == Kind::lag ? std::log(turn) : 0);
+    for (const double step : {-0.7, 0.7}) {
+      found.push_back({Kind::resonance, input, {period + step, std::log(0.5), effect.shape[2]}});
+    }
+  }
   const Axis& growth = prior.axes(Kind::growth)[0];
   for (const Index delay : delays) {
     const double late = std::log1p(delay);

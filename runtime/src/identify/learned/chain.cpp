@@ -102,14 +102,21 @@ Proposals::Proposals(const Found& found)
 
 class Chain {
  public:
-  Chain(const Proposals& proposals, Fit start, std::uint64_t seed)
-      : proposals_(proposals),
-        prior_(start.seen().prior),
-        fit_(std::move(start)),
-        family_(proposals.family_weights),
-        random_(seed) {}
+  /// What a chain keeps between runs: no columns, which are large.
+  struct State {
+    Hypothesis hypothesis;
+    std::mt19937_64 random;
+    double effort = 0;
+  };
 
-  [[nodiscard]] double effort() const { return effort_; }
+  Chain(const Proposals& proposals, const Fit& similar, State state)
+      : proposals_(proposals),
+        prior_(similar.seen().prior),
+        fit_(similar.changed(std::move(state.hypothesis))),
+        family_(proposals.family_weights),
+        random_(state.random) {}
+
+  [[nodiscard]] State state() const { return {fit_.hypothesis(), random_, effort_}; }
 
   void step() {
     const double move = uniform();
@@ -274,26 +281,28 @@ Identified::Block sample(const Found& found, std::uint64_t seed,
     block.members[place] = std::move(plant.first);
     block.components[place] = {1.0 / count, place, std::move(plant.second)};
   };
-  std::vector<Chain> all;
+  std::vector<Chain::State> all;
   for (Index c = 0; c < chains; ++c)
-    all.emplace_back(proposals, found.best.fit, solver::subseed(seed, c));
+    all.push_back({found.best.fit.hypothesis(), std::mt19937_64(solver::subseed(seed, c))});
   // Plants before the first are not kept.
   const auto run = [&](double share, Index first, Index end) {
     const auto spacing = std::lround(share * static_cast<double>(proposals.spacing));
     block.tries = std::min(1.0, proposals.births * static_cast<double>(spacing)) * count;
     execution.for_each(chains, [&](std::size_t c) {
+      Chain chain(proposals, found.best.fit, all[c]);
       for (Index k = first; k < end; ++k) {
-        for (Index step = 0; step < spacing; ++step) all[c].step();
+        for (Index step = 0; step < spacing; ++step) chain.step();
         if (k < 0) continue;
         // An odd multiplier permutes a batch, and this one keeps its first few plants far apart.
         const Index turn = k * 79 % plants_a_batch;
-        put((turn * batches_a_chain + k / plants_a_batch) * chains + c, all[c].plant());
+        put((turn * batches_a_chain + k / plants_a_batch) * chains + c, chain.plant());
       }
+      all[c] = chain.state();
     });
   };
   run(1, static_cast<Index>(-burn_in * plants_a_chain), 0);
   double effort = 0;
-  for (const Chain& chain : all) effort += chain.effort();
+  for (const Chain::State& state : all) effort += state.effort;
   const double affordable = proposals.budget / (effort / burn_in);
   run(std::clamp(affordable, least_share, 1.0), 0, plants_a_chain);
   if (affordable >= 3) {

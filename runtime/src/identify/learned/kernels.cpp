@@ -83,14 +83,14 @@ void respond_kernel(const Realisation& form, double* state, const double* inputs
 
 // Each row maps the level affinely, and a prefix scan composes the maps within a vector.
 void errors_kernel(const double* series, double shift, LevelGains gains, Index count,
-                   float* errors) {
+                   double* carried, float* errors) {
   const auto lanes = static_cast<int>(hn::Lanes(d));
   const auto last = slide(-1);
   const auto by_one = slide(1);
   const auto by_two = slide(2);
   const auto by_four = slide(4);
   const Vec one = hn::Set(d, 1);
-  Vec level = hn::Zero(d);
+  Vec level = hn::Set(d, *carried);
   for (Index t = 0; t < count; t += lanes) {
     const Vec x = hn::Sub(hn::LoadU(d, series + t), hn::Set(d, shift));
     Vec keep = hn::Sub(one, widened(gains.loss + t));
@@ -110,6 +110,7 @@ void errors_kernel(const double* series, double shift, LevelGains gains, Index c
     const Vec error = hn::Mul(hn::Sub(x, before), widened(gains.scale + t));
     hn::StoreU(hn::DemoteTo(narrow, error), narrow, errors + t);
   }
+  *carried = hn::GetLane(level);
 }
 
 void products_kernel(const float* left, const float* right, Index stride, Index count,
@@ -147,8 +148,8 @@ void respond(const Realisation& form, Eigen::Vector3d& state, const double* inpu
 }
 
 void prediction_errors(const double* series, double shift, LevelGains gains, Index count,
-                       float* errors) {
-  HWY_DYNAMIC_DISPATCH(errors_kernel)(series, shift, gains, count, errors);
+                       double& level, float* errors) {
+  HWY_DYNAMIC_DISPATCH(errors_kernel)(series, shift, gains, count, &level, errors);
 }
 
 Eigen::Matrix2d products(const float* left, const float* right, Index stride, Index count) {

@@ -9,7 +9,7 @@ namespace ltlpc::runtime::learned {
 void respond(const Realisation& form, Eigen::Vector3d& state, const double* inputs, Index count,
              double* first, double* second);
 
-/// A time-varying filter that predicts a series by a level, which starts at 0.
+/// A time-varying filter that predicts a series by a level.
 struct LevelGains {
   const float* loss;
   const float* gain;
@@ -18,7 +18,7 @@ struct LevelGains {
 
 /// With x = series - shift: errors = scale·(x - level), and then level += gain·x - loss·level.
 void prediction_errors(const double* series, double shift, LevelGains gains, Index count,
-                       float* errors);
+                       double& level, float* errors);
 
 /// The products of two columns with two others, summed in double precision. Each second column
 /// starts `stride` numbers after the first.

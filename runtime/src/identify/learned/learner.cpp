@@ -59,6 +59,17 @@ double last_shown(const Fit& fit, Effect probe, double from, double end, double 
   return blind ? std::exp(last) : never;
 }
 
+/// About the bytes that one thread takes for each row.
+constexpr Index search_bytes = 120;
+constexpr Index chain_bytes = 70;
+
+/// With no more threads than leave a long record's columns within 150 MB.
+solver::Execution within_memory(solver::Execution execution, Index bytes) {
+  const auto most = static_cast<int>(std::max<Index>(1, 150'000'000 / bytes));
+  if (execution.threads == 0 || most < execution.threads) execution.threads = most;
+  return execution;
+}
+
 }  // namespace
 
 Learner::Learner(const Dataset& data, Index output, bool declarations,
@@ -66,7 +77,7 @@ Learner::Learner(const Dataset& data, Index output, bool declarations,
     : data_(&data),
       output_(output),
       seen_(std::make_unique<Observations>(data, output, declarations)),
-      found_(search(*seen_, execution)) {
+      found_(search(*seen_, within_memory(execution, search_bytes * seen_->rows()))) {
   if (data.spec->records.loop != compiler::RecordSettings::Loop::unsaid) return;
   // A controller that acts within the row looks like feed-through, so an input may have that only
   // where the residuals without it, and then those with it, show no feedback.
@@ -89,7 +100,7 @@ Learner::Learner(const Dataset& data, Index output, bool declarations,
     if (again) *seen_ = Observations(data, output, declarations);
     seen_->prior = Prior(setting);
     if (!again) return;
-    found_ = search(*seen_, execution);
+    found_ = search(*seen_, within_memory(execution, search_bytes * seen_->rows()));
   }
 }
 
@@ -144,7 +155,8 @@ Identified::Block Learner::posterior(const solver::Execution& execution) const {
   const auto& outputs = data_->spec->outputs;
   const auto stream = static_cast<std::uint64_t>(std::ranges::count_if(
       outputs, [&](const auto& other) { return other.name < outputs[output_].name; }));
-  Identified::Block block = sample(found_, solver::subseed(execution.seed, stream), execution);
+  Identified::Block block = sample(found_, solver::subseed(execution.seed, stream),
+                                   within_memory(execution, chain_bytes * seen_->rows()));
   block.stream = stream;
   return block;
 }

@@ -46,13 +46,26 @@ void NoiseFilter::add_autoregression(const Vector& partials) {
 void NoiseFilter::add_drift(Drift drift) {
   const double a = drift.persistence;
   const double push = drift.push();
-  drift.gains.resize(seen_->rows(), 3);
   double scales = 1;
   for (const Span& span : seen_->spans) {
     double variance = push / (1 - a * a);
     bool settled = false;
     std::array<float, 3> row{};
-    for (Index t = span.begin; t < span.begin + span.length; ++t) {
+    bool shared = false;
+    const Index end = span.begin + span.length;
+    for (Index t = span.begin; t < end; ++t) {
+      if (t % page_rows == 0) {
+        const bool steady =
+            settled && t + page_rows <= end && seen_->used.segment(t, page_rows).all();
+        const bool again = std::exchange(shared, steady) && steady;
+        if (!again) drift.gains.emplace_back();
+        drift.pages.push_back(drift.gains.size() - 1);
+        if (again) {
+          log_determinant_ -= 2 * page_rows * std::log(static_cast<double>(row[2]));
+          t += page_rows - 1;
+          continue;
+        }
+      }
       if (!seen_->used[t]) {
         row = {static_cast<float>(1 - a), 0, 0};
         variance = a * a * variance + push;
@@ -66,7 +79,7 @@ void NoiseFilter::add_drift(Drift drift) {
         settled = std::abs(next - variance) <= 1e-7 * row[0] * variance;
         variance = next;
       }
-      for (Index k = 0; k < 3; ++k) drift.gains(t, k) = row[k];
+      for (Index k = 0; k < 3; ++k) drift.gains.back()(t % page_rows, k) = row[k];
       scales *= row[2] > 0 ? row[2] : 1;
       if (scales < 1e-100 || scales > 1e100) {
         log_determinant_ -= 2 * std::log(std::exchange(scales, 1));
@@ -81,12 +94,18 @@ void NoiseFilter::whiten(const double* series, double shift, const Span& span, I
                          float* errors) const {
   const Index first = span.begin;
   auto own = Eigen::VectorXf::Map(errors + first, count);
-  Vector left;
+  Eigen::Matrix<double, page_rows, 1> left;
   for (const Drift& drift : drifts_) {
-    if (&drift != drifts_.data()) left = own.cast<double>();
-    const LevelGains gains{&drift.gains(first, 0), &drift.gains(first, 1), &drift.gains(first, 2)};
-    prediction_errors(left.size() > 0 ? left.data() : series + first, std::exchange(shift, 0),
-                      gains, count, own.data());
+    const bool later = &drift != drifts_.data();
+    double level = 0;
+    for (Index t = first, rows = 0; t < first + count; t += rows) {
+      const Index row = t % page_rows;
+      rows = std::min(page_rows - row, first + count - t);
+      const Page& page = drift.gains[drift.pages[t / page_rows]];
+      if (later) left.head(rows) = own.segment(t - first, rows).cast<double>();
+      prediction_errors(later ? left.data() : series + t, later ? 0 : shift,
+                        {&page(row, 0), &page(row, 1), &page(row, 2)}, rows, level, errors + t);
+    }
   }
   if (ar_.size() == 0) return;
   const Eigen::VectorXf values = own;

@@ -35,12 +35,15 @@ class NoiseFilter {
   [[nodiscard]] double power(double angle) const;
 
  private:
+  static constexpr Index page_rows = 512;
+  using Page = Eigen::Matrix<float, page_rows, 3>;
   struct Drift {
     /// Its pole, and the variance of the white noise beside it.
     double persistence = 0;
     double white = 1;
-    /// The three LevelGains.
-    Eigen::Matrix<float, Eigen::Dynamic, 3> gains;
+    /// The three LevelGains, and each page of rows' place among them. Settled pages share one.
+    std::vector<Page> gains;
+    std::vector<std::size_t> pages;
 
     /// The variance that drives it, and makes that of the innovations settle at 1.
     [[nodiscard]] double push() const {

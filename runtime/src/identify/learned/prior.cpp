@@ -78,10 +78,10 @@ Prior::Prior(Setting setting) : setting_(std::move(setting)) {
       {log_uniform(prior::fastest_lag, prior::integrator_weight * prior::integrating_lag * n,
                    prior::fastest_lag, prior::slowest_lag * n),
        lateness(prior::integrating_lag * n, prior::second_lag_fall), dead_time});
-  set(Kind::resonance,
-      {period,
-       log_uniform(prior::damping[0] / 10, prior::damping[1], prior::damping[0], prior::damping[1]),
-       lateness(n / 2, prior::late_mode_fall)});
+  set(Kind::resonance, {period,
+                        log_uniform(prior::damping[0] / 10, prior::most_damping, prior::damping[0],
+                                    prior::damping[1]),
+                        lateness(n / 2, prior::late_mode_fall)});
   set(Kind::growth, {growth, {0, 1}, dead_time});
   set(Kind::oscillation,
       {log_uniform(2, prior::tamed_growth * n, 2, prior::slowest_growth * n), period, dead_time});

@@ -61,6 +61,8 @@ inline constexpr double longest_tone = 1.0 / 3;
 inline constexpr double longest_period = 0.25;
 /// A mode with less damping swings further for it, or it could hide in any noise.
 inline constexpr std::array damping{0.01, 0.7};
+/// Past this, two lags are as good.
+inline constexpr double most_damping = 0.96;
 /// Times n. A loop that tames slower growth has barely had to. Past the second, a mode needs no
 /// loop to stay in bounds; one that oscillates would then pass for any resonance that is not
 /// linear.
