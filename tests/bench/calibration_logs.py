@@ -58,7 +58,8 @@ def switching(random, rows, hold=8, levels=(-1, 1)):
 
 def filtered(random, rows, poles=(), zeros=()):
     """Noise of deviation 1."""
-    noise = signal.lfilter(np.poly([0, *zeros]), np.poly([0, *poles]), random.normal(size=rows + 3000))[3000:]
+    white = random.normal(size=rows + 3000)
+    noise = signal.lfilter(np.poly([0, *zeros]), np.poly([0, *poles]), white)[3000:]
     return noise.real / noise.real.std()
 
 
@@ -275,7 +276,8 @@ def triangle(random):
 
 def two_sines(random):
     angle = between(random, 0.03, 0.08) * np.arange(2300)
-    return open_loop(random, hiding(random), 800, (np.sin(angle) + np.sin(2.7 * angle)) / 2, size=0.05)
+    drive = (np.sin(angle) + np.sin(2.7 * angle)) / 2
+    return open_loop(random, hiding(random), 800, drive, size=0.05)
 
 
 def short_step(random):

@@ -10,37 +10,37 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy import signal
 
 
 def verify(ltlpc, folder, spec):
-    """The answer, CPU seconds and peak megabytes."""
+    """The verdict, CPU seconds and peak megabytes."""
     (folder / "spec.ltl").write_text(spec)
     done = subprocess.run(
         ["/usr/bin/time", "-f", "%U %S %M", ltlpc, "verify", "spec.ltl", "log.csv",
          "--format=json", "--threads=1"], cwd=folder, capture_output=True, text=True)
-    if done.returncode != 0:
-        sys.exit(f"expected the property to hold:\n{done.stdout}{done.stderr}")
+    if not done.stdout:
+        sys.exit(done.stderr)
     user, system, kilobytes = map(float, done.stderr.split()[-3:])
-    return json.loads(done.stdout), user + system, kilobytes / 1e3
+    return json.loads(done.stdout)["properties"][0]["verdict"], user + system, kilobytes / 1e3
 
 
-def learned(ltlpc, folder, random, rows, inputs=1, missed=0.0, gaps=0, bounds="[0,150]"):
+def learned(ltlpc, folder, random, rows, inputs=1, missed=0.0, gaps=0, slowness=1):
     """Two lags and a dead time on each input, under noise of lag-1 correlation 0.9."""
     table = {"time": np.arange(rows) + 10 * (np.arange(rows) * (gaps + 1) // rows)}
     y = 0.02 * signal.lfilter([1], [1, -0.9], random.normal(size=rows))
-    spec = f"output y\nproperty p = G{bounds} abs(y - rest(y)) <= {1.5 * inputs}\n"
+    spec = f"output y\nproperty p = G abs(y - rest(y)) <= {1.5 * inputs}\n"
     for i in range(inputs):
-        u = table[f"u{i}"] = np.cumprod(np.where(random.random(rows) < 0.2, -1, 1))
-        lags = np.exp(-1 / random.uniform(1, 10, 2))
+        u = table[f"u{i}"] = np.cumprod(np.where(random.random(rows) < 0.2 / slowness, -1, 1))
+        lags = np.exp(-1 / random.uniform(1, 10, 2) / slowness)
         y += signal.lfilter([0] * (3 + i) + [np.prod(1 - lags)], np.poly(lags), u)
         spec += f"input u{i} in [-1, 1]\n"
     table["y"] = np.where(random.random(rows) < missed, np.nan, y.round(5))
-    pd.DataFrame(table).to_csv(folder / "log.csv", index=False)
-    _, seconds, megabytes = verify(ltlpc, folder, spec)
-    print(f"| {rows:,} | {inputs} | {missed:.0%} | {gaps} | `G{bounds}` | {seconds:.2f} "
-          f"| {megabytes:.0f} |", flush=True)
+    np.savetxt(folder / "log.csv", np.column_stack(list(table.values())), "%.8g", ",",
+               header=",".join(table), comments="")
+    verdict, seconds, megabytes = verify(ltlpc, folder, spec)
+    print(f"| {rows:,} | {inputs} | {missed:.0%} | {gaps} | {10 * slowness:,} | {seconds:.2f} "
+          f"| {megabytes:.0f} | {verdict} |", flush=True)
 
 
 def main():
@@ -49,14 +49,15 @@ def main():
     random = np.random.default_rng(20)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        print("| Rows | Inputs | Missed | Gaps | Property | CPU s | MB |")
-        print("|---|---|---|---|---|---|---|")
+        print("| Rows | Inputs | Missed | Gaps | Lags up to | CPU s | MB | Verdict |")
+        print("|---|---|---|---|---|---|---|---|")
         for rows in [1000, 10_000] if quick else [1000, 10_000, 100_000]:
-            for case in [{}, {"bounds": ""}, {"missed": 0.2}, {"gaps": rows // 200}, {"inputs": 2}]:
+            for case in [{}, {"missed": 0.2}, {"gaps": rows // 200}, {"inputs": 2}]:
                 learned(ltlpc, folder, random, rows, **case)
         if not quick:
-            learned(ltlpc, folder, random, 1_000_000)
-            learned(ltlpc, folder, random, 10_000, inputs=4)
+            learned(ltlpc, folder, random, 2000, inputs=6)
+            learned(ltlpc, folder, random, 2000, inputs=12)
+            learned(ltlpc, folder, random, 1_000_000, slowness=500)
 
 
 if __name__ == "__main__":

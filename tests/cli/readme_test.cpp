@@ -1,11 +1,17 @@
 #include <doctest/doctest.h>
 
+#include <cmath>
+
 #include "ltlpc/runtime/files.hpp"
 #include "support/text.hpp"
 #include "support/workspace.hpp"
 
 namespace ltlpc::testing {
 namespace {
+
+double number_after(const std::string& text, std::string_view words) {
+  return std::stod(text.substr(text.find(words)).substr(words.size(), 20));
+}
 
 TEST_CASE("the README's examples run as written") {
   const Workspace here;
@@ -18,8 +24,12 @@ TEST_CASE("the README's examples run as written") {
     const auto result =
         here.run("ltlpc " + readme.substr(at, readme.find_first_of("`#\n", at) - at));
     CHECK_MESSAGE(result.exit == 0, result.err);
-    // The figures may differ in their last digit with the processor's vector width.
-    if (commands == 0) CHECK(contains(readme, result.out.substr(0, result.out.find('('))));
+    if (commands > 0) continue;
+    CHECK(contains(readme, result.out.substr(0, result.out.find("Confidence"))));
+    // The figures come from a sample, which differs with the processor's vector width.
+    for (const char* words : {"worst input: ", "air <= 48", ": gain "}) {
+      CHECK(std::abs(number_after(readme, words) - number_after(result.out, words)) < 0.03);
+    }
   }
   CHECK(commands == 2);
 }

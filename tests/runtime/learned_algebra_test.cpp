@@ -144,7 +144,9 @@ TEST_CASE("the evidence is that of the measurements' whole covariance") {
   const auto brute_force = [&](const Hypothesis& hypothesis) {
     const double a = std::exp(-std::exp(-hypothesis[0].shape[0]));
     const double white = 1 / (1 + std::exp(-hypothesis[0].shape[1]));
-    const double size = std::exp(hypothesis[1].shape[0]) / seen.noise;
+    const auto size = [&](const Effect& branch) {
+      return std::exp(hypothesis[1].shape[0] - branch.shape[3]) / seen.noise;
+    };
     Matrix covariance = white * Matrix::Identity(seen.rows(), seen.rows());
     for (const Span& span : seen.spans) {
       auto own = covariance.block(span.begin, span.begin, span.length, span.length);
@@ -152,13 +154,14 @@ TEST_CASE("the evidence is that of the measurements' whole covariance") {
         return (1 - white * a * a) * (1 - white) / (1 - a * a) * std::pow(a, std::abs(i - j));
       });
       for (const Effect& effect : std::span(hypothesis).subspan(2)) {
-        const Matrix free = size * free_responses(seen, seen.prior.branch(effect), seen.rows())
-                                       .middleRows(span.begin, span.length);
+        const Matrix free =
+            size(effect) * free_responses(seen, seen.prior.branch(effect), seen.rows())
+                               .middleRows(span.begin, span.length);
         own += free * free.transpose();
       }
     }
     for (const Effect& effect : std::span(hypothesis).subspan(2)) {
-      const Matrix responses = size * columns(seen, effect, 0).topRows(seen.rows());
+      const Matrix responses = size(effect) * columns(seen, effect, 0).topRows(seen.rows());
       covariance += responses * responses.transpose();
     }
     // The constant's prior is flat.
@@ -180,6 +183,39 @@ TEST_CASE("the evidence is that of the measurements' whole covariance") {
     fit = fit.changed(next);
     CHECK(fit.log_evidence() == doctest::Approx(brute_force(next)).epsilon(1e-4));
   }
+}
+
+TEST_CASE("a long series is whitened as by a Kalman filter that never stops updating") {
+  Dice dice(8);
+  runtime::Record record{dice.normals(6000, 1), dice.normals(6000, 1), "a", {3301}};
+  record.outputs(2100, 0) = std::nan("");
+  const Problem problem("", {record});
+  const Observations& seen = problem.seen;
+  const NoiseFilter filter(seen, {{Kind::noise, 0, {std::log(20.0), 0}}});
+  Eigen::VectorXf errors(seen.rows());
+  filter.whiten(seen.values.data(), 0, errors.data());
+
+  const double a = std::exp(-1.0 / 20);
+  const double white = 0.5;
+  const double push = (1 - white * a * a) * (1 - white);
+  Vector expected = Vector::Zero(seen.rows());
+  double log_determinant = 0;
+  for (const Span& span : seen.spans) {
+    double level = 0;
+    double variance = push / (1 - a * a);
+    for (Index t = span.begin; t < span.begin + span.length; ++t) {
+      if (seen.used[t]) {
+        expected[t] = (seen.values[t] - level) / std::sqrt(variance + white);
+        log_determinant += std::log(variance + white);
+        level += variance / (variance + white) * (seen.values[t] - level);
+        variance *= white / (variance + white);
+      }
+      level *= a;
+      variance = a * a * variance + push;
+    }
+  }
+  CHECK((errors.cast<double>() - expected).cwiseAbs().maxCoeff() < 1e-5);
+  CHECK(std::abs(filter.log_determinant() - log_determinant) < 2e-3);
 }
 
 TEST_CASE("each axis of the prior has mass 1, and its quantiles") {

@@ -249,6 +249,17 @@ TEST_CASE("an echo and faint resonances are in the margin, and are named") {
   CHECK(std::abs(latest - 90) < 1);
 }
 
+TEST_CASE("a plant whose pole repeats six times is no misfit") {
+  const Vector stage = lag(0.6, -1);
+  Vector impulse = Vector::Zero(stage.size());
+  Vector series = lag(0.6, 0);
+  for (const double weight : {0.4, -0.9, 1.1, 1.6, -0.5, -0.7}) {
+    impulse += weight * series;
+    series = test::convolve(stage, series);
+  }
+  check_worst_case(with_plant(simulate_log(Scenario::white, 3), impulse, 0.01), 0.03);
+}
+
 TEST_CASE("a level that integrates has a bound for a while, and none for ever") {
   const Vector tank = Vector::NullaryExpr(500, [](Index t) { return t > 0 ? 0.05 : 0; });
   const SimulatedLog log = with_plant(simulate_log(Scenario::white, 22), tank, 0.03);

@@ -113,7 +113,8 @@ TEST_CASE("feed-through in open loop is not taken for feedback") {
   Simulator simulator(5);
   Vector impulse = 0.5 * lag(0.8);
   impulse[0] = 0.5;
-  for (const Vector& input : {simulator.binary(), simulator.binary(40), simulator.noise(0.5)}) {
+  for (const Vector& input : {simulator.binary(), simulator.binary(40), simulator.noise(0.5),
+                              simulator.binary(3), simulator.binary(8)}) {
     const Verification result = verified(simulator.open_loop(impulse, input, 0.03), within(1.3));
     CHECK(status_of(result, "feedback") == Check::Status::ok);
     CHECK(result.properties[0].verdict == Verdict::holds);

@@ -28,6 +28,9 @@ struct Feedback {
   Finding finding;
 };
 
+/// Whether an input moves on most rows, among many levels, as a linear controller's does.
+[[nodiscard]] bool restless(const Dataset& data, Index input);
+
 /// One for each input.
 [[nodiscard]] std::vector<Feedback> feedback_of(const Account& account);
 

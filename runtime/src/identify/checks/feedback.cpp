@@ -79,21 +79,6 @@ Prediction predict_small_moves(Rows rows, Index own_lags, const Vector& errors) 
   return predict(rows, own_lags);
 }
 
-/// Whether an input moves on most rows, among many levels.
-bool restless(const Dataset& data, Index input) {
-  constexpr std::size_t many = 8;
-  std::set<double> levels;
-  Index moves = 0;
-  for (const Segment& segment : data.segments) {
-    const auto values = segment.record->inputs.col(input);
-    for (Index t = segment.first + 1; t < segment.end; ++t) {
-      moves += values[t] != values[t - 1] ? 1 : 0;
-      if (levels.size() < many) levels.insert(values[t]);
-    }
-  }
-  return levels.size() == many && 2 * moves > data.inputs[input].count;
-}
-
 /// A controller that acts within the row, read backwards, is a plant with feed-through and little
 /// noise. The signs are that feed-through carries most of what is new in the output, and that the
 /// input wanders as a disturbance does, or is just the output scaled.
@@ -142,6 +127,20 @@ Feedback feedback_to(const Account& account, Index input, const Rows& rows, Inde
 }
 
 }  // namespace
+
+bool restless(const Dataset& data, Index input) {
+  constexpr std::size_t many = 8;
+  std::set<double> levels;
+  Index moves = 0;
+  for (const Segment& segment : data.segments) {
+    const auto values = segment.record->inputs.col(input);
+    for (Index t = segment.first + 1; t < segment.end; ++t) {
+      moves += values[t] != values[t - 1] ? 1 : 0;
+      if (levels.size() < many) levels.insert(values[t]);
+    }
+  }
+  return levels.size() == many && 2 * moves > data.inputs[input].count;
+}
 
 std::vector<Feedback> feedback_of(const Account& account) {
   const Dataset& data = *account.data;

@@ -80,7 +80,8 @@ Learner::Learner(const Dataset& data, Index output, bool declarations,
       found_(search(*seen_, within_memory(execution, search_bytes * seen_->rows()))) {
   if (data.spec->records.loop != compiler::RecordSettings::Loop::unsaid) return;
   // A controller that acts within the row looks like feed-through, so an input may have that only
-  // where the residuals without it, and then those with it, show no feedback.
+  // where the residuals without it, and then those with it, show no feedback. The first say nothing
+  // of an input that is held, since missed feed-through leaves a spike that foretells each hold.
   Setting setting = seen_->prior.setting();
   setting.at_once.flip();
   for (bool first = true;; first = false) {
@@ -90,7 +91,8 @@ Learner::Learner(const Dataset& data, Index output, bool declarations,
     for (Index i = 0; i < std::ssize(seen_->drives); ++i) {
       const Effect direct{Kind::direct, i};
       const auto is_it = [&](const Effect& effect) { return effect.is_like(direct); };
-      if (feedback[seen_->drives[i].input].reacts) setting.at_once[i] = false;
+      const Index input = seen_->drives[i].input;
+      if (feedback[input].reacts && (!first || restless(data, input))) setting.at_once[i] = false;
       if (first && setting.at_once[i]) {
         again = again ||
                 best.changed(with(best.hypothesis(), direct)).log_evidence() > best.log_evidence();
