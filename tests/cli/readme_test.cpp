@@ -27,7 +27,7 @@ TEST_CASE("the README's examples run as written") {
     if (commands > 0) continue;
     CHECK(contains(readme, result.out.substr(0, result.out.find("Confidence"))));
     // The figures come from a sample, which differs with the processor's vector width.
-    for (const char* words : {"worst input: ", "air <= 48", ": gain "}) {
+    for (const char* words : {"worst input: ", "the records: ", ": gain ", "air: noise "}) {
       CHECK(std::abs(number_after(readme, words) - number_after(result.out, words)) < 0.03);
     }
   }

@@ -39,8 +39,8 @@ class Search {
     for (Index turn = 0; turn < 2 * room; ++turn) {
       const bool full =
           std::ranges::count_if(best_.hypothesis(), has_weights, &Effect::kind) >= room;
-      const bool moved = (!full && add()) || set_wild_aside() || reconsider_noise() ||
-                         lengthen_noise(0) || shorten_noise() || reopen();
+      const bool moved = (!full && add()) || reconsider_modes() || set_wild_aside() ||
+                         reconsider_noise() || lengthen_noise(0) || shorten_noise() || reopen();
       settle();
       while (drop()) settle();
       if (!moved) break;
@@ -167,6 +167,21 @@ class Search {
     }
     std::ranges::copy_if(best->hypothesis(), std::back_inserter(rivals_), is_driven, &Effect::kind);
     return accept(*best);
+  }
+
+  /// Two lags lie just past the most damping that a resonance has, where polishing cannot reach.
+  bool reconsider_modes() {
+    constexpr double well_damped = 0.6;
+    for (std::size_t e = 0; e < best_.hypothesis().size(); ++e) {
+      const Effect& mode = best_.hypothesis()[e];
+      if (mode.kind != Kind::resonance || mode.shape[1] < std::log(well_damped)) continue;
+      const double time = seen_.prior.branch(mode).time_constant;
+      const Effect lags = seen_.prior.clamped(
+          {Kind::lag, mode.input, {std::log(1.5 * time), std::log1p(time / 2), mode.shape[2]}});
+      const Fit other = best_.changed(with(without(best_.hypothesis(), e), lags));
+      if (accept(with_best_noise(polish(other, &lags).fit))) return true;
+    }
+    return false;
   }
 
   bool reconsider_noise() { return accept(with_best_noise(best_)); }
