@@ -52,7 +52,12 @@ double nearest_sample(double seconds, double period) {
 
 std::string Clock::operator()(Interval times) const {
   const auto number = [&](Index time) {
-    return fmt::format("{:.9g}", period * static_cast<double>(time));
+    // A period from a record's time stamps is seldom round, and its last digits name no sample.
+    const double exact = period * static_cast<double>(time);
+    const double slack = std::min(period / 20, 1e-4 * std::abs(exact));
+    double scale = 1;
+    while (std::abs(std::round(exact * scale) / scale - exact) > slack) scale *= 10;
+    return fmt::format("{:.9g}", std::round(exact * scale) / scale);
   };
   return number(times.first) + (times.last > times.first ? ".." + number(times.last) : "") +
          (unit.empty() ? "" : " " + unit);

@@ -335,5 +335,11 @@ TEST_CASE("each fault is located and names its cause") {
   CHECK_THROWS_AS(std::ignore = parse_specification(""), grammar::SourceError);
 }
 
+TEST_CASE("a time has the digits that name its sample, and no more") {
+  CHECK(Clock{1.00002222 / 60, "min"}(720) == "12 min");
+  CHECK(Clock{1.01, "s"}(Interval{0, 15}) == "0..15.15 s");
+  CHECK(Clock{0.001, "s"}(999'999) == "999.999 s");
+}
+
 }  // namespace
 }  // namespace ltlpc::compiler

@@ -8,6 +8,7 @@
 
 #include "ltlpc/runtime/design.hpp"
 #include "ltlpc/runtime/simulate.hpp"
+#include "ltlpc/runtime/wording.hpp"
 #include "support/text.hpp"
 
 namespace ltlpc::runtime {
@@ -114,6 +115,15 @@ TEST_CASE("nothing holds more than the tested range's width beyond it, unless it
   const Assessment linear = answer(with("model linear\ninput u in [-1, 5]"));
   CHECK(linear.verdict == Verdict::holds);
   CHECK(testing::contains(linear.notes.at(0), "far outside all that was logged"));
+}
+
+TEST_CASE("the risk in words covers the plants that count for neither side") {
+  const compiler::Specification spec = gain(1);
+  Assessment assessment;
+  assessment.mass = {0.96, 0, 0.01};
+  CHECK(wording::explanation(spec, spec.properties[0], {}, assessment, 0.95).at(0) ==
+        "Confidence 96.00% (risk 0 to 0.04 \u00B1 0.01); a verdict needs 95% either way, by three "
+        "times that error.");
 }
 
 }  // namespace

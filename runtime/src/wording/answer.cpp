@@ -30,9 +30,18 @@ std::string how_sure(const Assessment& assessment, double confidence) {
   const double other = failing ? mass.inside : mass.outside;
   std::string figure =
       mass.bound ? fmt::format("at most {:.2g}", other) : fmt::format("{:.3g}", other);
+  // Plants that count for neither side may lie on this one.
+  const double open = 1 - mass.inside - mass.outside;
+  if (open > 1e-9) {
+    figure = mass.bound ? fmt::format("at most {:.2g}", other + open)
+                        : fmt::format("{:.3g} to {:.3g}", other, other + open);
+  }
   if (!mass.bound && mass.error > 0) figure += fmt::format(" \u00B1 {:.1g}", mass.error);
-  return fmt::format("C{} ({} {}); a verdict needs {} either way.", chance(assessment).substr(1),
-                     failing ? "chance of holding" : "risk", figure, level(confidence));
+  const bool within_error = assessment.verdict == compiler::Verdict::undecided &&
+                            std::max(mass.inside, mass.outside) > confidence;
+  return fmt::format("C{} ({} {}); a verdict needs {} either way{}.", chance(assessment).substr(1),
+                     failing ? "chance of holding" : "risk", figure, level(confidence),
+                     within_error ? ", by three times that error" : "");
 }
 
 std::string when(const std::vector<compiler::Interval>& times, const compiler::Clock& clock) {
