@@ -202,6 +202,15 @@ TEST_CASE("a sharp resonance is not left to the noise, and hum is not taken for 
         0.1);
 }
 
+TEST_CASE("hum that is many times the noise is a tone, at whatever pitch") {
+  for (const double angle : {0.5, 0.87, 1.6, 2.4}) {
+    SimulatedLog log = with_plant(simulate_log(Scenario::white, 17), lag(0.9, 3), 0.02);
+    for (Index t = 0; t < log.record.rows(); ++t)
+      log.record.outputs(t, 0) += 0.3 * std::sin(angle * static_cast<double>(t));
+    check_worst_case(log, 0.05);
+  }
+}
+
 TEST_CASE("what a sine wave cannot show keeps its prior weight, and the answer says so") {
   SimulatedLog sine = simulate_log(Scenario::white, 18);
   for (Index t = 0; t < sine.record.rows(); ++t)

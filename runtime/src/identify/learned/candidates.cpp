@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <complex>
-#include <numbers>
 #include <set>
 #include <unsupported/Eigen/FFT>
 
@@ -14,8 +13,6 @@ namespace {
 using Complex = std::complex<double>;
 using Eigen::VectorXcf;
 using Eigen::VectorXf;
-
-constexpr double turn = 2 * std::numbers::pi;
 
 class Transform {
  public:
@@ -102,7 +99,7 @@ struct Band {
 std::vector<Band> bands(const NoiseFilter& filter, const VectorXcf& cross, const VectorXcf& input,
                         double delay) {
   std::vector<Band> result;
-  const double unit = turn / static_cast<double>(2 * (cross.size() - 1));
+  const double unit = full_turn / static_cast<double>(2 * (cross.size() - 1));
   const Complex step = std::polar(1.0, unit * delay);
   Complex phase = 1;
   for (Index first = 1, count = 1; first < cross.size(); first += count) {
@@ -121,7 +118,7 @@ double best_period(const Axis& periods, std::span<const Band> spectrum, double d
   double most = 0;
   const double step = std::max(0.015, std::abs(damping) / 2);
   for (double log_period = periods.low; log_period < periods.usual_high; log_period += step) {
-    const double angle = turn / std::exp(log_period);
+    const double angle = full_turn / std::exp(log_period);
     const Complex pole = std::polar(std::exp(-damping * angle), -angle);
     Complex matched;
     double power = 0;
@@ -155,13 +152,13 @@ void add_modes(const Fit& fit, Index input, std::set<Index> delays, const Vector
   for (const Effect& effect : fit.hypothesis()) {
     if (!effect.is_like({Kind::resonance, input})) continue;
     const double period = effect.shape[0];
-    found.push_back({Kind::oscillation, input, {period - std::log(0.1 * turn), period, 0}});
+    found.push_back({Kind::oscillation, input, {period - std::log(0.1 * full_turn), period, 0}});
   }
   const Axis& periods = prior.axes(Kind::resonance)[0];
   // A matched filter misses what the fit's own branches can partly mimic, as where poles repeat.
   for (const Effect& effect : fit.hypothesis()) {
     if (!effect.is_like({Kind::lag, input}) && !effect.is_like({Kind::resonance, input})) continue;
-    const double period = effect.shape[0] + (effect.kind == Kind::lag ? std::log(turn) : 0);
+    const double period = effect.shape[0] + (effect.kind == Kind::lag ? std::log(full_turn) : 0);
     for (const double step : {-0.7, 0.7}) {
       found.push_back({Kind::resonance, input, {period + step, std::log(0.5), effect.shape[2]}});
     }
@@ -178,7 +175,8 @@ void add_modes(const Fit& fit, Index input, std::set<Index> delays, const Vector
     if (delay > 0) continue;
     for (const double damping : {0.03, 0.15}) {
       const double period = best_period(periods, binned, -damping);
-      found.push_back({Kind::oscillation, input, {period - std::log(damping * turn), period, 0}});
+      found.push_back(
+          {Kind::oscillation, input, {period - std::log(damping * full_turn), period, 0}});
     }
     for (double log_time = growth.high; log_time > growth.low; log_time -= 1) {
       found.push_back({Kind::growth, input, {log_time, 0.5, 0}});

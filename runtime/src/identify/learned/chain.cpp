@@ -300,7 +300,7 @@ Identified::Block sample(const Found& found, std::uint64_t seed,
       all[c] = chain.state();
     });
   };
-  run(1, static_cast<Index>(-burn_in * plants_a_chain), 0);
+  run(1.0, static_cast<Index>(-burn_in * plants_a_chain), 0);
   double effort = 0;
   for (const Chain::State& state : all) effort += state.effort;
   const double affordable = proposals.budget / (effort / burn_in);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "identify/kernels.hpp"
 #include "identify/learned/kernels.hpp"
@@ -10,7 +9,6 @@
 namespace ltlpc::runtime::learned {
 namespace {
 
-constexpr double turn = 2 * std::numbers::pi;
 /// In units of a number's resolution: the step for a derivative, the longest step, and the
 /// deviation that is assumed until one is measured.
 constexpr double nudge = 3e-3;
@@ -101,7 +99,7 @@ Slope slope_at(const Fit& fit, std::span<const Coordinate> free) {
     const Axis& law = free[k].law;
     const bool is_size = free[k].axis == fit.hypothesis()[free[k].effect].size_axis();
     slope.precision(k, k) +=
-        is_size ? 4 : turn / std::pow(law.fall > 0 ? 1 / law.fall : law.high - law.low, 2);
+        is_size ? 4 : full_turn / std::pow(law.fall > 0 ? 1 / law.fall : law.high - law.low, 2);
   }
   return slope;
 }
@@ -191,7 +189,7 @@ double score(const Fit& fit) {
     for (std::size_t k = 0; k < prior.axes(effect.kind).size(); ++k) {
       const double spread =
           effect.spread[k] > 0 ? effect.spread[k] : usual_spread * prior.resolution(effect, k);
-      sum += std::log(std::sqrt(turn) * spread);
+      sum += std::log(std::sqrt(full_turn) * spread);
     }
   }
   return sum;

@@ -8,8 +8,6 @@
 namespace ltlpc::runtime::learned {
 namespace {
 
-constexpr double turn = 2 * std::numbers::pi;
-
 Axis log_uniform(double low, double high, double usual_low, double usual_high) {
   high = std::max(high, 2 * low);
   return {std::log(low), std::log(high), std::log(usual_low),
@@ -212,7 +210,7 @@ Branch Prior::branch(const Effect& effect) const {
     path.gain = std::expm1(1 / first);
   } else if (effect.kind == Kind::resonance) {
     path.kind = Branch::Kind::resonance;
-    path.time_constant = first / (turn * second);
+    path.time_constant = first / (full_turn * second);
     path.period = first / std::sqrt(1 - second * second);
     // The mean of |sin| is 2 / π, and two weights of deviation 1 give an amplitude of √2.
     path.gain = std::numbers::pi / std::sqrt(8.0) * within_span();

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <numbers>
 #include <optional>
 #include <random>
 #include <span>
@@ -13,6 +14,8 @@
 /// random number and shape, with normal weights. One that the records could not have shown keeps
 /// its prior weight, and so widens a bound; one that they rule out costs nothing.
 namespace ltlpc::runtime::learned {
+
+inline constexpr double full_turn = 2 * std::numbers::pi;
 
 /// All of the prior's constants. n is the number of rows in the longest record.
 namespace prior {

@@ -169,17 +169,33 @@ class Search {
     return accept(*best);
   }
 
-  /// Two lags lie just past the most damping that a resonance has, where polishing cannot reach.
+  /// Two lags lie just past the most damping that a resonance has, and a tone just past the least,
+  /// where polishing cannot reach.
   bool reconsider_modes() {
     constexpr double well_damped = 0.6;
+    constexpr double same_period = 0.03;
     for (std::size_t e = 0; e < best_.hypothesis().size(); ++e) {
       const Effect& mode = best_.hypothesis()[e];
-      if (mode.kind != Kind::resonance || mode.shape[1] < std::log(well_damped)) continue;
-      const double time = seen_.prior.branch(mode).time_constant;
-      const Effect lags = seen_.prior.clamped(
-          {Kind::lag, mode.input, {std::log(1.5 * time), std::log1p(time / 2), mode.shape[2]}});
-      const Fit other = best_.changed(with(without(best_.hypothesis(), e), lags));
-      if (accept(with_best_noise(polish(other, &lags).fit))) return true;
+      if (mode.kind != Kind::resonance) continue;
+      const double damping = std::exp(mode.shape[1]);
+      Hypothesis rest = without(best_.hypothesis(), e);
+      Effect other{Kind::tone, 0, {mode.shape[0]}};
+      if (damping > well_damped) {
+        const double time = seen_.prior.branch(mode).time_constant;
+        other = {
+            Kind::lag, mode.input, {std::log(1.5 * time), std::log1p(time / 2), mode.shape[2]}};
+      } else if (damping < prior::damping[0]) {
+        // A pair of them can cancel each other's response to the input.
+        std::erase_if(rest, [&](const Effect& twin) {
+          return twin.kind == mode.kind && std::abs(twin.shape[0] - mode.shape[0]) < same_period;
+        });
+      } else {
+        continue;
+      }
+      other = seen_.prior.clamped(other);
+      rest = with(rest, other);
+      if (seen_.prior.rate(other) == 0 || !has_branch(rest)) continue;
+      if (accept(with_best_noise(polish(best_.changed(rest), &other).fit))) return true;
     }
     return false;
   }
