@@ -25,10 +25,10 @@ def verify(ltlpc, folder, spec):
     return json.loads(done.stdout)["properties"][0]["verdict"], user + system, kilobytes / 1e3
 
 
-def learned(ltlpc, folder, random, rows, inputs=1, missed=0.0, gaps=0, slowness=1):
-    """Two lags and a dead time on each input, under noise of lag-1 correlation 0.9."""
+def learned(ltlpc, folder, random, rows, inputs=1, missed=0.0, gaps=0, slowness=1, colour=0.9):
+    """Two lags and a dead time on each input, under noise of lag-1 correlation `colour`."""
     table = {"time": np.arange(rows) + 10 * (np.arange(rows) * (gaps + 1) // rows)}
-    y = 0.02 * signal.lfilter([1], [1, -0.9], random.normal(size=rows))
+    y = 0.02 * signal.lfilter([1], [1, -colour], random.normal(size=rows))
     spec = f"output y\nproperty p = G abs(y - rest(y)) <= {1.5 * inputs}\n"
     for i in range(inputs):
         u = table[f"u{i}"] = np.cumprod(np.where(random.random(rows) < 0.2 / slowness, -1, 1))
@@ -39,8 +39,8 @@ def learned(ltlpc, folder, random, rows, inputs=1, missed=0.0, gaps=0, slowness=
     np.savetxt(folder / "log.csv", np.column_stack(list(table.values())), "%.8g", ",",
                header=",".join(table), comments="")
     verdict, seconds, megabytes = verify(ltlpc, folder, spec)
-    print(f"| {rows:,} | {inputs} | {missed:.0%} | {gaps} | {10 * slowness:,} | {seconds:.2f} "
-          f"| {megabytes:.0f} | {verdict} |", flush=True)
+    print(f"| {rows:,} | {inputs} | {missed:.0%} | {gaps} | {10 * slowness:,} | {colour} "
+          f"| {seconds:.2f} | {megabytes:.0f} | {verdict} |", flush=True)
 
 
 def main():
@@ -49,8 +49,8 @@ def main():
     random = np.random.default_rng(20)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        print("| Rows | Inputs | Missed | Gaps | Lags up to | CPU s | MB | Verdict |")
-        print("|---|---|---|---|---|---|---|---|")
+        print("| Rows | Inputs | Missed | Gaps | Lags up to | Colour | CPU s | MB | Verdict |")
+        print("|---|---|---|---|---|---|---|---|---|")
         for rows in [1000, 10_000] if quick else [1000, 10_000, 100_000]:
             for case in [{}, {"missed": 0.2}, {"gaps": rows // 200}, {"inputs": 2}]:
                 learned(ltlpc, folder, random, rows, **case)
@@ -58,6 +58,7 @@ def main():
             learned(ltlpc, folder, random, 2000, inputs=6)
             learned(ltlpc, folder, random, 2000, inputs=12)
             learned(ltlpc, folder, random, 1_000_000, slowness=500)
+            learned(ltlpc, folder, random, 1_000_000, slowness=500, colour=0)
 
 
 if __name__ == "__main__":
