@@ -5,7 +5,7 @@
 #include <iostream>
 
 #include "design_options.hpp"
-#include "ltlpc/runtime/loop.hpp"
+#include "ltlpc/runtime/run.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "terminal.hpp"
 #include "verification_output.hpp"
@@ -64,7 +64,7 @@ int run_command(const Job& job) {
   std::signal(SIGCHLD, SIG_DFL);
 
   std::vector<RoundSummary> history;
-  runtime::LoopOptions options{design_options(job), arguments.max_experiments, arguments.dir};
+  runtime::RunOptions options{design_options(job), arguments.max_experiments, arguments.dir};
   options.on_note = tell;
   options.on_round = [&](const runtime::Round& round) {
     arguments.json() ? tell(line_for(round)) : print(line_for(round) + '\n');
@@ -78,7 +78,7 @@ int run_command(const Job& job) {
                                       clear_progress();
                                       std::cerr << text << std::flush;
                                     }};
-  const runtime::LoopResult result = runtime::run(job.spec, job.read_records(), plant, options);
+  const runtime::RunResult result = runtime::run(job.spec, job.read_records(), plant, options);
   if (!arguments.json()) print("\n");
   return present(job, {result.verification, result.experiments, history});
 }

@@ -12,7 +12,7 @@
 #include <random>
 #include <set>
 
-#include "ltlpc/runtime/loop.hpp"
+#include "ltlpc/runtime/run.hpp"
 #include "ltlpc/runtime/simulate.hpp"
 #include "support/plants.hpp"
 
@@ -189,8 +189,8 @@ struct Runs {
   int undecided = 0;
 
   void add(const compiler::Specification& spec, const runtime::Plant& plant, bool holds,
-           const runtime::LoopOptions& how) {
-    const runtime::LoopResult result = runtime::run(spec, {}, plant, how);
+           const runtime::RunOptions& how) {
+    const runtime::RunResult result = runtime::run(spec, {}, plant, how);
     const Verdict verdict = result.verification.properties.front().verdict;
     const bool decided = verdict == Verdict::holds || verdict == Verdict::violated;
     rows.push_back(decided ? static_cast<double>(result.experiments * how.design.rows) : HUGE_VAL);
@@ -206,7 +206,7 @@ struct Runs {
   }
 };
 
-void add_declared_run(const compiler::Specification& spec, const runtime::LoopOptions& how,
+void add_declared_run(const compiler::Specification& spec, const runtime::RunOptions& how,
                       std::uint64_t seed, Runs& runs) {
   Random random(~seed);
   const Vector theta =

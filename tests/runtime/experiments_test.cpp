@@ -1,4 +1,4 @@
-#include "ltlpc/runtime/loop.hpp"
+#include "ltlpc/runtime/run.hpp"
 
 #include <doctest/doctest.h>
 
@@ -24,22 +24,22 @@ Plant with_gain(double gain) {
   };
 }
 
-Verdict verdict(const LoopResult& result) { return result.verification.properties[0].verdict; }
+Verdict verdict(const RunResult& result) { return result.verification.properties[0].verdict; }
 
-TEST_CASE("the loop stops when the property is decided, or the experiments are used up") {
-  LoopOptions options{{50}};
+TEST_CASE("a run stops when the property is decided, or the experiments are used up") {
+  RunOptions options{{50}};
   Index rounds = 0;
   options.on_round = [&](const Round& round) { CHECK(round.experiments == rounds++); };
-  const LoopResult holds = run(known(), {}, with_gain(0.5), options);
+  const RunResult holds = run(known(), {}, with_gain(0.5), options);
   CHECK(verdict(holds) == Verdict::holds);
   CHECK(rounds == holds.experiments + 1);
   CHECK(holds.verification.properties[0].mass.inside ==
         verify(known(), holds.records).properties[0].mass.inside);
   CHECK(verdict(run(known(), {}, with_gain(1.5), {{50}})) == Verdict::violated);
 
-  LoopOptions strict{{5}, 3};
+  RunOptions strict{{5}, 3};
   strict.design.verify.confidence = 0.99999;
-  const LoopResult open = run(known(), {}, with_gain(1), strict);
+  const RunResult open = run(known(), {}, with_gain(1), strict);
   CHECK((verdict(open) == Verdict::undecided && open.experiments == 3));
   CHECK(run(known(), holds.records, with_gain(0.5), {{50}}).experiments == 0);
 }
@@ -50,12 +50,12 @@ TEST_CASE("a prior ends the run by itself only if it is not merely vague") {
   };
   CHECK(under("prior normal(0.4, 0.01)").experiments == 0);
   CHECK(under("prior normal(3, 0.01)").experiments == 0);
-  const LoopResult vague = under("prior normal(0, 1e6)");
+  const RunResult vague = under("prior normal(0, 1e6)");
   CHECK((vague.experiments > 0 && verdict(vague) == Verdict::holds));
 }
 
 TEST_CASE("experiments too short to learn from alone add up") {
-  const LoopResult result =
+  const RunResult result =
       run(parse_specification(model + "noise white()"), {}, with_gain(3), {{3}});
   CHECK(verdict(result) == Verdict::violated);
   CHECK(result.experiments >= 2);
@@ -82,9 +82,9 @@ TEST_CASE("a record that comes twice counts once") {
   const Plant replay = [](const Rows& inputs, Index) {
     return with_gain(1)(Rows::Ones(inputs.rows(), 1), 1);
   };
-  LoopOptions options{{10}, 4};
+  RunOptions options{{10}, 4};
   options.design.verify.confidence = 0.9999;
-  const LoopResult result = run(known(), {}, replay, options);
+  const RunResult result = run(known(), {}, replay, options);
   CHECK((result.experiments == 4 && result.records.size() == 1));
 }
 
@@ -101,14 +101,14 @@ TEST_CASE("a declared model that lacks dynamics is caught") {
 
 TEST_CASE("a callback's records are kept, and resumed from") {
   const testing::Workspace here;
-  LoopOptions options{{10}, 3, here.path() / "run"};
+  RunOptions options{{10}, 3, here.path() / "run"};
   options.design.verify.confidence = 0.999999;
   const Plant clipped = [](const Rows& inputs, Index experiment) {
     return with_gain(1)(experiment == 2 ? Rows(inputs.topRows(4)) : inputs, experiment);
   };
   CHECK_THROWS_AS(std::ignore = run(known(), {}, clipped, options), PlantError);
   CHECK(here.has("run/failed-002-1.txt"));
-  const LoopResult resumed = run(known(), {}, with_gain(1), options);
+  const RunResult resumed = run(known(), {}, with_gain(1), options);
   options.folder.clear();
   CHECK(resumed.verification.properties[0].mass.inside ==
         run(known(), {}, with_gain(1), options).verification.properties[0].mass.inside);

@@ -9,7 +9,7 @@
 
 #include "ltlpc/grammar/syntax_tree.hpp"
 #include "ltlpc/runtime/files.hpp"
-#include "ltlpc/runtime/loop.hpp"
+#include "ltlpc/runtime/run.hpp"
 
 namespace ltlpc::runtime {
 namespace {

@@ -13,7 +13,7 @@ namespace ltlpc::runtime {
 namespace fs = std::filesystem;
 
 Laboratory::Laboratory(const compiler::Specification& spec, AnyPlant plant,
-                       const LoopOptions& options)
+                       const RunOptions& options)
     : spec_(spec), plant_(std::move(plant)), options_(options) {
   if (!options.folder.empty()) folder_.emplace(options.folder, spec);
 }

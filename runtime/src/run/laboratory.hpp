@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "design/limits.hpp"
-#include "ltlpc/runtime/loop.hpp"
+#include "ltlpc/runtime/run.hpp"
 #include "run/folder.hpp"
 
 namespace ltlpc::runtime {
@@ -16,7 +16,7 @@ class Laboratory {
   using AnyPlant = std::variant<Plant, PlantCommand>;
 
   /// The specification and the options must outlive it.
-  Laboratory(const compiler::Specification& spec, AnyPlant plant, const LoopOptions& options);
+  Laboratory(const compiler::Specification& spec, AnyPlant plant, const RunOptions& options);
 
   /// The records in the folder, with one that a plant finished after its run was stopped.
   [[nodiscard]] std::vector<Record> recall();
@@ -45,7 +45,7 @@ class Laboratory {
 
   const compiler::Specification& spec_;
   AnyPlant plant_;
-  const LoopOptions& options_;
+  const RunOptions& options_;
   std::optional<RunFolder> folder_;
   Index next_ = 1;
 };

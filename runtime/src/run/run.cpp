@@ -1,4 +1,4 @@
-#include "ltlpc/runtime/loop.hpp"
+#include "ltlpc/runtime/run.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -19,13 +19,13 @@ constexpr double first_sight = 0.1;
 
 class Run {
  public:
-  Run(const compiler::Specification& spec, Laboratory::AnyPlant plant, const LoopOptions& options)
+  Run(const compiler::Specification& spec, Laboratory::AnyPlant plant, const RunOptions& options)
       : spec_(spec),
         options_(options),
         limits_(spec, options.design),
         laboratory_(spec, std::move(plant), options) {}
 
-  [[nodiscard]] LoopResult run(std::vector<Record> given) {
+  [[nodiscard]] RunResult run(std::vector<Record> given) {
     std::vector<Record> recalled = laboratory_.recall();
     for (Record& record : given) {
       const auto same = [&](const Record& other) { return same_numbers(record, other); };
@@ -131,7 +131,7 @@ class Run {
   }
 
   const compiler::Specification& spec_;
-  const LoopOptions& options_;
+  const RunOptions& options_;
   InputLimits limits_;
   Laboratory laboratory_;
   std::vector<Record> records_;
@@ -142,7 +142,7 @@ class Run {
   Knowledge before_;
 };
 
-void validate(const compiler::Specification& spec, const LoopOptions& options) {
+void validate(const compiler::Specification& spec, const RunOptions& options) {
   options.design.validate(spec);
   if (options.max_experiments < 0)
     throw std::invalid_argument("the number of experiments is negative");
@@ -150,16 +150,16 @@ void validate(const compiler::Specification& spec, const LoopOptions& options) {
 
 }  // namespace
 
-LoopResult run(const compiler::Specification& spec, std::vector<Record> records, const Plant& plant,
-               const LoopOptions& options) {
+RunResult run(const compiler::Specification& spec, std::vector<Record> records, const Plant& plant,
+              const RunOptions& options) {
   if (spec.needs_period()) return run(timed(spec, records), records, plant, options);
   validate(spec, options);
   if (!plant) throw std::invalid_argument("a run needs a plant");
   return Run(spec, plant, options).run(std::move(records));
 }
 
-LoopResult run(const compiler::Specification& spec, std::vector<Record> records,
-               const PlantCommand& plant, const LoopOptions& options) {
+RunResult run(const compiler::Specification& spec, std::vector<Record> records,
+              const PlantCommand& plant, const RunOptions& options) {
   if (spec.needs_period()) return run(timed(spec, records), records, plant, options);
   validate(spec, options);
   if (plant.command.empty() || options.folder.empty()) {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "ltlpc/runtime/loop.hpp"
+#include "ltlpc/runtime/run.hpp"
 
 namespace ltlpc::runtime {
 

@@ -38,7 +38,7 @@ struct Round {
   bool recalled = false;
 };
 
-struct LoopOptions {
+struct RunOptions {
   DesignOptions design;
   /// Those found in the folder count too.
   Index max_experiments = 20;
@@ -51,7 +51,7 @@ struct LoopOptions {
   std::function<void(const std::string&)> on_note;
 };
 
-struct LoopResult {
+struct RunResult {
   /// What verify() says of `records`.
   Verification verification;
   /// Those given and those measured, each once.
@@ -62,10 +62,10 @@ struct LoopResult {
 /// Designs, measures, infers and checks until every property is decided, the records misfit the
 /// model, or the experiments are used up. `records` were measured before. Whatever it throws, the
 /// folder holds all that was measured.
-[[nodiscard]] LoopResult run(const compiler::Specification& spec, std::vector<Record> records,
-                             const Plant& plant, const LoopOptions& options);
-[[nodiscard]] LoopResult run(const compiler::Specification& spec, std::vector<Record> records,
-                             const PlantCommand& plant, const LoopOptions& options);
+[[nodiscard]] RunResult run(const compiler::Specification& spec, std::vector<Record> records,
+                            const Plant& plant, const RunOptions& options);
+[[nodiscard]] RunResult run(const compiler::Specification& spec, std::vector<Record> records,
+                            const PlantCommand& plant, const RunOptions& options);
 
 /// Whether a run may give this name to a file in its folder.
 [[nodiscard]] bool is_run_file(const std::filesystem::path& name);
