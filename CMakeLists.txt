@@ -26,9 +26,11 @@ ltlpc_numeric_library(solver PUBLIC Eigen3::Eigen
   PRIVATE TBB::tbb ltlpc_dep::cddgmp ltlpc_dep::gmpxx ltlpc_dep::gmp ltlpc_dep::glpk
           $<BUILD_INTERFACE:Boost::headers>)
 target_compile_definitions(ltlpc_solver PUBLIC ${ltlpc_eigen_alignment})
-ltlpc_numeric_library(compiler PUBLIC ltlpc::grammar ltlpc::solver)
+ltlpc_numeric_library(compiler PUBLIC ltlpc::grammar ltlpc::solver PRIVATE ${CMAKE_DL_LIBS})
+ltlpc_load_on_use(ltlpc_compiler matio compiler/src/matlab_file.cpp)
 ltlpc_numeric_library(runtime PUBLIC ltlpc::compiler
-  PRIVATE $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:FastFloat::fast_float>)
+  PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:FastFloat::fast_float>
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 add_subdirectory(cli)
 include(cmake/install.cmake)
 

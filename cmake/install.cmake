@@ -19,9 +19,10 @@ It is a command and a C++20 library.")
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libmatio-dev)
   # Only programs that link to the library need these.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libantlr4-runtime-dev, libcdd-dev, libeigen3-dev, \
-libfmt-dev, libglpk-dev, libgmp-dev, libhwy-dev, libtbb-dev")
+libfmt-dev, libglpk-dev, libgmp-dev, libhwy-dev, libtbb-dev, zlib1g-dev")
   set(CPACK_SOURCE_GENERATOR TGZ)
   set(CPACK_SOURCE_PACKAGE_FILE_NAME ltlpc-${PROJECT_VERSION})
   # Only the project's own files, so that a user's records in the checkout never travel.

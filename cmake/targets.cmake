@@ -91,3 +91,14 @@ HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
     endif()
   endforeach()
 endfunction()
+
+# One source loads the library when it is first needed, from the path in the macro LTLPC_LIBRARY.
+# Linking matio would load HDF5, curl and 30 more at every start, which takes over 4 ms.
+function(ltlpc_load_on_use target library source)
+  ltlpc_import(${library} ${library}.h)
+  # The name with only the major version, which the library's run-time package holds.
+  file(REAL_PATH ${LTLPC_${library}_LIBRARY} path)
+  string(REGEX REPLACE "(\\.so\\.[0-9]+).*" "\\1" path ${path})
+  target_include_directories(${target} SYSTEM PRIVATE ${LTLPC_${library}_INCLUDE})
+  set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS LTLPC_LIBRARY="${path}")
+endfunction()

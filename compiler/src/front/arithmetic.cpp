@@ -12,7 +12,6 @@ namespace {
 
 using grammar::Expression;
 using grammar::Operator;
-using Op = Operator::Kind;
 
 /// The value if it is a plain number.
 const double* as_number(const Value& value) {

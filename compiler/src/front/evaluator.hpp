@@ -8,6 +8,8 @@
 
 namespace ltlpc::compiler {
 
+using Op = grammar::Operator::Kind;
+
 /// Gives expressions their types and values. Each call fails, with a located error, on an
 /// expression of another type than it asks for.
 class Evaluator {

@@ -6,7 +6,6 @@
 namespace ltlpc::compiler {
 
 using grammar::Operator;
-using Op = Operator::Kind;
 
 Formula Evaluator::formula(const Expression& expression) {
   const Value result = value(expression);

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 
 #include "decide/convex.hpp"
 #include "decide/counterexample.hpp"
@@ -16,8 +16,7 @@
 namespace ltlpc::runtime {
 namespace {
 
-constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-constexpr solver::Mass withheld{unknown, unknown, unknown, false, false};
+constexpr solver::Mass withheld{NAN, NAN, NAN, false, false};
 
 /// A misfit bears on every property, and anything less on those that see its output.
 std::vector<Finding> findings_on(const compiler::Specification& spec,
