@@ -72,7 +72,7 @@ std::vector<std::int32_t> admissible_ages(const compiler::Specification& spec,
     return true;
   };
   std::vector<std::int32_t> ages(record.rows());
-  std::int32_t age = spec.records.start_at_rest ? since_rest : 0;
+  std::int32_t age = record.starts_at_rest(spec) ? since_rest : 0;
   auto gap = record.breaks.begin();
   for (Index t = 0; t < record.rows(); ++t) {
     if (gap != record.breaks.end() && *gap == t) {

@@ -131,7 +131,7 @@ class Refuter::Trace {
 
   [[nodiscard]] double input_at(Index row, Index input) const {
     if (row < stretch_.start) {
-      return stretch_.start == 0 && refuter_.spec_.records.start_at_rest ? 0 : not_counted;
+      return stretch_.start == 0 && record_.starts_at_rest(refuter_.spec_) ? 0 : not_counted;
     }
     row = std::min(row, stretch_.end - 1);
     if (refuter_.ages_[stretch_.record][row] == 0) return not_counted;

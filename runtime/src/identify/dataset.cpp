@@ -17,7 +17,7 @@ std::vector<Segment> cut_at_gaps(const compiler::Specification& spec,
     Index begin = 0;
     for (std::size_t i = 0; i <= record.breaks.size(); ++i) {
       const Index end = i < record.breaks.size() ? record.breaks[i] : record.rows();
-      segments.push_back({&record, begin, end, begin, i == 0 && spec.records.start_at_rest});
+      segments.push_back({&record, begin, end, begin, i == 0 && record.starts_at_rest(spec)});
       begin = end;
     }
   }

@@ -29,6 +29,12 @@ void require_in_range(const Record& record, const Rows& values, bool may_be_miss
 
 }  // namespace
 
+Index Record::file_row(Index row) const {
+  const Index listed = std::ssize(file_rows);
+  if (row < listed) return file_rows[row];
+  return row + (listed > 0 ? file_rows.back() + 1 - listed : 0);
+}
+
 void validate(const compiler::Specification& spec, const Record& record) {
   const auto require = [&](bool condition, std::string_view fault) {
     if (!condition) throw RecordError(fmt::format("{}: error: {}", record.name, fault));

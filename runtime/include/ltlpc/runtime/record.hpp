@@ -10,6 +10,40 @@
 
 namespace ltlpc::runtime {
 
+/// Something that the reader did to put a file on an even grid. The comments say what `count`
+/// counts, and what `subject` holds. Saved plants store the kinds by number, so new ones go last.
+struct Treatment {
+  enum class Kind {
+    timed,             ///< The column `subject` gave the time.
+    untimed,           ///< No column did, so the rows were taken as evenly spaced.
+    unit_unknown,      ///< Nothing tells the unit of the times.
+    unit_inferred,     ///< The times count units of `subject` since 1970.
+    settings,          ///< Rows of settings above the values, which hold numbers.
+    cut_short,         ///< The last row was dropped.
+    part,              ///< Rows outside the part that was asked for.
+    matched_by_order,  ///< Files side by side,
+    matched_by_time,   ///< in either way.
+    segments,          ///< Headers that are repeated between values.
+    times_filled,      ///< Rows whose blank time follows from their neighbours'.
+    times_lacking,     ///< Rows that were dropped, since it does not.
+    times_rounded,     ///< The clock is too coarse, so rows were spread evenly between its ticks.
+    clock_changes,     ///< Changes to or from summer time, in dates with no zone.
+    newest_first,      ///< The rows were read from the last to the first.
+    resampled,         ///< Rows of the file, which are not the grid's one for one.
+    superseded,        ///< Readings that a later one at the same time replaced.
+    unused,            ///< Readings of output `subject` that are not the nearest to a grid point.
+    missed,            ///< Grid points with no reading of output `subject`.
+    held,              ///< Grid points at which input `subject` kept an earlier value.
+    averaged,          ///< Steps within which it moved.
+    trimmed,           ///< Readings of outputs at times when the inputs are not known.
+    bridged,           ///< Gaps over which the inputs were taken to stand still.
+    split              ///< Gaps that split the record.
+  };
+  Kind kind = Kind::untimed;
+  Index count = 0;
+  std::string subject;
+};
+
 /// One experiment: row t holds u(t) and the measured y(t), in plant units and declared order.
 struct Record {
   Rows inputs;
@@ -21,8 +55,22 @@ struct Record {
   std::vector<Index> breaks;
   /// Seconds a sample, if the record tells.
   std::optional<double> period;
+  /// One column for each setpoint, NaN where the file has none; or no columns at all.
+  Rows setpoints;
+
+  /// The experiment began before row 0, so its start is unknown whatever is declared.
+  bool late_start = false;
+  /// Seconds from the file's first row to row 0.
+  double start_time = 0;
+  /// The file's row of values, from 0, that each row comes from. Past its end, they count on.
+  std::vector<Index> file_rows;
+  std::vector<Treatment> treatments;
 
   [[nodiscard]] Index rows() const { return inputs.rows(); }
+  [[nodiscard]] bool starts_at_rest(const compiler::Specification& spec) const {
+    return spec.records.start_at_rest && !late_start;
+  }
+  [[nodiscard]] Index file_row(Index row) const;
 };
 
 /// Throws RecordError if a record does not have the specification's shape, or holds a value that
