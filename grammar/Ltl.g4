@@ -5,15 +5,17 @@ grammar Ltl;
 
 // These types are given before parsing: to a '[' after a temporal operator, and to words that are
 // not reserved, where they stand as no name could.
-tokens { WINDOW, SIGNAL, UNIT, ONCE, HISTORICALLY, SINCE, XOR }
+tokens { WINDOW, SIGNAL, UNIT, ONCE, HISTORICALLY, SINCE, XOR, PARAMETER }
 
 specification : (statements+=statement SEMICOLON*)* EOF ;
 
 statement
   : keyword=INPUT name=NAME IN range=primary clauses+=clause*
+  | keyword=PARAMETER name=NAME IN range=primary
   | keyword=OUTPUT name=NAME clauses+=clause*
   | keyword=ASSUME value=expression
-  | keyword=(MODEL | INITIAL | PRIOR | NOISE) name=NAME call=arguments?
+  | keyword=MODEL name=NAME (call=arguments | ASSIGN value=expression)?
+  | keyword=(INITIAL | PRIOR | NOISE) name=NAME call=arguments?
   | keyword=RECORDS call=arguments
   | keyword=(CONST | ATOM | PROPERTY | SIGNAL) name=NAME ASSIGN value=expression
   ;

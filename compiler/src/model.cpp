@@ -7,6 +7,7 @@
 
 #include "limits.hpp"
 #include "ltlpc/compiler/filter.hpp"
+#include "ltlpc/compiler/plant.hpp"
 #include "ltlpc/solver/execution.hpp"
 
 namespace ltlpc::compiler {
@@ -30,12 +31,6 @@ void check_size(const Model& model, const ResponseLayout& layout) {
   }
 }
 
-/// The steady state under a unit input, for each input; absent if A is not stable.
-std::optional<Matrix> steady_states(const Basis& basis) {
-  if (!is_stable(basis)) return std::nullopt;
-  return (Matrix::Identity(basis.A.rows(), basis.A.rows()) - basis.A).partialPivLu().solve(basis.B);
-}
-
 /// The states under a unit step, from those one sample after a pulse. Past half way they are taken
 /// from the steady state, so that what is left to go keeps its sign.
 Rows step_states(const Basis& basis, Rows states, const std::optional<Matrix>& steady,
@@ -48,6 +43,19 @@ Rows step_states(const Basis& basis, Rows states, const std::optional<Matrix>& s
 }
 
 }  // namespace
+
+std::optional<Matrix> steady_states(const Basis& basis) {
+  if (!is_stable(basis)) return std::nullopt;
+  return (Matrix::Identity(basis.A.rows(), basis.A.rows()) - basis.A).partialPivLu().solve(basis.B);
+}
+
+Plant Model::plant(const Vector& theta) const {
+  const auto rows = Rows::Map(theta.data(), outputs, parameters_per_output());
+  const Matrix D = feedthrough ? *feedthrough : Matrix(rows.middleCols(states(), inputs()));
+  return {inputs(),
+          offset ? *offset : Vector(rows.rightCols(1)),
+          {{basis.A, basis.B, rows.leftCols(states()), D, delay}}};
+}
 
 Model Model::for_output(Index output) const {
   Model single = *this;

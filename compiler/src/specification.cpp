@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ltlpc/compiler/plant.hpp"
 #include "ltlpc/grammar/spelling.hpp"
 
 namespace ltlpc::compiler {
@@ -36,6 +37,12 @@ const Model& Specification::declared_model(std::string_view purpose, const Vecto
   }
   if (!theta.allFinite()) throw std::invalid_argument("theta must hold finite numbers");
   return declared;
+}
+
+bool Specification::has_prior() const { return prior || physical; }
+
+Plant Specification::plant(std::string_view purpose, const Vector& theta) const {
+  return declared_model(purpose, theta).plant(theta);
 }
 
 std::vector<std::string> Specification::parameter_names() const {

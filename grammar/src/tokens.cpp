@@ -62,6 +62,9 @@ std::size_t Tokens::type_of_word(std::size_t last, bool after_operand) {
   if (word == "signal" && next >= Parser::INPUT && next <= Parser::NAME &&
       stream_.LA(3) == Parser::ASSIGN)
     return Parser::SIGNAL;
+  if (word == "parameter" && next >= Parser::INPUT && next <= Parser::NAME &&
+      stream_.LA(3) == Parser::IN)
+    return Parser::PARAMETER;
   if (word == "once" && next == Parser::LBRACKET) return Parser::ONCE;
   if (word == "historically" && next == Parser::LBRACKET) return Parser::HISTORICALLY;
   if (word == "since" && after_operand) return Parser::SINCE;

@@ -180,15 +180,21 @@ class Builder {
   const Tokens& tokens_;
 };
 
+Statement::Kind kind_of(const Parser::StatementContext& rule) {
+  const std::size_t keyword = rule.keyword->getType();
+  if (keyword == Parser::SIGNAL) return Statement::Kind::signal;
+  if (keyword == Parser::PARAMETER) return Statement::Kind::parameter;
+  if (keyword == Parser::MODEL && rule.value != nullptr) return Statement::Kind::equation;
+  // The grammar lists the reserved keywords in the order of Statement::Kind.
+  return static_cast<Statement::Kind>(keyword - Parser::INPUT);
+}
+
 }  // namespace
 
 Statement build_statement(const Tokens& tokens, const Parser::StatementContext& rule) {
   const Builder builder(tokens);
   Statement statement;
-  // The grammar lists the keywords in the order of Statement::Kind.
-  statement.kind = rule.keyword->getType() == Parser::SIGNAL
-                       ? Statement::Kind::signal
-                       : static_cast<Statement::Kind>(rule.keyword->getType() - Parser::INPUT);
+  statement.kind = kind_of(rule);
   statement.keyword = tokens.span(rule.keyword);
   if (statement.kind >= Statement::Kind::model && statement.kind <= Statement::Kind::records) {
     builder.build_call(rule.name != nullptr ? rule.name : rule.keyword, rule.call, statement.value);

@@ -69,6 +69,9 @@ class Reader {
       case Keyword::property:
         if (!spec_.needs_period()) if_timed([&] { define(statement); });
         return;
+      case Keyword::parameter:
+      case Keyword::equation:
+        reporter_.fail(statement.keyword, "declare the dynamics with `state_space` or a basis");
       default:
         if (!declarations_.emplace(statement.kind, &statement).second) {
           reporter_.fail(statement.keyword, "there is already a `{}` statement; keep only one",
@@ -190,12 +193,14 @@ class Reader {
   std::vector<Formula> formulas_;
 };
 
-Specification read_source(grammar::Source source, std::optional<double> period) {
+Specification read_source(grammar::Source source, ParseOptions options,
+                          std::optional<double> period) {
   grammar::SyntaxTree tree = grammar::parse(std::move(source));
   Specification spec = Reader(tree, period).read();
   // The `records` statement may stand anywhere.
   if (spec.needs_period() && spec.records.period) spec = Reader(tree, spec.records.period).read();
   spec.source = std::move(tree.source);
+  spec.options = std::move(options);
   if (spec.needs_period()) return spec;
   for (const Property& property : spec.properties) check_premises(spec, property);
   return spec;
@@ -203,8 +208,8 @@ Specification read_source(grammar::Source source, std::optional<double> period) 
 
 }  // namespace
 
-Specification parse_specification(std::string text, std::string name) {
-  return read_source({std::move(name), std::move(text)}, std::nullopt);
+Specification parse_specification(std::string text, std::string name, ParseOptions options) {
+  return read_source({std::move(name), std::move(text)}, std::move(options), std::nullopt);
 }
 
 void Specification::require_period() const {
@@ -218,7 +223,7 @@ void Specification::set_period(std::optional<double> seconds) {
   if (!needs_period() || !seconds) return require_period();
   std::vector<std::string> names;
   for (const Property& property : properties) names.push_back(property.name);
-  *this = read_source(source, seconds);
+  *this = read_source(source, options, seconds);
   keep_properties(names);
 }
 

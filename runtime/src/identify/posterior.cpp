@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "ltlpc/compiler/lowering.hpp"
+#include "ltlpc/compiler/plant.hpp"
 #include "ltlpc/runtime/identified.hpp"
-#include "ltlpc/runtime/simulate.hpp"
 
 namespace ltlpc::runtime {
 namespace {
@@ -29,16 +29,45 @@ Index usual_settling(const Identified::Block& block) {
   return std::min(*place, longest_followed);
 }
 
+/// A branch's state is ξ(t) = x(t-1), so its output is c·(A ξ + B v), and was c·ξ a sample ago.
+/// States that the input cannot reach are left out.
+compiler::Plant::Part part_of(const learned::Branch& branch, const Eigen::Vector2d& weights,
+                              Index inputs) {
+  const auto [A, B, C] = branch.realisation();
+  const Eigen::Matrix3d spread = Eigen::Matrix3d::Identity() + A.cwiseAbs();
+  const Eigen::Vector3d reach = spread * (spread * B.cwiseAbs());
+  std::vector<Index> kept;
+  for (Index k = 0; k < reach.size(); ++k) {
+    if (reach[k] > 0) kept.push_back(k);
+  }
+  const auto delay = static_cast<Index>(branch.delay);
+  const double late = branch.delay - static_cast<double>(delay);
+  const Eigen::RowVector3d c = weights.transpose() * C;
+  const Eigen::RowVector3d seen = (1 - late) * c * A + late * c;
+  const Eigen::RowVectorXd input = Eigen::RowVectorXd::Unit(inputs, branch.input);
+  return {A(kept, kept), Vector(B(kept)) * input, seen(kept), (1 - late) * c.dot(B) * input, delay};
+}
+
 }  // namespace
 
 Index Member::outputs() const { return declared() != nullptr ? declared()->outputs : 1; }
 
 Index Member::parameters() const {
-  return std::visit([](const auto& family) { return family.parameters(); }, family_);
+  return declared() != nullptr ? declared()->parameters() : learned()->parameters();
+}
+
+compiler::Plant Member::plant(const Vector& parameters) const {
+  if (declared() != nullptr) return declared()->plant(parameters);
+  compiler::Plant sum{std::ssize(learned()->actuators), parameters.tail<1>()};
+  for (const learned::Branch& branch : learned()->branches) {
+    sum.parts.push_back(
+        part_of(branch, parameters.segment<2>(2 * std::ssize(sum.parts)), sum.inputs));
+  }
+  return sum;
 }
 
 solver::AffineMap Member::response(const compiler::ResponseLayout& layout) const {
-  return std::visit([&](const auto& family) { return family.response(layout); }, family_);
+  return declared() != nullptr ? declared()->response(layout) : learned()->response(layout);
 }
 
 std::optional<Index> Member::settling(double tolerance) const {
@@ -53,8 +82,9 @@ std::optional<Index> Member::settling(double tolerance) const {
 
 Rows Member::outputs(const Vector& parameters, const Rows& inputs, const Vector& rest,
                      const Vector& start) const {
-  if (declared() != nullptr) return noise_free(*declared(), parameters, inputs, rest, start);
-  return learned()->output(parameters, inputs.rowwise() - rest.transpose());
+  const Rows moves = inputs.rowwise() - rest.transpose();
+  if (learned() != nullptr) return learned()->output(parameters, moves);
+  return plant(parameters).outputs(moves, start);
 }
 
 Identified::Block Identified::Block::thinned(Index plants) const {

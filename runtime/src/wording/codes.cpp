@@ -20,6 +20,8 @@ std::string_view code(runtime::Cause cause) {
       return "noise_level";
     case prior:
       return "prior";
+    case parameter_range:
+      return "parameter_range";
     case fit:
       return "fit";
     case clipping:

@@ -7,6 +7,8 @@
 
 namespace ltlpc::compiler {
 
+struct Plant;
+
 /// A family of plants, linear in its parameters. With v(t) = u(t - delay) - rest,
 ///
 ///     x(t+1) = A x(t) + B v(t),    y(t) = C x(t) + D v(t) + offset.
@@ -32,6 +34,9 @@ struct Model {
   /// The same model for one of its outputs.
   [[nodiscard]] Model for_output(Index output) const;
 
+  /// The plant with these parameters.
+  [[nodiscard]] Plant plant(const Vector& theta) const;
+
   /// From the parameters to the response of this model's outputs, whatever layout.outputs is.
   /// Throws LimitError if that is too large, or overflows.
   [[nodiscard]] solver::AffineMap response(const ResponseLayout& layout) const;
@@ -39,6 +44,9 @@ struct Model {
 
 /// Whether every eigenvalue of A provably lies inside the unit circle.
 [[nodiscard]] bool is_stable(const Basis& basis);
+
+/// The steady state under a unit input, for each input; absent if A is not stable.
+[[nodiscard]] std::optional<Matrix> steady_states(const Basis& basis);
 
 /// A lag from which, provably, what is left of Σ_j |A^j B| is below `tolerance` of the whole, in
 /// each state; the delay is included. With `from_any_state`, Σ_j |A^j| counts too. Absent if A is

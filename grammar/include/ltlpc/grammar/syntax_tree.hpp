@@ -71,7 +71,9 @@ struct Expression {
 struct Statement {
   // clang-format off
   enum class Kind {
-    input, output, assume, model, initial, prior, noise, records, constant, atom, property, signal
+    input, output, assume, model, initial, prior, noise, records, constant, atom, property, signal,
+    parameter,
+    equation  ///< model OUTPUT = ..., whose `name` is that output's
   };
   // clang-format on
   Kind kind = Kind::input;
@@ -79,7 +81,7 @@ struct Statement {
   /// What the statement defines, if anything.
   std::string name;
   Span name_span;
-  /// An input's range, a declaration's call, or the right side of a definition.
+  /// A range, a declaration's call, or the right side of a definition.
   Expression value;
   std::optional<Expression> rest;
   std::optional<Expression> from;

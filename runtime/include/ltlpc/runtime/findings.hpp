@@ -11,17 +11,19 @@ namespace ltlpc::runtime {
 /// what a finding's `size` and `reference` hold.
 enum class Cause {
   // Checks of the records against the model.
-  dynamics,      ///< The share of the residuals' variance that past inputs explain.
-  linearity,     ///< The share of it that curves explain.
-  outliers,      ///< The largest residual, and the residuals' standard deviation.
-  noise_colour,  ///< The correlation of neighbouring residuals, under noise declared white.
-  noise_level,   ///< The residuals' variance, and the declared one.
-  prior,         ///< The distance from the prior in standard deviations, and the usual one.
-  fit,           ///< The fit, which is next to nothing though the output plainly moves.
-  clipping,      ///< The share of the measurements that sit at one level, and that level.
-  feedback,      ///< The share of the input's unforeseen moves that disturbances explain.
-  inverse,       ///< What was learned may be a controller's inverse.
-  agreement,     ///< The share of the residuals' variance that differences between parts explain.
+  dynamics,         ///< The share of the residuals' variance that past inputs explain.
+  linearity,        ///< The share of it that curves explain.
+  outliers,         ///< The largest residual, and the residuals' standard deviation.
+  noise_colour,     ///< The correlation of neighbouring residuals, under noise declared white.
+  noise_level,      ///< The residuals' variance, and the declared one.
+  prior,            ///< The distance from the prior in standard deviations, and the usual one.
+  parameter_range,  ///< The end that a parameter presses against, and the log likelihood that the
+                    ///< records gain beyond it.
+  fit,              ///< The fit, which is next to nothing though the output plainly moves.
+  clipping,         ///< The share of the measurements that sit at one level, and that level.
+  feedback,         ///< The share of the input's unforeseen moves that disturbances explain.
+  inverse,          ///< What was learned may be a controller's inverse.
+  agreement,  ///< The share of the residuals' variance that differences between parts explain.
 
   // Checks of the specification against what was identified.
   input_range,  ///< How far the input's range passes the tested one, and how far it may.
@@ -54,6 +56,8 @@ struct Finding {
   double size = 0;
   double reference = 0;
   std::optional<RowSpan> rows;
+  /// In the specification's parameters.
+  std::optional<Index> parameter;
 };
 
 }  // namespace ltlpc::runtime

@@ -94,12 +94,21 @@ struct TestedRange {
   Index levels = 0;
 };
 
-/// What the records taught. Both lists are empty when there was no record.
+/// What is known of a physical model's parameter.
+struct ParameterSummary {
+  /// At 5%, 50% and 95%.
+  std::array<double, 3> quantiles{};
+  /// Whether that differs much from what its range alone says.
+  bool informed = false;
+};
+
+/// What the records taught. Its signals' lists are empty when there was no record.
 struct Summary {
   std::vector<OutputSummary> outputs;
   std::vector<TestedRange> inputs;
   /// Seconds a sample, if the specification or a record tells.
   std::optional<double> period;
+  std::vector<ParameterSummary> parameters;
 };
 
 /// A record that was left out, since it repeats an earlier one number for number.
@@ -108,19 +117,34 @@ struct Repeat {
   std::string original;
 };
 
-/// A family of plants that is affine in its parameters: a declared model, or learned branches.
+/// A physical model at one value of its parameters, with all its outputs. As a family, its
+/// parameters are the model's linear unknowns, and then steps along `directions`.
+struct PhysicalPlant {
+  /// The specification's.
+  std::shared_ptr<const compiler::PhysicalModel> model;
+  Vector values;
+  /// Changes of `values`, one a column, in which the model is linearised. A posterior has none.
+  Matrix directions;
+};
+
+/// A family of plants that is affine in its parameters: a declared model, learned branches, or a
+/// physical plant.
 class Member {
  public:
   Member() = default;
   Member(compiler::Model model) : family_(std::move(model)) {}
   Member(learned::Plant plant) : family_(std::move(plant)) {}
+  Member(PhysicalPlant plant) : family_(std::move(plant)) {}
 
-  /// One of the two is null.
+  /// All but one are null.
   [[nodiscard]] const compiler::Model* declared() const { return std::get_if<0>(&family_); }
   [[nodiscard]] const learned::Plant* learned() const { return std::get_if<1>(&family_); }
+  [[nodiscard]] const PhysicalPlant* physical() const { return std::get_if<2>(&family_); }
 
   [[nodiscard]] Index outputs() const;
   [[nodiscard]] Index parameters() const;
+  /// The plant with these parameters; a learned one has straight curves and a gain of 1.
+  [[nodiscard]] compiler::Plant plant(const Vector& parameters) const;
   [[nodiscard]] solver::AffineMap response(const compiler::ResponseLayout& layout) const;
   /// The lag from which about `tolerance` of the response is left; absent if it does not settle.
   [[nodiscard]] std::optional<Index> settling(double tolerance) const;
@@ -129,12 +153,13 @@ class Member {
                              const Vector& start) const;
 
  private:
-  std::variant<compiler::Model, learned::Plant> family_;
+  std::variant<compiler::Model, learned::Plant, PhysicalPlant> family_;
 };
 
 /// All that records tell of a plant: a posterior, and how far it can be trusted. A declared model
-/// is a mixture with one member. A learned one is a sample of plants with a component for each: the
-/// most probable first, and then so that any leading part is a sample too.
+/// is a mixture with one member. A learned or physical one is a sample of plants with a component
+/// for each, all of one weight: the most probable first, and then so that any leading part is a
+/// sample too.
 struct Identified {
   struct Component {
     /// A block's weights sum to 1.
@@ -145,7 +170,7 @@ struct Identified {
     solver::Gaussian parameters;
   };
   /// Consecutive outputs, independent of the other blocks. It is one output, unless a declared
-  /// prior ties outputs together.
+  /// prior ties outputs together; a physical model has one block for all.
   struct Block {
     /// Each has the block's number of outputs.
     std::vector<Member> members;
@@ -175,12 +200,16 @@ struct Identified {
   [[nodiscard]] bool is_learned() const {
     return blocks.front().members.front().learned() != nullptr;
   }
+  [[nodiscard]] bool is_sample() const {
+    return blocks.front().members.front().declared() == nullptr;
+  }
   /// The response that a property sees of the declared model, or of most learned plants.
   [[nodiscard]] compiler::ResponseLayout layout(const compiler::Specification& spec,
                                                 const compiler::Property& property) const;
   /// The law of the plant's response. Of a sample it has a leading part, with straight curves.
   [[nodiscard]] solver::Distribution responses(const compiler::ResponseLayout& layout) const;
-  /// The mean and covariance of the parameters, for a declared model.
+  /// The mean and covariance of the parameters, for a declared model; a physical one's `parameter`s
+  /// come first.
   [[nodiscard]] solver::Gaussian parameters() const;
 };
 
