@@ -49,7 +49,7 @@ void write_witness(const Job& job, const std::vector<Decision>& decisions) {
   });
   if (!chosen->witness)
     return tell("No witness is written: no input was found that breaks a property.");
-  emit(job.arguments.witness, runtime::to_csv(job.spec, chosen->witness->inputs));
+  emit(job.arguments.witness, runtime::to_csv(job.spec.seen(), chosen->witness->inputs));
   if (decisions.size() > 1 || chosen->verdict != Verdict::violated) {
     tell(fmt::format("The witness file holds the input that {} `{}`.",
                      chosen->verdict == Verdict::violated ? "breaks" : "comes closest to breaking",

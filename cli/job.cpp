@@ -10,6 +10,7 @@
 #include "ltlpc/grammar/syntax_tree.hpp"
 #include "ltlpc/runtime/files.hpp"
 #include "ltlpc/runtime/record_io.hpp"
+#include "ltlpc/runtime/simulate.hpp"
 #include "terminal.hpp"
 
 namespace ltlpc::cli {
@@ -65,8 +66,8 @@ void protect_records(const Arguments& arguments, const compiler::Specification& 
   };
   protect(arguments.report, 0);
   protect(arguments.plot, 0);
-  protect(arguments.witness, std::ssize(spec.inputs));
-  if (arguments.command == "design") protect(arguments.output, std::ssize(spec.inputs));
+  protect(arguments.witness, std::ssize(spec.seen().inputs));
+  if (arguments.command == "design") protect(arguments.output, std::ssize(spec.seen().inputs));
 }
 
 }  // namespace
@@ -114,25 +115,28 @@ void Job::count_durations() {
 
 std::vector<runtime::Record> Job::read_records() const {
   if (!read_ahead_.empty()) return std::exchange(read_ahead_, {});
-  const auto content = arguments.command == "simulate" ? runtime::Content::inputs
-                                                       : runtime::Content::inputs_and_outputs;
+  if (arguments.command == "simulate") return {read_free_signals(arguments.records.front())};
   std::vector<runtime::Record> records;
   for (const std::string& file : arguments.records)
-    records.push_back(runtime::read_record(spec, file, content, execution));
+    records.push_back(
+        runtime::read_record(spec, file, runtime::Content::inputs_and_outputs, execution));
   return records;
+}
+
+runtime::Record Job::read_free_signals(const std::string& file) const {
+  return runtime::read_record(runtime::for_free_signals(spec), file, runtime::Content::inputs,
+                              execution);
 }
 
 Rows Job::read_inputs(const std::string& file) const {
   runtime::Record record =
-      arguments.command == "simulate"
-          ? std::move(read_records().front())
-          : runtime::read_record(spec, file, runtime::Content::inputs, execution);
+      arguments.command == "simulate" ? std::move(read_records().front()) : read_free_signals(file);
   if (!record.breaks.empty()) {
     throw std::invalid_argument(fmt::format(
         "{} has a gap in time after {} rows, where the input is not known; fill or cut it",
         grammar::ticked(record.name), record.breaks.front()));
   }
-  return std::move(record.inputs);
+  return runtime::free_signals(spec, std::move(record));
 }
 
 runtime::VerifyOptions Job::verify_options() const {

@@ -15,7 +15,7 @@ struct Job {
   explicit Job(Arguments given);
 
   [[nodiscard]] std::vector<runtime::Record> read_records() const;
-  /// A file of inputs alone, with no gap in time.
+  /// A file of the free signals alone, with no gap in time.
   [[nodiscard]] Rows read_inputs(const std::string& file) const;
   [[nodiscard]] runtime::VerifyOptions verify_options() const;
 
@@ -28,6 +28,7 @@ struct Job {
 
  private:
   void count_durations();
+  [[nodiscard]] runtime::Record read_free_signals(const std::string& file) const;
 
   /// What was read early for its period, since standard input can be read only once.
   mutable std::vector<runtime::Record> read_ahead_;

@@ -1,5 +1,6 @@
 #include "job.hpp"
 #include "json.hpp"
+#include "ltlpc/compiler/plant.hpp"
 #include "ltlpc/runtime/record_io.hpp"
 #include "ltlpc/runtime/simulate.hpp"
 #include "terminal.hpp"
@@ -9,7 +10,7 @@ namespace ltlpc::cli {
 int simulate_command(const Job& job) {
   const Arguments& arguments = job.arguments;
   const Vector theta = to_vector(arguments.theta);
-  std::ignore = job.spec.declared_model("`simulate`", theta);
+  std::ignore = job.spec.plant("`simulate`", theta);
   runtime::SimulateOptions options{.initial_state = to_vector(arguments.initial_state)};
   if (!arguments.no_noise) options.noise_seed = arguments.seed;
   if (options.noise_seed && job.spec.noise && !job.spec.noise->variance) {
@@ -20,7 +21,14 @@ int simulate_command(const Job& job) {
 
   if (!arguments.json() || !arguments.output.empty()) {
     emit(arguments.output, [&](std::ostream& out) {
-      runtime::write_csv(out, job.spec, record.inputs, record.outputs, job.execution);
+      if (job.spec.setpoints.empty())
+        return runtime::write_csv(out, job.spec, record.inputs, record.outputs, job.execution);
+      // The setpoints come last, so that a reader who goes by position finds the rest.
+      compiler::Specification logged = job.spec;
+      logged.outputs.insert(logged.outputs.end(), logged.setpoints.begin(), logged.setpoints.end());
+      Rows readings(record.rows(), logged.outputs.size());
+      readings << record.outputs, record.setpoints;
+      runtime::write_csv(out, logged, record.inputs, readings, job.execution);
     });
   }
   if (arguments.json()) {
@@ -28,6 +36,7 @@ int simulate_command(const Job& job) {
     if (arguments.output.empty()) {
       document["inputs"] = json_rows(record.inputs);
       document["outputs"] = json_rows(record.outputs);
+      if (!job.spec.setpoints.empty()) document["setpoints"] = json_rows(record.setpoints);
     }
     print(dump(document));
   }

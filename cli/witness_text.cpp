@@ -38,8 +38,8 @@ std::vector<std::string> describe(const compiler::Specification& spec,
                       ? "rest"
                       : "the initial state " + flag_value(witness.initial_state))};
   for (Index i = 0; i < witness.inputs.cols(); ++i) {
-    lines.push_back(
-        fmt::format("  {} = {}", spec.inputs[i].name, runs(witness.inputs.col(i), witness.clock)));
+    lines.push_back(fmt::format("  {} = {}", spec.seen().inputs[i].name,
+                                runs(witness.inputs.col(i), witness.clock)));
   }
   return lines;
 }

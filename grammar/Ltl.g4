@@ -5,21 +5,24 @@ grammar Ltl;
 
 // These types are given before parsing: to a '[' after a temporal operator, and to words that are
 // not reserved, where they stand as no name could.
-tokens { WINDOW, SIGNAL, UNIT, ONCE, HISTORICALLY, SINCE, XOR, PARAMETER }
+tokens {
+  WINDOW, UNIT, ONCE, HISTORICALLY, SINCE, XOR, AT,
+  SIGNAL, PARAMETER, SETPOINT, DISTURBANCE, TUNABLE, CONTROLLER
+}
 
 specification : (statements+=statement SEMICOLON*)* EOF ;
 
 statement
-  : keyword=INPUT name=NAME IN range=primary clauses+=clause*
-  | keyword=PARAMETER name=NAME IN range=primary
+  : keyword=(INPUT | SETPOINT | DISTURBANCE) name=NAME IN range=primary clauses+=clause*
+  | keyword=(PARAMETER | TUNABLE) name=NAME IN range=primary
   | keyword=OUTPUT name=NAME clauses+=clause*
   | keyword=ASSUME value=expression
   | keyword=MODEL name=NAME (call=arguments | ASSIGN value=expression)?
   | keyword=(INITIAL | PRIOR | NOISE) name=NAME call=arguments?
   | keyword=RECORDS call=arguments
-  | keyword=(CONST | ATOM | PROPERTY | SIGNAL) name=NAME ASSIGN value=expression
+  | keyword=(CONST | ATOM | PROPERTY | SIGNAL | CONTROLLER) name=NAME ASSIGN value=expression
   ;
-clause : keyword=(REST | FROM) value=sum ;
+clause : keyword=(REST | FROM | AT) value=sum ;
 
 arguments : LPAREN (items+=argument (COMMA items+=argument)*)? RPAREN ;
 argument : (name=NAME ASSIGN)? value=expression ;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ltlpc/compiler/decider.hpp"
+#include "ltlpc/compiler/loop_decider.hpp"
 #include "ltlpc/compiler/lowering.hpp"
 
 namespace ltlpc::compiler {
@@ -13,7 +14,7 @@ std::string_view to_string(Verdict verdict) {
 }
 
 std::string_view to_string(Obstacle obstacle) {
-  constexpr std::array names{"budget", "rounding", "vacuous"};
+  constexpr std::array names{"budget", "rounding", "vacuous", "saturation"};
   return names.at(static_cast<std::size_t>(obstacle));
 }
 
@@ -34,6 +35,7 @@ Decision decide(const Specification& spec, const Property& property, const Respo
 
 Decision check(const Specification& spec, const Property& property, const Vector& theta,
                std::uint64_t budget) {
+  if (needs_loop(spec, property)) return check_loop(spec, property, theta, budget);
   const Model& model = spec.declared_model("`check`", theta);
   const ResponseLayout layout = response_layout(spec, property, std::array{&model});
   return decide(spec, property, layout, model.response(layout)(theta), budget);

@@ -35,7 +35,7 @@ struct Stop {
   }
   /// The statement is cut short: the next one, or the end, comes too soon.
   [[nodiscard]] bool cut_short() const {
-    const bool keyword = type() == Parser::SIGNAL || type() == Parser::PARAMETER ||
+    const bool keyword = (type() >= Parser::SIGNAL && type() <= Parser::CONTROLLER) ||
                          (type() >= Parser::INPUT && type() <= Parser::PROPERTY);
     return type() == Token::EOF || (keyword && opens_line());
   }
@@ -62,12 +62,13 @@ std::optional<std::string> common_slip(const Stop& stop) {
     return reserved_name(stop);
   }
   if (stop.wants(Parser::INPUT) && stop.type() == Parser::NAME && stop.opens_line()) {
-    const std::vector<std::string> keywords{"input",    "output", "assume",   "model",   "initial",
-                                            "prior",    "noise",  "const",    "records", "atom",
-                                            "property", "signal", "parameter"};
+    std::vector<std::string> keywords{"input", "output", "assume",  "model", "initial", "prior",
+                                      "noise", "const",  "records", "atom",  "property"};
     const std::string_view word = stop.tokens.text(stop.token);
-    if (word == "parameter")
-      return "a parameter has a name and a range, as in `parameter K in [0.5, 2]`";
+    for (const Opener& opener : openers) {
+      if (word == opener.word) return fmt::format("write a {} as in `{}`", word, opener.example);
+      keywords.emplace_back(opener.word);
+    }
     return fmt::format("{} starts no statement; {}", ticked(word),
                        suggest(word, keywords, "begin with " + alternatives(keywords)));
   }

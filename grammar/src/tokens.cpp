@@ -59,12 +59,11 @@ std::size_t Tokens::type_of_word(std::size_t last, bool after_operand) {
   const std::string_view word = text(stream_.LT(1));
   const std::size_t next = stream_.LA(2);
   if (last == Parser::NUMBER && time_unit(word) != nullptr) return Parser::UNIT;
-  if (word == "signal" && next >= Parser::INPUT && next <= Parser::NAME &&
-      stream_.LA(3) == Parser::ASSIGN)
-    return Parser::SIGNAL;
-  if (word == "parameter" && next >= Parser::INPUT && next <= Parser::NAME &&
-      stream_.LA(3) == Parser::IN)
-    return Parser::PARAMETER;
+  const auto* opener = std::ranges::find(openers, word, &Opener::word);
+  if (opener != openers.end() && next >= Parser::INPUT && next <= Parser::NAME &&
+      stream_.LA(3) == opener->after_name)
+    return opener->type;
+  if (word == "at" && after_operand && next == Parser::NAME) return Parser::AT;
   if (word == "once" && next == Parser::LBRACKET) return Parser::ONCE;
   if (word == "historically" && next == Parser::LBRACKET) return Parser::HISTORICALLY;
   if (word == "since" && after_operand) return Parser::SINCE;

@@ -3,6 +3,7 @@
 #include <LtlLexer.h>
 #include <LtlParser.h>
 
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +13,22 @@ namespace ltlpc::grammar {
 
 using Parser = ltlpc_antlr::LtlParser;
 using antlr4::Token;
+
+/// A word that starts a statement, and is not reserved.
+struct Opener {
+  std::string_view word;
+  std::size_t type;
+  /// The token after the statement's name.
+  std::size_t after_name;
+  std::string_view example;
+};
+inline constexpr std::array<Opener, 6> openers{
+    {{"signal", Parser::SIGNAL, Parser::ASSIGN, "signal e = r - y"},
+     {"parameter", Parser::PARAMETER, Parser::IN, "parameter K in [0.5, 2]"},
+     {"setpoint", Parser::SETPOINT, Parser::IN, "setpoint r in [18, 25] rest 20"},
+     {"disturbance", Parser::DISTURBANCE, Parser::IN, "disturbance load in [-1, 1] at u"},
+     {"tunable", Parser::TUNABLE, Parser::IN, "tunable kp in [0.5, 30]"},
+     {"controller", Parser::CONTROLLER, Parser::ASSIGN, "controller u = pid(r, y, kp = 2)"}}};
 
 /// A source cut into tokens, within the limits of size and nesting.
 class Tokens {

@@ -182,11 +182,12 @@ class Builder {
 
 Statement::Kind kind_of(const Parser::StatementContext& rule) {
   const std::size_t keyword = rule.keyword->getType();
-  if (keyword == Parser::SIGNAL) return Statement::Kind::signal;
-  if (keyword == Parser::PARAMETER) return Statement::Kind::parameter;
   if (keyword == Parser::MODEL && rule.value != nullptr) return Statement::Kind::equation;
-  // The grammar lists the reserved keywords in the order of Statement::Kind.
-  return static_cast<Statement::Kind>(keyword - Parser::INPUT);
+  // The grammar lists the reserved keywords, and the others, in the order of Statement::Kind.
+  const bool reserved = keyword >= Parser::INPUT && keyword <= Parser::PROPERTY;
+  return static_cast<Statement::Kind>(
+      reserved ? keyword - Parser::INPUT
+               : keyword - Parser::SIGNAL + static_cast<std::size_t>(Statement::Kind::signal));
 }
 
 }  // namespace
@@ -206,7 +207,10 @@ Statement build_statement(const Tokens& tokens, const Parser::StatementContext& 
   if (rule.value != nullptr) builder.build(rule.value, statement.value);
   for (const Parser::ClauseContext* clause : rule.clauses) {
     const bool rest = clause->keyword->getType() == Parser::REST;
-    std::optional<Expression>& slot = rest ? statement.rest : statement.from;
+    const bool at = clause->keyword->getType() == Parser::AT;
+    std::optional<Expression>& slot = rest ? statement.rest : (at ? statement.at : statement.from);
+    if (at && statement.kind != Statement::Kind::disturbance)
+      builder.fail(clause->keyword, "only a `disturbance` enters `at` a signal; remove this");
     if (slot) builder.fail(clause->keyword, "this is given twice; remove one");
     if (rest && statement.kind == Statement::Kind::output) {
       builder.fail(clause->keyword,

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "decide/excursion.hpp"
-#include "decide/monitor.hpp"
+#include "ltlpc/compiler/monitor.hpp"
 #include "ltlpc/runtime/simulate.hpp"
 #include "ltlpc/runtime/verify.hpp"
 #include "support/formulas.hpp"
@@ -17,6 +17,8 @@
 namespace ltlpc::runtime {
 namespace {
 
+using compiler::Flags;
+using compiler::Monitor;
 using compiler::Node;
 
 Vector white(Index rows, double deviation, unsigned seed) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "ltlpc/compiler/loop.hpp"
+
 namespace ltlpc::compiler {
 namespace {
 
@@ -15,6 +17,11 @@ std::string_view choice_in(const Node& node) {
 }  // namespace
 
 void require_convex(const Specification& spec, const Property& property) {
+  if (needs_loop(spec, property)) {
+    throw grammar::SourceError(spec.source, property.span,
+                               "`compile` lists no set for a loop, an unrecorded disturbance or "
+                               "`measured`; `ltlpc verify` can decide this");
+  }
   if (property.is_convex()) return;
   std::vector<Obligation> choices;
   for (const Scenario& part : property.parts())

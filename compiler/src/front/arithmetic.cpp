@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "controllers.hpp"
 #include "evaluator.hpp"
 #include "limits.hpp"
 #include "ltlpc/grammar/spelling.hpp"
@@ -107,11 +108,12 @@ const std::map<std::string, double (*)(double)> numeric_functions{
 /// Checks a function's name, and how many arguments it is given.
 void check_call(const Expression& call, const Reporter& reporter) {
   static const std::map<std::string, std::string_view> usages{
-      {"abs", "abs(y)"},   {"prev", "prev(y) or prev(y, 3)"},
-      {"rest", "rest(y)"}, {"final", "final(y)"},
-      {"step", "step(u)"}, {"held", "held(u, 10)"},
-      {"sqrt", "sqrt(2)"}, {"exp", "exp(2)"},
-      {"sin", "sin(2)"},   {"cos", "cos(2)"}};
+      {"abs", "abs(y)"},          {"prev", "prev(y) or prev(y, 3)"},
+      {"rest", "rest(y)"},        {"final", "final(y)"},
+      {"step", "step(u)"},        {"held", "held(u, 10)"},
+      {"sqrt", "sqrt(2)"},        {"exp", "exp(2)"},
+      {"sin", "sin(2)"},          {"cos", "cos(2)"},
+      {"measured", "measured(y)"}};
   const std::string& name = call.text;
   if (name == "max" || name == "min") {
     reporter.fail(call.span,
@@ -193,19 +195,57 @@ Value Evaluator::name(const Expression& expression) {
     reporter_.fail(expression.span, "`inf` may only end the bounds of `G`; use a finite number");
   }
   if (word == "rest") reporter_.fail(expression.span, "`rest` needs a signal, as in rest(y)");
+  if (scope_.is_tunable(word) && controller_ == nullptr) {
+    reporter_.fail(
+        expression.span,
+        "a tunable may stand only in a `controller`; write it there, or make it a `const`");
+  }
+  if (scope_.is_tunable(word)) tuned_.insert(word);
   Value result = scope_.look_up(expression);
+  if (const auto* named = std::get_if<Form>(&result);
+      controller_ != nullptr && named != nullptr && named->reads_from(scope_.signals())) {
+    reporter_.fail(expression.span, "a controller sees each signal as measured; drop `measured`");
+  }
   if (const auto* formula = std::get_if<Formula>(&result)) unit_ = shorter(unit_, formula->unit);
   return result;
 }
 
 Value Evaluator::call(const Expression& expression) {
+  if (expression.text == "pid" || expression.text == "filter") {
+    if (controller_ != nullptr) return controller_->block(expression);
+    reporter_.fail(expression.span, "`{}` may stand only in a `controller`", expression.text);
+  }
   check_call(expression, reporter_);
+  if (expression.text == "measured") return measured(expression);
   if (expression.text == "step" || expression.text == "held") return hold(expression);
   const Index lag =
       expression.operands.size() == 2 ? samples(expression.operands[1], "the lag", 0) : 1;
   Value result = apply_function(expression, form(expression.operands.front()), lag, reporter_);
   check_result(result, expression.span, reporter_);
   return result;
+}
+
+Form Evaluator::measured(const Expression& call) {
+  Form result = form(call.operands.front());
+  if (result.is_constant()) reporter_.fail(call.span, "`measured` takes a signal");
+  // A controller sees nothing else.
+  if (controller_ != nullptr) return result;
+  if (!result.make_measured(scope_.signals()))
+    reporter_.fail(call.span, "`measured` takes plain signals, with no `final` or `measured`");
+  has_measured_ = true;
+  return result;
+}
+
+Form Evaluator::controller_form(const Expression& expression, ControllerReader& reader) {
+  ControllerReader* const outer = std::exchange(controller_, &reader);
+  Form result = form(expression);
+  controller_ = outer;
+  return result;
+}
+
+double Evaluator::period(grammar::Span span) const {
+  if (!period_) throw NoPeriod{span};
+  return *period_;
 }
 
 Value Evaluator::list(const Expression& expression) {
@@ -303,9 +343,8 @@ Index Evaluator::whole(const Expression& expression, std::string_view what, Inde
 Index Evaluator::samples(const Expression& expression, std::string_view what, Index least) {
   const Form length = form(expression);
   if (unit_of(length) == nullptr) return whole(expression, what, least, max_horizon);
-  if (!period_) throw NoPeriod{expression.span};
   unit_ = shorter(unit_, length.unit);
-  const double rounded = nearest_sample(length.constant, *period_);
+  const double rounded = nearest_sample(length.constant, period(expression.span));
   if (length.constant < 0 || rounded < static_cast<double>(least) || rounded > max_horizon) {
     reporter_.fail(
         expression.span,

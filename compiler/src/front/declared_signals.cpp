@@ -37,6 +37,8 @@ Input input(const grammar::Statement& statement, Evaluator& evaluate) {
     reporter.fail(statement.value.span, "the width of this range overflows; use smaller numbers");
   }
   const double rest = statement.rest ? evaluate.number(*statement.rest) : 0;
+  if (statement.at && (low.constant > 0 || high.constant < 0))
+    reporter.fail(statement.value.span, "with `at`, a disturbance rests at 0; put 0 in its range");
   if (rest < low.constant || rest > high.constant) {
     reporter.fail(statement.rest ? statement.rest->span : statement.value.span,
                   "the rest value, {}, is outside this input's range; give its value before t = 0, "

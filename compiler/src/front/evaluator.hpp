@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -9,6 +10,8 @@
 namespace ltlpc::compiler {
 
 using Op = grammar::Operator::Kind;
+
+class ControllerReader;
 
 /// Gives expressions their types and values. Each call fails, with a located error, on an
 /// expression of another type than it asks for.
@@ -43,6 +46,14 @@ class Evaluator {
   /// The two ends of [low, high].
   [[nodiscard]] std::pair<Form, Form> range(const Expression& expression);
   [[nodiscard]] Formula formula(const Expression& expression);
+  /// The seconds a sample, which what stands there needs.
+  [[nodiscard]] double period(grammar::Span span) const;
+  /// A term of a controller, which may hold tunables, `pid` and `filter`.
+  [[nodiscard]] Form controller_form(const Expression& expression, ControllerReader& reader);
+
+  /// Whether an expression so far took `measured`, or this tunable.
+  [[nodiscard]] bool has_measured() const { return has_measured_; }
+  [[nodiscard]] bool has_tuned(const std::string& name) const { return tuned_.contains(name); }
 
   [[nodiscard]] const Reporter& reporter() const { return reporter_; }
 
@@ -51,6 +62,7 @@ class Evaluator {
   Value value(const Expression& expression);
   Value name(const Expression& expression);
   Value call(const Expression& expression);
+  Form measured(const Expression& call);
   Value list(const Expression& expression);
   Value signed_value(const Expression& expression);
   Value arithmetic(const Expression& expression);
@@ -70,6 +82,10 @@ class Evaluator {
   Reporter& reporter_;
   std::optional<double> period_;
   const grammar::TimeUnit* unit_ = nullptr;
+  /// Null outside a controller.
+  ControllerReader* controller_ = nullptr;
+  bool has_measured_ = false;
+  std::set<std::string> tuned_;
 };
 
 }  // namespace ltlpc::compiler

@@ -99,4 +99,17 @@ void Form::make_final() {
   cancelled = had_signals && is_constant();
 }
 
+bool Form::make_measured(Index signals) {
+  if (reads_from(signals) || Comparison{terms}.reads_final()) return false;
+  for (Term& term : terms) term.signal += term.kind == Term::Kind::input ? 0 : signals;
+  return std::ranges::all_of(absolutes,
+                             [&](Absolute& own) { return own.inner.make_measured(signals); });
+}
+
+bool Form::reads_from(Index output) const {
+  return std::ranges::any_of(terms, [&](const Term& term) {
+    return term.kind != Term::Kind::input && term.signal >= output;
+  });
+}
+
 }  // namespace ltlpc::compiler

@@ -42,6 +42,11 @@ struct Form {
   void settle();
   /// Puts every signal where it would end if the inputs kept their present values.
   void make_final();
+  /// Takes each output with the noise on, which is `signals` further on; unless it reads such an
+  /// output already, or a final value.
+  [[nodiscard]] bool make_measured(Index signals);
+  /// Whether it reads an output from this one on.
+  [[nodiscard]] bool reads_from(Index output) const;
 
   friend bool operator==(const Form&, const Form&);
 };

@@ -6,6 +6,7 @@
 #include "declarations.hpp"
 #include "obligations.hpp"
 #include "premises.hpp"
+#include "wiring.hpp"
 
 namespace ltlpc::compiler {
 namespace {
@@ -23,7 +24,8 @@ class Reader {
         reporter_(tree.source),
         scope_(tree.statements, reporter_),
         pool_(reporter_),
-        evaluate_(scope_, pool_, reporter_, period) {}
+        evaluate_(scope_, pool_, reporter_, period),
+        wiring_(spec_, scope_, evaluate_) {}
 
   Specification read() && {
     for (const Statement& statement : tree_.statements) read(statement);
@@ -32,9 +34,12 @@ class Reader {
     require(!spec_.properties.empty(), "property", "property safe = G[0,100] abs(y) <= 1");
     check_columns();
     read_declarations();
-    if (spec_.needs_period()) return std::move(spec_);
-    apply_assumptions(assumptions_, pool_, reporter_, spec_);
-    for (std::size_t i = 0; i < formulas_.size(); ++i) finish(spec_.properties[i], formulas_[i]);
+    if (!spec_.needs_period()) if_timed([&] { seen_ = &wiring_.connect(); });
+    if (!spec_.needs_period()) {
+      apply_assumptions(assumptions_, pool_, reporter_, *seen_);
+      for (std::size_t i = 0; i < formulas_.size(); ++i) finish(spec_.properties[i], formulas_[i]);
+    }
+    std::move(wiring_).finish(tree_.source, pool_);
     return std::move(spec_);
   }
 
@@ -58,7 +63,13 @@ class Reader {
     }
     switch (statement.kind) {
       case Keyword::input:
-        return spec_.inputs.push_back(declared::input(statement, evaluate_));
+      case Keyword::setpoint:
+      case Keyword::disturbance:
+        return wiring_.add_signal(statement);
+      case Keyword::tunable:
+        return wiring_.add_tunable(statement, std::nullopt);
+      case Keyword::controller:
+        return;
       case Keyword::output:
         return spec_.outputs.push_back(declared::output(statement, evaluate_));
       case Keyword::constant:
@@ -112,6 +123,7 @@ class Reader {
     };
     std::ranges::for_each(spec_.inputs, claim);
     std::ranges::for_each(spec_.outputs, claim);
+    std::ranges::for_each(spec_.setpoints, claim);
   }
 
   void read_declarations() {
@@ -152,7 +164,7 @@ class Reader {
   void snap_to_range(Comparison& comparison) const {
     if (comparison.terms.size() != 1 || comparison.terms[0].kind != Term::Kind::input) return;
     const double coefficient = comparison.terms[0].coefficient;
-    const Input& input = spec_.inputs[comparison.terms[0].signal];
+    const Input& input = seen_->inputs[comparison.terms[0].signal];
     for (const double end : {input.lower, input.upper}) {
       const double value = coefficient * (end - input.rest);
       const double rounding =
@@ -165,7 +177,7 @@ class Reader {
     for (auto& [node, input_rests] : pool_.extract(formula, property.span)) {
       double at_rest = 0;
       for (const Term& term : input_rests)
-        at_rest += term.coefficient * spec_.inputs[term.signal].rest;
+        at_rest += term.coefficient * seen_->inputs[term.signal].rest;
       node.comparison.limit -= at_rest;
       if (!std::isfinite(node.comparison.limit)) {
         reporter_.fail(node.span, "this comparison overflows; use smaller numbers");
@@ -176,8 +188,8 @@ class Reader {
     if (const grammar::TimeUnit* unit = formula.unit) {
       property.clock = {period_.value() / unit->in_seconds(1), std::string(unit->name)};
     }
-    measure_reach(spec_, property, reporter_);
-    derive_obligations(spec_, property, reporter_);
+    measure_reach(*seen_, property, reporter_);
+    derive_obligations(*seen_, property, reporter_);
   }
 
   const grammar::SyntaxTree& tree_;
@@ -187,6 +199,9 @@ class Reader {
   FormulaPool pool_;
   Evaluator evaluate_;
   Specification spec_;
+  Wiring wiring_;
+  /// The signals that properties speak of.
+  Specification* seen_ = nullptr;
   std::map<Keyword, const Statement*> declarations_;
   std::vector<Assumption> assumptions_;
   /// One for each property.
@@ -202,7 +217,7 @@ Specification read_source(grammar::Source source, ParseOptions options,
   spec.source = std::move(tree.source);
   spec.options = std::move(options);
   if (spec.needs_period()) return spec;
-  for (const Property& property : spec.properties) check_premises(spec, property);
+  for (const Property& property : spec.properties) check_premises(spec.seen(), property);
   return spec;
 }
 
@@ -215,7 +230,7 @@ Specification parse_specification(std::string text, std::string name, ParseOptio
 void Specification::require_period() const {
   if (!needs_period()) return;
   throw grammar::SourceError(source, untimed,
-                             "this duration needs the sampling period; declare it, as in "
+                             "this needs the sampling period; declare it, as in "
                              "`records(period = 0.1 s)`, or give records with a time column");
 }
 

@@ -11,22 +11,48 @@ using grammar::Statement;
 using grammar::ticked;
 
 Scope::Scope(const std::vector<Statement>& statements, Reporter& reporter) : reporter_(reporter) {
+  using enum Statement::Kind;
+  for (const Statement& statement : statements) {
+    if (statement.kind == controller && !controllers_.emplace(statement.name, &statement).second) {
+      reporter.fail(statement.name_span,
+                    "{} already has a controller; add the two terms up in one statement",
+                    ticked(statement.name));
+    }
+  }
   Index inputs = 0;
   Index outputs = 0;
+  signals_ = std::ranges::count(statements, output, &Statement::kind);
+  std::map<std::string, const Statement*> idle = controllers_;
   for (const Statement& statement : statements) {
-    if (statement.name.empty()) continue;
+    if (statement.name.empty() || statement.kind == controller) continue;
     const auto [entry, fresh] = names_.try_emplace(statement.name);
     if (!fresh) {
       reporter.fail(statement.name_span, "{} is already defined; choose another name",
                     ticked(statement.name));
     }
-    if (statement.kind == Statement::Kind::input) entry->second = Form::input(inputs++);
-    if (statement.kind == Statement::Kind::output) entry->second = Form::output(outputs++);
-    if (std::max(inputs, outputs) > max_signals) {
+    if (statement.kind == input && idle.erase(statement.name) > 0) {
+      entry->second = Form::output(signals_++);
+    } else if (statement.kind == input || statement.kind == setpoint ||
+               statement.kind == disturbance) {
+      entry->second = Form::input(inputs++);
+    }
+    if (statement.kind == output) entry->second = Form::output(outputs++);
+    if (statement.kind == tunable) tunables_.insert(statement.name);
+    if (std::max(inputs + std::ssize(controllers_) - std::ssize(idle), outputs) > max_signals) {
       reporter.fail(statement.name_span, "this passes the limit of {0} inputs and {0} outputs",
                     max_signals);
     }
   }
+  if (idle.empty()) return;
+  reporter.fail(idle.begin()->second->name_span,
+                "a controller sets an `input`, and {} is none; for a cascade, put one `pid` inside "
+                "another",
+                ticked(idle.begin()->first));
+}
+
+const Statement* Scope::controller_of(const std::string& input) const {
+  const auto entry = controllers_.find(input);
+  return entry == controllers_.end() ? nullptr : entry->second;
 }
 
 void Scope::define(const std::string& name, Value value) { names_[name] = std::move(value); }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 
@@ -22,7 +23,8 @@ using Value = std::variant<Form, Array, Formula>;
 /// The names of a specification.
 class Scope {
  public:
-  /// Knows every name that the statements define, and the value of each signal.
+  /// Knows every name that the statements define, and the value of each signal. In a Form the free
+  /// signals are inputs, and the controlled inputs follow the outputs.
   Scope(const std::vector<grammar::Statement>& statements, Reporter& reporter);
 
   void define(const std::string& name, Value value);
@@ -30,10 +32,19 @@ class Scope {
   /// Whether an expression reads a signal, other than at rest, from byte `from` on.
   [[nodiscard]] bool reads_signal(const grammar::Expression& expression, std::size_t from) const;
 
+  /// Null if it has none.
+  [[nodiscard]] const grammar::Statement* controller_of(const std::string& input) const;
+  [[nodiscard]] bool is_tunable(const std::string& name) const { return tunables_.contains(name); }
+  /// The outputs and the controlled inputs.
+  [[nodiscard]] Index signals() const { return signals_; }
+
  private:
   Reporter& reporter_;
   /// No value yet for a name that is defined further down.
   std::map<std::string, std::optional<Value>> names_;
+  std::map<std::string, const grammar::Statement*> controllers_;
+  std::set<std::string> tunables_;
+  Index signals_ = 0;
 };
 
 }  // namespace ltlpc::compiler

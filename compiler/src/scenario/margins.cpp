@@ -53,7 +53,8 @@ class Conjunct {
   [[nodiscard]] Vector start_weights(Index time) const {
     Vector sum = Vector::Zero(layout_.states);
     for (const auto& [kind, signal, lag, coefficient] : comparison_.terms) {
-      if (kind != Term::Kind::swing || time - lag >= layout_.length || layout_.states == 0)
+      if (kind != Term::Kind::swing || time < lag || time - lag >= layout_.length ||
+          layout_.states == 0)
         continue;
       sum += coefficient * response_.segment(layout_.free(signal, time - lag, 0), layout_.states);
     }

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "decide/excursion.hpp"
-#include "decide/monitor.hpp"
+#include "ltlpc/compiler/monitor.hpp"
 
 // A plant at rest stays there until its input moves, so whatever breaks an obligation at one time
 // can be put off to its last time T. A row therefore speaks for the property if all that it shows
@@ -16,7 +16,9 @@ namespace ltlpc::runtime {
 namespace {
 
 using compiler::Comparison;
+using compiler::Flags;
 using compiler::forever;
+using compiler::Monitor;
 using compiler::Property;
 using compiler::Term;
 

@@ -45,16 +45,16 @@ Ruling rule(const Numbers& numbers, std::span<const Finding> findings, double co
     return {Verdict::undecided, finding.check, false};
   }
   if (verdict != Verdict::undecided) return {verdict, std::nullopt, true};
-  // More data is no cure where the error alone stands in the way, or the plants that a curve leaves
-  // on neither side.
+  // More data is no cure where the error alone stands in the way, or the plants that a curve or a
+  // limit leaves on neither side.
   const solver::Mass& mass = numbers.mass;
   const double larger = std::max(mass.inside, mass.outside);
   const double smaller = std::min(mass.inside, mass.outside);
   if (!mass.converged && (mass.bound || larger + mass.error > confidence)) {
     return {verdict, Cause::budget, mass.error < 1};
   }
-  const bool curved = larger <= confidence && 1 - smaller - 3 * mass.error > confidence + 1e-9;
-  return {verdict, curved ? Cause::linearity : Cause::more_data, true};
+  const bool open = larger <= confidence && 1 - smaller - 3 * mass.error > confidence + 1e-9;
+  return {verdict, open ? numbers.neither : Cause::more_data, true};
 }
 
 }  // namespace ltlpc::runtime

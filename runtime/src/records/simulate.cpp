@@ -2,76 +2,130 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/random/normal_distribution.hpp>
 #include <random>
 
-#include "ltlpc/compiler/filter.hpp"
+#include "ltlpc/compiler/closed_loop.hpp"
 #include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/solver/execution.hpp"
 
 namespace ltlpc::runtime {
 namespace {
 
+using compiler::Loop;
+
 /// Boost's normal draws, unlike the standard library's, are the same on every platform.
-void add_noise(Rows& outputs, const Vector& variance, std::uint64_t seed) {
-  std::mt19937_64 random(seed);
+void add_noise(Rows& outputs, const compiler::Specification& spec, const SimulateOptions& options) {
+  if (!options.noise_seed || !spec.noise || !spec.noise->variance) return;
+  std::mt19937_64 random(*options.noise_seed);
   boost::random::normal_distribution<double> normal;
-  const Vector deviation = variance.cwiseSqrt();
+  const Vector deviation = spec.noise->variance->cwiseSqrt();
   for (Index t = 0; t < outputs.rows(); ++t) {
     for (Index o = 0; o < outputs.cols(); ++o) outputs(t, o) += deviation[o] * normal(random);
   }
 }
 
-}  // namespace
-
-Rows noise_free(const compiler::Model& model, const Vector& theta, const Rows& inputs,
-                const Vector& rest, const Vector& start) {
-  const auto parameters = Rows::Map(theta.data(), model.outputs, model.parameters_per_output());
-  const Matrix C = parameters.leftCols(model.states());
-  const Matrix D = model.feedthrough
-                       ? *model.feedthrough
-                       : Matrix(parameters.middleCols(model.states(), model.inputs()));
-  const Vector offset = model.offset ? *model.offset : Vector(parameters.rightCols(1));
-
-  constexpr Index block = 1024;
-  compiler::Filter filter(model.basis, start.size() > 0 ? start : Vector::Zero(model.states()));
-  Rows outputs(inputs.rows(), model.outputs);
-  for (Index first = 0; first < inputs.rows(); first += block) {
-    const Index count = std::min(block, inputs.rows() - first);
-    Rows delayed = Rows::Zero(count, model.inputs());
-    for (Index t = std::max(first, model.delay); t < first + count; ++t) {
-      delayed.row(t - first) = inputs.row(t - model.delay) - rest.transpose();
-    }
-    Rows states(count, model.states());
-    filter.run(delayed, states);
-    outputs.middleRows(first, count) =
-        (states.lazyProduct(C.transpose()) + delayed.lazyProduct(D.transpose())).rowwise() +
-        offset.transpose();
-  }
-  return outputs;
+[[noreturn]] void overflows() {
+  throw solver::LimitError(
+      "the simulated output overflows; the model is unstable, or its numbers are too large");
 }
+
+Record run_loop(const compiler::Specification& spec, const compiler::Plant& plant, const Rows& free,
+                const SimulateOptions& options) {
+  const Loop& loop = *spec.loop;
+  loop.require_tuned();
+  if (loop.is_closed() && options.initial_state.size() > 0)
+    throw std::invalid_argument("a loop starts where it has settled; give no initial state");
+  const compiler::ClosedLoop closed(spec, loop.controller, plant);
+  if (loop.is_closed() && closed.overrun(Vector::Zero(free.cols())) > 0) {
+    throw grammar::SourceError(spec.source, loop.spans.front(),
+                               "with the free signals at rest, the loop cannot settle inside its "
+                               "limits, so it has no start; check the rest values and ranges");
+  }
+  const Index rows = free.rows();
+  const Index outputs = plant.offset.size();
+  Record record{Rows(rows, plant.inputs), Rows::Zero(rows, outputs)};
+  record.setpoints.resize(rows, std::ssize(spec.setpoints));
+  if (rows == 0) return record;
+  add_noise(record.outputs, spec, options);
+  compiler::Trace trace = closed.follow(
+      {free.rowwise() - loop.seen.rest().transpose(), record.outputs, options.initial_state, true},
+      {.most = rows});
+  if (trace.diverged) overflows();
+  trace.swings.rowwise() += closed.rest().transpose();
+  record.outputs = trace.swings.leftCols(outputs);
+  for (Index k = 0; k < std::ssize(loop.controlled); ++k) {
+    const compiler::Input& input = spec.inputs[loop.controlled[k]];
+    record.inputs.col(loop.controlled[k]) =
+        trace.swings.col(outputs + k).cwiseMax(input.lower).cwiseMin(input.upper);
+  }
+  for (Index f = 0; f < free.cols(); ++f) {
+    const auto [kind, signal] = loop.entries[f];
+    if (kind == Loop::Entry::Kind::input) record.inputs.col(signal) = free.col(f);
+    if (kind == Loop::Entry::Kind::setpoint) record.setpoints.col(signal) = free.col(f);
+  }
+  return record;
+}
+
+/// With no other free signal, a file has to have the disturbances.
+bool is_optional(const compiler::Specification& spec, std::size_t free) {
+  return spec.loop && !spec.loop->entries[free].is_recorded() &&
+         std::ranges::any_of(spec.loop->entries, &Loop::Entry::is_recorded);
+}
+
+}  // namespace
 
 Record simulate(const compiler::Specification& spec, const Vector& theta, Rows inputs,
                 const SimulateOptions& options) {
-  const compiler::Model& model = spec.declared_model("`simulate`", theta);
-  if (inputs.cols() != model.inputs() || !inputs.allFinite()) {
-    throw std::invalid_argument(fmt::format("the inputs must be {} of finite numbers",
-                                            grammar::counted(model.inputs(), "column")));
+  const compiler::Plant plant = spec.plant("`simulate`", theta);
+  const Index free = std::ssize(spec.seen().inputs);
+  if (inputs.cols() != free || !inputs.allFinite()) {
+    throw std::invalid_argument(
+        fmt::format("the inputs must be {} of finite numbers", grammar::counted(free, "column")));
   }
   const Vector& start = options.initial_state;
-  if ((start.size() != 0 && start.size() != model.states()) || !start.allFinite()) {
-    throw std::invalid_argument(fmt::format("the initial state must be {}",
-                                            grammar::counted(model.states(), "finite number")));
+  const Index states = plant.parts.empty() ? 0 : plant.parts.front().states();
+  if ((start.size() != 0 && start.size() != states) || !start.allFinite()) {
+    throw std::invalid_argument(
+        fmt::format("the initial state must be {}", grammar::counted(states, "finite number")));
   }
-  Rows outputs = noise_free(model, theta, inputs, spec.rest(), start);
-  if (options.noise_seed && spec.noise && spec.noise->variance) {
-    add_noise(outputs, *spec.noise->variance, *options.noise_seed);
+  Record record;
+  if (compiler::is_rewired(spec)) {
+    record = run_loop(spec, plant, inputs, options);
+  } else {
+    record.outputs = plant.outputs(inputs.rowwise() - spec.rest().transpose(), start);
+    record.inputs = std::move(inputs);
+    add_noise(record.outputs, spec, options);
   }
-  if (!outputs.allFinite()) {
-    throw solver::LimitError(
-        "the simulated output overflows; the model is unstable, or its numbers are too large");
+  if (!record.outputs.allFinite()) overflows();
+  record.name = "<simulation>";
+  record.period = spec.records.period;
+  return record;
+}
+
+compiler::Specification for_free_signals(const compiler::Specification& spec) {
+  compiler::Specification free{.source = spec.source, .outputs = spec.outputs};
+  free.records = spec.records;
+  for (std::size_t f = 0; f < spec.seen().inputs.size(); ++f)
+    (is_optional(spec, f) ? free.setpoints : free.inputs).push_back(spec.seen().inputs[f]);
+  return free;
+}
+
+Rows free_signals(const compiler::Specification& spec, Record record) {
+  if (!compiler::is_rewired(spec)) return std::move(record.inputs);
+  Rows free = spec.seen().rest().transpose().replicate(record.rows(), 1);
+  Index needed = 0;
+  Index optional = 0;
+  for (Index f = 0; f < free.cols(); ++f) {
+    if (!is_optional(spec, f)) {
+      free.col(f) = record.inputs.col(needed++);
+    } else if (optional < record.setpoints.cols()) {
+      const auto given = record.setpoints.col(optional++);
+      free.col(f) = given.array().isNaN().select(free.col(f), given);
+    }
   }
-  return {std::move(inputs), std::move(outputs), "<simulation>", {}, spec.records.period};
+  return free;
 }
 
 }  // namespace ltlpc::runtime

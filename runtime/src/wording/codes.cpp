@@ -43,6 +43,8 @@ std::string_view code(runtime::Cause cause) {
       return "vacuous";
     case more_data:
       return "more_data";
+    case saturation:
+      return "saturation";
     case budget:
       return "budget";
   }

@@ -17,9 +17,10 @@ enum class Verdict { holds, violated, undecided, misfit };
 
 /// Why one known plant has no verdict.
 enum class Obstacle {
-  budget,    ///< the search ran out of work, or the formula is too large
-  rounding,  ///< the answer turns on a difference as small as the response's own error
-  vacuous    ///< no input meets the premise of the whole property
+  budget,     ///< the search ran out of work, or the formula is too large
+  rounding,   ///< the answer turns on a difference as small as the response's own error
+  vacuous,    ///< no input meets the premise of the whole property
+  saturation  ///< a controlled input can reach its limit, and no replay breaks the property
 };
 
 [[nodiscard]] std::string_view to_string(Obstacle obstacle);

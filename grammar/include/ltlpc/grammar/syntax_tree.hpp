@@ -72,8 +72,9 @@ struct Statement {
   // clang-format off
   enum class Kind {
     input, output, assume, model, initial, prior, noise, records, constant, atom, property, signal,
-    parameter,
-    equation  ///< model OUTPUT = ..., whose `name` is that output's
+    parameter, setpoint, disturbance, tunable,
+    controller,  ///< whose `name` is the input that it sets
+    equation     ///< model OUTPUT = ..., whose `name` is that output's
   };
   // clang-format on
   Kind kind = Kind::input;
@@ -85,6 +86,7 @@ struct Statement {
   Expression value;
   std::optional<Expression> rest;
   std::optional<Expression> from;
+  std::optional<Expression> at;
 };
 
 struct SyntaxTree {

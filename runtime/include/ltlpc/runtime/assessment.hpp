@@ -62,6 +62,21 @@ struct Refutation {
   double noise = 0;
 };
 
+/// How the plants drawn fared in a loop, for one property.
+struct LoopShares {
+  /// The shares that are unstable, and that cannot settle inside their limits.
+  double unstable = 0;
+  double pinned = 0;
+  /// Those that can reach a limit and were decided with it; and those that are open for it.
+  double limited = 0;
+  double open = 0;
+  /// Those that are open since they had not settled.
+  double cut = 0;
+  /// The medians of the least and the greatest value that reaches each input of the plant.
+  Vector lowest;
+  Vector highest;
+};
+
 /// The answer for one property. Numbers that the records cannot support are NaN in `mass`, and
 /// absent elsewhere.
 struct Assessment : Numbers {
@@ -79,6 +94,8 @@ struct Assessment : Numbers {
   /// The median of each output's rest(y).
   Vector rest_levels;
   Sampling sampling;
+  /// Absent unless the property needs the loop.
+  std::optional<LoopShares> loop;
   std::optional<Counterexample> counterexample;
   /// Sentences for the user.
   std::vector<std::string> notes;

@@ -33,8 +33,9 @@ enum class Cause {
   vacuous,      ///< No input meets the property's premise.
 
   // The numbers themselves.
-  more_data,  ///< The posterior lies on both sides.
-  budget      ///< The work ran out before the mass was known well enough.
+  more_data,   ///< The posterior lies on both sides.
+  saturation,  ///< Too many loops can reach a limit, and are open for it.
+  budget       ///< The work ran out before the mass was known well enough.
 };
 
 enum class Status { ok, warning, misfit };

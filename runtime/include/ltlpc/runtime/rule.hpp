@@ -34,6 +34,8 @@ struct Numbers {
   /// The largest factor on the input set at which the confidence is reached: 0 if none does, and
   /// absent if all do, or the property has a premise or is not convex.
   std::optional<double> input_scale;
+  /// Why most of the plants that count for neither side do so.
+  Cause neither = Cause::linearity;
 
   /// A comparison's own margin, or the common one if they are many. Absent if another comparison
   /// is always as tight.

@@ -18,12 +18,24 @@ struct Check {
   std::string detail;
 };
 
+/// The linear loop under the declared controller.
+struct LoopSummary {
+  /// Inside is the chance that it is stable.
+  solver::Mass stable;
+  /// The 5%, 50% and 95% quantiles of compiler::Stability's margins, for one controlled input.
+  std::optional<std::array<double, 3>> gain_margin;
+  std::optional<std::array<double, 3>> lower_gain_margin;
+  std::optional<std::array<double, 3>> phase_margin;
+};
+
 struct Verification {
   Identified posterior;
   Summary summary;
   std::vector<Check> checks;
   /// In the specification's order.
   std::vector<Assessment> properties;
+  /// Absent with no controller, or if the records misfit the model.
+  std::optional<LoopSummary> loop;
 };
 
 /// Assesses every property.

@@ -7,7 +7,7 @@
 
 #include "ltlpc/compiler/property.hpp"
 
-namespace ltlpc::runtime {
+namespace ltlpc::compiler {
 
 /// A yes or no for each row of a trace. The last row stands for all later ones too.
 using Flags = Eigen::Array<bool, Eigen::Dynamic, 1>;
@@ -16,7 +16,7 @@ using Flags = Eigen::Array<bool, Eigen::Dynamic, 1>;
 class Monitor {
  public:
   /// `fails` gives the rows in which a comparison, named by its node, surely fails.
-  Monitor(const compiler::Property& property, Index rows, std::function<Flags(std::size_t)> fails)
+  Monitor(const Property& property, Index rows, std::function<Flags(std::size_t)> fails)
       : property_(property), rows_(rows), comparison_fails_(std::move(fails)) {}
 
   /// The rows in which a node surely fails.
@@ -27,12 +27,12 @@ class Monitor {
   [[nodiscard]] std::map<std::size_t, Flags> decisive_rows(std::size_t root, Flags asked);
 
  private:
-  [[nodiscard]] Flags temporal_fails(const compiler::Node& node);
+  [[nodiscard]] Flags temporal_fails(const Node& node);
 
-  const compiler::Property& property_;
+  const Property& property_;
   Index rows_;
   std::function<Flags(std::size_t)> comparison_fails_;
   std::map<std::size_t, Flags> known_;
 };
 
-}  // namespace ltlpc::runtime
+}  // namespace ltlpc::compiler

@@ -1,12 +1,9 @@
-#include "decide/monitor.hpp"
+#include "ltlpc/compiler/monitor.hpp"
 
 #include <algorithm>
 
-namespace ltlpc::runtime {
+namespace ltlpc::compiler {
 namespace {
-
-using compiler::forever;
-using compiler::Node;
 
 /// For each row, the first one from there on whose flag has some value; `forever` if there is none.
 class NextRow {
@@ -33,6 +30,20 @@ Flags reached(const Flags& flags, Index first, Index last) {
   });
 }
 
+/// The negation of `held`: the rows after which a signal moves only at multiples of the period.
+Flags moves_on_time(const Flags& stays, Index period) {
+  Flags result(stays.size());
+  Index next = -1;
+  bool on_time = stays(Eigen::last) || period == 1;
+  for (Index t = stays.size() - 1; t >= 0; --t) {
+    result[t] = on_time && (next < 0 || (next - t) % period == 0);
+    if (stays[t]) continue;
+    on_time = result[t];
+    next = t;
+  }
+  return result;
+}
+
 }  // namespace
 
 const Flags& Monitor::fails(std::size_t index) {
@@ -50,6 +61,7 @@ const Flags& Monitor::fails(std::size_t index) {
 }
 
 Flags Monitor::temporal_fails(const Node& node) {
+  if (node.period > 0) return moves_on_time(fails(node.children.front()), node.period);
   // An until is an eventually, and a release an always, whose window the first child cuts short.
   const bool binary = node.kind == Node::Kind::until || node.kind == Node::Kind::release;
   const bool needs_all = node.kind == Node::Kind::eventually || node.kind == Node::Kind::until;
@@ -109,4 +121,4 @@ std::map<std::size_t, Flags> Monitor::decisive_rows(std::size_t root, Flags aske
   return comparisons;
 }
 
-}  // namespace ltlpc::runtime
+}  // namespace ltlpc::compiler
