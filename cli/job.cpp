@@ -79,6 +79,12 @@ Job::Job(Arguments given)
   spec =
       compiler::parse_specification(runtime::read_file(arguments.spec, grammar::max_source_bytes),
                                     arguments.spec == "-" ? "<stdin>" : arguments.spec);
+  if (spec.properties.empty() && arguments.command != "identify") {
+    const std::size_t end = spec.source.text.find_last_not_of(" \t\r\n") + 1;
+    throw grammar::SourceError(spec.source, {end, end},
+                               "the specification has no property; add one, such as `property safe "
+                               "= G[0,100] abs(y) <= 1`");
+  }
   protect_records(arguments, spec);
   if (!arguments.properties.empty()) spec.keep_properties(arguments.properties);
   count_durations();

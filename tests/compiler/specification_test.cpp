@@ -328,7 +328,7 @@ TEST_CASE("each fault is located and names its cause") {
       {"records(start = 0)", "start = rest"},
   };
   for (const auto& [text, wanted] : cases) {
-    const std::string message = testing::message_of([&, &text = text] { declaring(text); });
+    const std::string message = testing::message_of([&, &own = text] { declaring(own); });
     CHECK_MESSAGE((message.starts_with("<spec>:4:") && contains(message, wanted)), text, ": ",
                   message);
   }

@@ -31,7 +31,6 @@ class Reader {
     for (const Statement& statement : tree_.statements) read(statement);
     require(!spec_.inputs.empty(), "input", "input u in [-1, 1]");
     require(!spec_.outputs.empty(), "output", "output y");
-    require(!spec_.properties.empty(), "property", "property safe = G[0,100] abs(y) <= 1");
     check_columns();
     read_declarations();
     if (!spec_.needs_period()) if_timed([&] { seen_ = &wiring_.connect(); });
