@@ -17,6 +17,20 @@ bool reaches(const Plant::Part& part, Index output) {
   return part.states() > 0 && !part.C.row(output).isZero(0);
 }
 
+/// The limit leaves room for squares, which lengths and variances need.
+void cut_overflow(Rows& rows, bool* is_cut) {
+  constexpr double largest = 1e120;
+  if ((rows.bottomRows(std::min<Index>(rows.rows(), 1)).array().abs() < largest).all()) return;
+  Index kept = 0;
+  while ((rows.row(kept).array().abs() < largest).all()) ++kept;
+  if (is_cut == nullptr) {
+    throw solver::LimitError(fmt::format(
+        "the model overflows within {} samples, as it is unstable; shorten the horizon", kept));
+  }
+  *is_cut = true;
+  rows.bottomRows(rows.rows() - kept).setZero();
+}
+
 }  // namespace
 
 void Plant::add(const Plant& other, double factor, Index first_output) {
@@ -29,7 +43,7 @@ void Plant::add(const Plant& other, double factor, Index first_output) {
   }
 }
 
-Vector Plant::response(const ResponseLayout& layout) const {
+Vector Plant::response(const ResponseLayout& layout, bool* is_cut) const {
   const Index length = layout.length;
   Vector result = Vector::Zero(offset.size() * layout.per_output());
   const Matrix steady = layout.gains ? gains() : Matrix();
@@ -42,6 +56,7 @@ Vector Plant::response(const ResponseLayout& layout) const {
       Rows rows(length, part.states());
       Filter({part.A.transpose(), Matrix(part.states(), 0)}, part.C.row(o))
           .run(Rows(length, 0), rows);
+      cut_overflow(rows, is_cut);
       const Index late = std::max<Index>(length - part.delay - 1, 0);
       impulse.bottomRows(late).noalias() += rows.topRows(late) * part.B;
       if (layout.states > 0 && &part == &parts.front())
@@ -52,11 +67,6 @@ Vector Plant::response(const ResponseLayout& layout) const {
       *step = impulse.data()[k] + (k < inputs ? 0 : step[-inputs]);
     }
     result[layout.offset(o)] = offset[o];
-  }
-  // Leaves room for squares, which lengths and variances need.
-  if (!(result.array().abs() < 1e150).all()) {
-    throw solver::LimitError(fmt::format(
-        "the model overflows within {} samples, as it is unstable; shorten the horizon", length));
   }
   for (Index o = 0; o < steady.rows(); ++o)
     result.segment(layout.gain(o, 0), inputs) = steady.row(o);

@@ -2,8 +2,7 @@
 
 #include "ltlpc/runtime/assessment.hpp"
 
-/// A property's numbers under a learned posterior, which is a sample of plants. Their error is that
-/// of the chains which made the sample, so no more work here can lower it.
+/// A property's numbers under a posterior that is a sample of plants, learned or physical.
 namespace ltlpc::runtime {
 
 /// For a convex property with a comparison, the margin of each draw.

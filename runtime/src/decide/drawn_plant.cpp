@@ -5,11 +5,12 @@
 #include <boost/random/linear_congruential.hpp>
 #include <boost/random/normal_distribution.hpp>
 #include <cmath>
-#include <map>
 
 #include "decide/coverage.hpp"
+#include "decide/drawn_tally.hpp"
 #include "ltlpc/compiler/lowering.hpp"
 #include "ltlpc/solver/sampling.hpp"
+#include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
 namespace {
@@ -23,6 +24,8 @@ constexpr std::size_t most_curved = 3;
 constexpr double settled_share = 1e-6;
 constexpr Index longest_layout = 1 << 17;
 constexpr Index cut_layout = 1 << 12;
+/// A horizon up to this takes less work to follow than to cut.
+constexpr Index short_layout = 256;
 
 /// The least and the greatest of curve(v) / v between two points; or of its slope, for changes.
 Gains gains_of(const learned::Curve& curve, double from, double to, bool changes) {
@@ -50,17 +53,51 @@ Gains gains_of(const compiler::Specification& spec, const learned::Plant& plant,
   return {least, greatest};
 }
 
+/// The standard normal numbers of one plant of a mixture: each block's, and then one for each block
+/// that picks its component.
+Vector mixture_normals(const Identified& posterior, Index number, std::uint64_t seed) {
+  Index size = 0;
+  for (const Identified::Block& block : posterior.blocks) size += 1 + block.members[0].parameters();
+  return solver::Sobol(size, solver::subseed(seed, number % tally_lanes))
+      .normals(number / tally_lanes, 1);
+}
+
+const Identified::Component& picked(const Identified::Block& block, double normal) {
+  double left = solver::normal_tail(normal);
+  return *std::find_if(block.components.begin(), block.components.end() - 1,
+                       [&](const auto& component) { return (left -= component.weight) < 0; });
+}
+
+/// When the outputs that a property sees have settled, if that is within the longest layout.
+std::optional<Index> settling_of(const DrawnPlant& drawn, const compiler::Property& property,
+                                 const std::optional<compiler::Plant>& first) {
+  Index lag =
+      first ? first->settling(settled_share, longest_layout).value_or(compiler::forever) : 1;
+  for (Index o = 0; o < std::ssize(drawn.outputs); ++o) {
+    if (depends_on_response(property, o))
+      lag = std::max(lag, drawn.members[o]->settling(settled_share).value_or(compiler::forever));
+  }
+  return lag <= longest_layout ? std::optional(lag) : std::nullopt;
+}
+
 }  // namespace
 
 DrawnPlant::DrawnPlant(const Identified& posterior, Index number, Index draws, std::uint64_t seed) {
+  const Vector sobol = posterior.is_sample() ? Vector() : mixture_normals(posterior, number, seed);
+  Index used = 0;
   for (const Identified::Block& block : posterior.blocks) {
-    outputs.push_back(block.members[number].learned());
-    const auto& [mean, factor] = block.components[number].parameters;
+    const auto& [weight, member, law] =
+        posterior.is_sample() ? block.components[number]
+                              : picked(block, sobol[sobol.size() - 1 - std::ssize(members)]);
+    members.push_back(&block.members[member]);
+    if (const learned::Plant* own = members.back()->learned()) outputs.push_back(own);
     boost::random::rand48 random(solver::subseed(solver::subseed(seed, block.stream), number));
-    Matrix& own = parameters.emplace_back(mean.replicate(1, draws));
+    Matrix& own = parameters.emplace_back(law.mean.replicate(1, draws));
     for (Index draw = 0; draw < draws; draw += 2) {
-      for (const auto direction : factor.colwise()) {
-        const double z = boost::random::normal_distribution<>()(random);
+      for (const auto direction : law.factor.colwise()) {
+        const double z = draw == 0 && sobol.size() > 0
+                             ? sobol[used++]
+                             : boost::random::normal_distribution<>()(random);
         own.col(draw) += z * direction;
         if (draw + 1 < draws) own.col(draw + 1) -= z * direction;
       }
@@ -68,18 +105,33 @@ DrawnPlant::DrawnPlant(const Identified& posterior, Index number, Index draws, s
   }
 }
 
+compiler::Plant DrawnPlant::plant(Index draw) const {
+  compiler::Plant whole = members[0]->plant(parameters[0].col(draw));
+  for (std::size_t b = 1; b < members.size(); ++b) {
+    const Index before = whole.offset.size();
+    compiler::Plant wider{whole.inputs, Vector::Zero(before + members[b]->outputs())};
+    wider.add(whole);
+    wider.add(members[b]->plant(parameters[b].col(draw)), 1, before);
+    whole = std::move(wider);
+  }
+  return whole;
+}
+
 std::vector<std::vector<DrawnPlant::Face>> DrawnPlant::runs(
-    const compiler::Specification& spec, const compiler::Property& property) const {
-  const bool changes = std::ranges::any_of(property.nodes, [](const compiler::Node& node) {
-    return std::ranges::any_of(node.comparison.terms, &compiler::Term::lag);
-  });
-  const Index count = std::ssize(outputs);
+    const compiler::Specification& spec, const compiler::Property* property) const {
+  const Index count = std::ssize(spec.outputs);
+  if (outputs.empty()) return {{{Vector::Ones(count), Vector::Zero(count)}}};
+  const bool changes =
+      property == nullptr || std::ranges::any_of(property->nodes, [](const compiler::Node& node) {
+        return std::ranges::any_of(node.comparison.terms, &compiler::Term::lag);
+      });
   std::vector<std::pair<Index, Gains>> curved;
   std::size_t groups = 1;
   for (Index o = 0; o < count; ++o) {
     groups = std::max(groups, outputs[o]->runs.size());
     const Gains gains = gains_of(spec, *outputs[o], changes);
-    if (gains[0] < gains[1] && depends_on_response(property, o)) curved.emplace_back(o, gains);
+    if (gains[0] < gains[1] && (property == nullptr || depends_on_response(*property, o)))
+      curved.emplace_back(o, gains);
   }
   const bool together = curved.size() > most_curved;
   std::vector<std::vector<Face>> result(groups);
@@ -100,45 +152,38 @@ std::vector<std::vector<DrawnPlant::Face>> DrawnPlant::runs(
   return result;
 }
 
-Matrix DrawnPlant::responses(const compiler::ResponseLayout& layout) const {
-  Matrix result(layout.size(), parameters.front().cols());
-  for (Index o = 0; o < layout.outputs; ++o) {
+DrawnPlant::Followed DrawnPlant::follow(const compiler::Specification& spec,
+                                        const compiler::Property& property) const {
+  const std::optional<compiler::Plant> first =
+      outputs.empty() ? std::optional(plant(0)) : std::nullopt;
+  const Index horizon = property.is_endless() ? compiler::forever : property.horizon + 1;
+  const std::optional<Index> settling =
+      horizon <= short_layout ? horizon : settling_of(*this, property, first);
+  Followed result{.is_cut = !settling && horizon > longest_layout};
+  const Index length = result.is_cut ? cut_layout
+                                     : static_cast<Index>(std::bit_ceil<std::uint64_t>(
+                                           std::max<Index>(settling.value_or(longest_layout), 64)));
+  const compiler::ResponseLayout& layout = result.layout =
+      compiler::response_layout(spec, property, std::min(length, horizon));
+  Matrix& responses = result.responses = Matrix(layout.size(), parameters.front().cols());
+  for (Index draw = 0; draw < responses.cols() && first; ++draw) {
+    responses.col(draw) = (draw == 0 ? *first : plant(draw)).response(layout, &result.is_cut);
+  }
+  for (Index o = 0; o < std::ssize(outputs); ++o) {
     const solver::AffineMap map = outputs[o]->response(layout);
-    for (Index draw = 0; draw < result.cols(); ++draw) {
-      result.col(draw).segment(o * layout.per_output(), layout.per_output()) =
+    for (Index draw = 0; draw < responses.cols(); ++draw) {
+      responses.col(draw).segment(o * layout.per_output(), layout.per_output()) =
           map(parameters[o].col(draw));
     }
     if (layout.gains && !std::ranges::all_of(outputs[o]->branches, &learned::Branch::settles)) {
-      result.middleRows(layout.gain(o, 0), layout.inputs).setConstant(NAN);
+      responses.middleRows(layout.gain(o, 0), layout.inputs).setConstant(NAN);
     }
   }
   return result;
 }
 
-DrawnLayouts::DrawnLayouts(const compiler::Specification& spec, const compiler::Property& property,
-                           const Identified& posterior) {
-  std::vector<const Identified::Block*> seen;
-  for (Index o = 0; o < std::ssize(posterior.blocks); ++o) {
-    if (depends_on_response(property, o)) seen.push_back(&posterior.blocks[o]);
-  }
-  const bool ends_in_reach = !property.is_endless() && property.horizon < longest_layout;
-  std::map<Index, std::size_t> places;
-  for (std::size_t k = 0; k < posterior.blocks.front().members.size(); ++k) {
-    Index settling = 1;
-    for (const Identified::Block* block : seen) {
-      settling =
-          std::max(settling, block->members[k].settling(settled_share).value_or(compiler::forever));
-    }
-    const bool in_reach = settling <= longest_layout;
-    is_cut.push_back(!in_reach && !ends_in_reach);
-    Index length = is_cut.back() ? cut_layout
-                                 : static_cast<Index>(std::bit_ceil<std::uint64_t>(
-                                       std::clamp<Index>(settling, 64, longest_layout)));
-    if (!property.is_endless()) length = std::min(length, property.horizon + 1);
-    const auto [place, is_new] = places.try_emplace(length, layouts.size());
-    if (is_new) layouts.push_back(compiler::response_layout(spec, property, length));
-    of_plant.push_back(place->second);
-  }
+std::uint64_t DrawnPlant::work(const compiler::ResponseLayout& layout) const {
+  return outputs.empty() ? 10'000 + 10 * layout.size() : 0;
 }
 
 Vector on_face(Vector response, const compiler::ResponseLayout& layout,

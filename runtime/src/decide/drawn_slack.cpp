@@ -200,7 +200,7 @@ Slacks ConjunctSlacks::operator()(const DrawnPlant& plant) const {
   const Index draws = plant.parameters.front().cols();
   const Matrix unknown = Matrix::Constant(std::ssize(property_.convex), draws, never);
   Slacks slacks{unknown, unknown, unknown};
-  const auto runs = plant.runs(spec_, property_);
+  const auto runs = plant.runs(spec_, &property_);
   const bool boxed = std::ssize(spec_.input_set.factors) == std::ssize(spec_.inputs);
   const auto room_of = [&](Index row, Index draw, const Vector& levels) {
     const compiler::Comparison& comparison = property_.nodes[property_.convex[row].node].comparison;

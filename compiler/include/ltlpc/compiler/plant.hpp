@@ -30,8 +30,9 @@ struct Plant {
   /// Adds `factor` times another plant, whose outputs are this one's from `first_output` on.
   void add(const Plant& other, double factor = 1, Index first_output = 0);
 
-  /// For this plant's outputs, whatever layout.outputs is. Throws LimitError if it overflows.
-  [[nodiscard]] Vector response(const ResponseLayout& layout) const;
+  /// For this plant's outputs, whatever layout.outputs is. If it overflows, it throws LimitError;
+  /// or, if given `is_cut`, sets that and counts the response as 0 from there on.
+  [[nodiscard]] Vector response(const ResponseLayout& layout, bool* is_cut = nullptr) const;
   /// The steady-state gains, outputs × inputs; NaN for an output that does not settle.
   [[nodiscard]] Matrix gains() const;
   /// A lag from which, provably, less than `tolerance` is left of each part's responses to its
