@@ -64,6 +64,16 @@ struct RecordSettings {
   std::optional<double> period;
   Column time;
   Loop loop = Loop::unsaid;
+  /// Seconds for 1 in a time column of plain numbers.
+  std::optional<double> unit;
+  /// The period that records are put on, whatever their own.
+  std::optional<double> resample;
+  /// For files with one reading a row.
+  Column names;
+  Column values;
+
+  /// Seconds a sample of the model, if that is declared. `period` speaks of the files.
+  [[nodiscard]] std::optional<double> sample_period() const { return resample ? resample : period; }
 };
 
 /// What a specification's text is read with.
