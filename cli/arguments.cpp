@@ -60,6 +60,14 @@ Arguments::Limit to_limit(std::string_view text) {
           to_number(text.substr(colon + 1), "--limit")};
 }
 
+/// None if the word has no unit of time.
+std::optional<Arguments::Duration> to_duration(const std::string& word, const std::string& flag) {
+  const std::size_t end = word.find_last_of("0123456789.") + 1;
+  const grammar::TimeUnit* unit = grammar::time_unit(CLI::detail::trim_copy(word.substr(end)));
+  if (unit == nullptr) return std::nullopt;
+  return {{unit->in_seconds(to_number(word.substr(0, end), flag)), unit}};
+}
+
 /// One command's flags. Numbers are read here, since CLI11 takes 010 for 8 and refuses 1e6.
 class Command {
  public:
@@ -96,15 +104,20 @@ class Command {
   CLI::Option* time(const std::string& flag, Count& value, const std::string& help) {
     return text(
         flag, "TIME", help, [flag, &value, &durations = to_.durations](const std::string& word) {
-          const std::size_t end = word.find_last_of("0123456789.") + 1;
-          if (const grammar::TimeUnit* unit =
-                  grammar::time_unit(CLI::detail::trim_copy(word.substr(end)))) {
-            durations[flag] = {unit->in_seconds(to_number(word.substr(0, end), flag)), unit};
+          if (const auto duration = to_duration(word, flag)) {
+            durations[flag] = *duration;
           } else {
             value = static_cast<Count>(std::is_integral_v<Count> ? to_whole(word, flag, 1, 1e15)
                                                                  : to_number(word, flag));
           }
         });
+  }
+  /// A number of seconds, or a duration.
+  void seconds(const std::string& flag, std::optional<double>& value, const std::string& help) {
+    text(flag, "TIME", help, [flag, &value](const std::string& word) {
+      const auto duration = to_duration(word, flag);
+      value = duration ? duration->seconds : to_number(word, flag);
+    });
   }
   CLI::Option* numbers(const std::string& flag, std::vector<double>& values,
                        const std::string& help) {
@@ -153,6 +166,7 @@ class Command {
             "A test range other than the declared one")
         ->type_name("NAME=LO:HI")
         ->allow_extra_args(false);
+    app_.add_flag("--may-exceed", to_.may_exceed, "Let the outputs pass the properties' bounds");
     time("--hold", to_.hold, "The least time between input changes (1)");
     return time("--length", to_.length, "An experiment's length: rows, or a duration such as 90s");
   }
@@ -238,6 +252,8 @@ void add_commands(CLI::App& app, Arguments& to) {
   run.experiment()->required();
   run.whole("--max-experiments", to.max_experiments, 0, 1e15,
             "Stop undecided after this many (20)");
+  run.seconds("--timeout", to.timeout, "Stop an experiment after this: seconds, or such as 20min");
+  run.seconds("--grace", to.grace, "The time that a stopped plant has to shut the rig down (5s)");
   run.confidence();
   run.evidence();
   run.common();

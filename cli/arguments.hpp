@@ -61,7 +61,11 @@ struct Arguments {
   };
   std::vector<Limit> limits;
   std::int64_t hold = 1;
+  bool may_exceed = false;
   std::string plant;
+  /// In seconds.
+  std::optional<double> timeout;
+  std::optional<double> grace;
   std::string dir;
   std::int64_t max_experiments = 20;
 

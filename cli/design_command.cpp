@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "design_options.hpp"
 #include "json.hpp"
@@ -21,7 +22,7 @@ void add_errors(Json& object, const runtime::DecisionError& wrong) {
   object["standard_error"] = wrong.now ? Json(wrong.error) : Json();
 }
 
-Json as_json(const Design& design, bool with_inputs) {
+Json as_json(const Design& design, const compiler::Specification& spec, bool with_inputs) {
   Json document{{"rows", design.inputs.rows()}};
   add_errors(document, design.wrong);
   for (const Design::Property& property : design.properties) {
@@ -30,6 +31,12 @@ Json as_json(const Design& design, bool with_inputs) {
                {"reason", json_reason(property.reason)}};
     add_errors(entry, property.wrong);
     document["properties"].push_back(std::move(entry));
+  }
+  document["expected"] = Json::array();
+  for (std::size_t o = 0; o < design.expected.size(); ++o) {
+    document["expected"].push_back({{"output", spec.outputs[o].name},
+                                    {"lowest", json_number(design.expected[o].lowest)},
+                                    {"highest", json_number(design.expected[o].highest)}});
   }
   document["notes"] = design.notes;
   if (with_inputs) document["inputs"] = json_rows(design.inputs);
@@ -52,6 +59,14 @@ std::string as_text(const Design& design, const Job& job, bool to_file) {
                         to_string(property.verdict), percent(property.wrong.now),
                         percent(property.wrong.after));
   }
+  for (std::size_t o = 0; o < design.expected.size(); ++o) {
+    const auto [lowest, highest] = design.expected[o];
+    // Enough digits to show the range's width, however far it lies from 0.
+    const double excess = std::log10(std::max(-lowest, highest) / (highest - lowest));
+    const int digits = 4 + (excess > 0 && excess < 12 ? static_cast<int>(excess) : 0);
+    text += fmt::format("Expected range of {}: {:.{}g} to {:.{}g} (95% at each end, noise aside)\n",
+                        job.spec.outputs[o].name, lowest, digits, highest, digits);
+  }
   for (const std::string& note : design.notes) text += note + '\n';
   return text;
 }
@@ -61,8 +76,10 @@ std::string as_text(const Design& design, const Job& job, bool to_file) {
 runtime::DesignOptions design_options(const Job& job) {
   using enum runtime::Criterion;
   const Arguments& arguments = job.arguments;
-  runtime::DesignOptions options{
-      .rows = arguments.length, .hold = arguments.hold, .verify = job.verify_options()};
+  runtime::DesignOptions options{.rows = arguments.length,
+                                 .hold = arguments.hold,
+                                 .verify = job.verify_options(),
+                                 .may_exceed = arguments.may_exceed};
   options.criterion = arguments.criterion == "relaxed"     ? relaxed
                       : arguments.criterion == "d-optimal" ? d_optimal
                                                            : decision;
@@ -93,7 +110,7 @@ int design_command(const Job& job) {
     emit(arguments.output, runtime::to_csv(job.spec, design.inputs));
   }
   if (arguments.json()) {
-    print(dump(as_json(design, to_stream)));
+    print(dump(as_json(design, job.spec, to_stream)));
   } else if (std::string text = as_text(design, job, to_file); to_stream) {
     text.pop_back();
     tell(text);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <iostream>
 
@@ -15,14 +16,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The folder is in order at every instant, so there is nothing to do but say so.
-void explain_interruption(int signal) {
+std::atomic<bool> plant_runs = false;
+/// The signal that the plant is being stopped for.
+std::atomic<int> interruption = 0;
+
+/// The folder is in order at every instant, so with no plant running it only remains to say so.
+void end_by(int signal) {
   constexpr std::string_view message =
       "\nltlpc: interrupted. All that was measured is kept; the same command line resumes the "
       "run.\n";
   std::ignore = ::write(STDERR_FILENO, message.data(), message.size());
   std::signal(signal, SIG_DFL);
   std::raise(signal);
+}
+
+void interrupt(int signal) {
+  if (interruption.exchange(signal) == 0 && !plant_runs.exchange(false)) end_by(signal);
 }
 
 void protect_folder(const Arguments& arguments) {
@@ -57,11 +66,9 @@ std::string line_for(const runtime::Round& round) {
 int run_command(const Job& job) {
   const Arguments& arguments = job.arguments;
   protect_folder(arguments);
-  for (const int signal : {SIGINT, SIGTERM}) {
-    if (std::signal(signal, explain_interruption) == SIG_IGN) std::signal(signal, SIG_IGN);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
+    if (std::signal(signal, interrupt) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
-  // If it were ignored, the plant command's exit status would be lost.
-  std::signal(SIGCHLD, SIG_DFL);
 
   std::vector<RoundSummary> history;
   runtime::RunOptions options{design_options(job), arguments.max_experiments, arguments.dir};
@@ -74,11 +81,21 @@ int run_command(const Job& job) {
       summary.confidences.push_back(assessment.mass.inside);
     }
   };
-  const runtime::PlantCommand plant{arguments.plant, [](std::string_view text) {
-                                      clear_progress();
-                                      std::cerr << text << std::flush;
-                                    }};
-  const runtime::RunResult result = runtime::run(job.spec, job.read_records(), plant, options);
+  const auto relay = [](std::string_view text) {
+    clear_progress();
+    std::cerr << text << std::flush;
+  };
+  runtime::PlantCommand plant{arguments.plant, relay, arguments.timeout};
+  plant.grace = arguments.grace.value_or(plant.grace);
+  plant.running = &plant_runs;
+  runtime::RunResult result;
+  try {
+    result = runtime::run(job.spec, job.read_records(), plant, options);
+  } catch (const std::exception& fault) {
+    if (interruption == 0) throw;
+    tell(fault.what());
+    end_by(interruption);
+  }
   if (!arguments.json()) print("\n");
   return present(job, {result.verification, result.experiments, history});
 }

@@ -56,10 +56,14 @@ int main() {
   std::puts("|---|---|---|---|---|");
   for (const char* mean : {"1, 0", "-1, 0", "0, 1", "1, 1", "2, 0", "1, -1", "-1, 2"}) {
     const compiler::Specification spec = case_study(mean);
-    const runtime::Design ours = runtime::design(spec, {}, {.rows = 101});
+    const runtime::Design ours = runtime::design(spec, {}, {.rows = 101, .may_exceed = true});
     std::printf("| %s | %.3f |", mean, ours.wrong.now.value());
     for (const runtime::Criterion criterion : {d_optimal, relaxed}) {
-      print_cell(spec, runtime::design(spec, {}, {101, criterion, runtime::Multisine{}}));
+      print_cell(spec, runtime::design(spec, {},
+                                       {.rows = 101,
+                                        .criterion = criterion,
+                                        .multisine = runtime::Multisine{},
+                                        .may_exceed = true}));
     }
     print_cell(spec, ours);
     std::puts("");

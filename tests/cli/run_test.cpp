@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <string>
 
@@ -15,16 +16,20 @@ class Rig : public Workspace {
     write("gain.ltl",
           "model fir(1) input u in [-1, 1] output y noise white(1) records(start = rest) "
           "prior normal(1, 1) property p = X y <= 1");
+    // A test that runs in the background finds SIGINT ignored.
+    write("noted", "echo $$ > ltlpc.pid; exec env --default-signal \"$@\"");
     write("plant",
           "echo $LTLPC_EXPERIMENT >> calls; ltlpc simulate gain.ltl - --theta 1 --seed "
           "$LTLPC_EXPERIMENT");
   }
 
   [[nodiscard]] static std::string command(const std::string& plant,
-                                           const std::string& more = "--length 20") {
-    return "ltlpc run gain.ltl --dir run --confidence 0.999999 --max-experiments 3 --format json "
-           "--plant '" +
-           plant + "' " + more;
+                                           const std::string& more = "--length 20",
+                                           int experiments = 3) {
+    return fmt::format(
+        "sh noted ltlpc run gain.ltl --dir run --confidence 0.999999 --format json "
+        "--max-experiments {} --plant '{}' {}",
+        experiments, plant, more);
   }
   [[nodiscard]] Result loop(const std::string& plant,
                             const std::string& more = "--length 20") const {
@@ -33,6 +38,8 @@ class Rig : public Workspace {
 };
 
 const std::string good = "sh plant";
+/// A command that sends ltlpc this signal.
+std::string signal(const std::string& name) { return "kill -" + name + " $(cat ltlpc.pid)"; }
 /// Does `then` in experiment 2, and is the good plant otherwise.
 std::string second(const std::string& then) {
   return "if [ $LTLPC_EXPERIMENT = 2 ]; then " + then + "; else sh plant; fi";
@@ -44,18 +51,17 @@ TEST_CASE("a run that is killed midway resumes with nothing lost") {
   CHECK(contains(whole.out, "\"experiments\": 3"));
 
   const Rig rig;
-  std::string calls;
+  std::string calls = "1\n2\n3\n";
   SUBCASE("when the plant has printed half its record") {
-    CHECK(rig.loop(second("sh plant | head -n 9; kill -9 $PPID")).out.empty());
+    CHECK(rig.loop(second("sh plant | head -n 9; " + signal("KILL"))).out.empty());
     calls = "1\n2\n2\n3\n";
   }
-  SUBCASE("when the plant outlives it, and finishes") {
-    CHECK(rig.loop(second("kill -9 $PPID; sleep 0.3; sh plant")).out.empty());
-    calls = "1\n2\n3\n";
+  SUBCASE("when the plant finishes in its grace") {
+    CHECK(rig.loop(second("trap \"\" TERM; " + signal("KILL") + "; sleep 0.3; sh plant"))
+              .out.empty());
   }
   SUBCASE("by a signal that it can catch") {
-    CHECK(contains(rig.loop(second("kill -TERM $PPID")).err, "resumes"));
-    calls = "1\n2\n3\n";
+    CHECK(contains(rig.loop(second(signal("TERM") + "; sleep 60")).err, "resumes"));
   }
   const std::string before = rig.read("run/record-001.csv") + rig.read("run/input-002.csv");
   CHECK(rig.loop(good).out == whole.out);
@@ -64,6 +70,107 @@ TEST_CASE("a run that is killed midway resumes with nothing lost") {
   CHECK(rig.has("run/failed-002-1.txt") == (calls.size() > 6));
   // Nothing is left to do, and the folder's own records are not counted twice.
   CHECK(rig.loop("exit 1", "--length 20 run/record-*.csv").out == whole.out);
+}
+
+TEST_CASE("however a run ends, all that the plant started is told to stop, and is gone") {
+  const Rig rig;
+  // A part shuts down by a command of its own, which must be left its time.
+  rig.write("part",
+            "trap 'sleep 0.05 && echo $1 is off >&2; exit' TERM; echo $$ >> pids\n"
+            "sleep 60 & echo $! >> pids; : > $1.up; wait");
+  rig.write("deaf", "trap '' TERM; echo $$ >> pids; : > deaf.up; exec sleep 60");
+  rig.write("tree",
+            "echo $$ >> pids; sh part child & (setsid sh part daemon &); setsid sh deaf &\n"
+            "until [ -e child.up -a -e daemon.up -a -e deaf.up ]; do sleep 0.01; done\n"
+            "echo Rig ready; eval \"$1\"; sleep 60");
+  const auto ends = [&](const std::string& how, const std::string& flags = "") {
+    return rig.loop("sh tree \"" + how + "\"", "--length 20 --grace 500ms " + flags);
+  };
+  std::string kept = "run/failed-001-1.txt";
+  for (const std::string name : {"INT", "TERM", "HUP"}) {
+    SUBCASE(name.c_str()) {
+      CHECK(contains(ends(signal(name)).err, "the plant command was stopped"));
+      kept = "run/pending-001.txt";
+    }
+  }
+  SUBCASE("ltlpc and its whole group are killed outright") {
+    std::ignore = rig.run("setsid " + Rig::command("sh tree \"kill -KILL -$(cat ltlpc.pid)\"",
+                                                   "--length 20 --grace 1"));
+    const std::string resumed = rig.loop("exit 9").err;
+    const std::string pids = rig.read("pids");
+    const auto named = [&](std::size_t from) {
+      return contains(resumed, pids.substr(from, pids.find('\n', from) - from) + " (");
+    };
+    CHECK(contains(resumed, "waiting"));
+    bool any = false;
+    for (std::size_t from = 0; from < pids.size(); from = pids.find('\n', from) + 1)
+      any = any || named(from);
+    CHECK(any);
+  }
+  SUBCASE("the timeout") { CHECK(contains(ends(":", "--timeout 1s").err, "timeout of 1 s")); }
+  SUBCASE("a failure") { CHECK(contains(ends("exit 3").err, "exit status 3")); }
+  SUBCASE("the limit on output") {
+    CHECK(contains(ends("truncate -s 70M run/pending-001.txt").err, "limit of 64 MB"));
+  }
+  SUBCASE("a normal exit") {
+    const auto result =
+        rig.run(Rig::command("sh tree \"sh plant; exit\"", "--length 20 --grace 0.5", 1));
+    CHECK(result.exit == 3);
+    kept = "run/record-001.csv";
+  }
+  CHECK(rig.run("wc -l < pids").out == "6\n");
+  CHECK(rig.run("for pid in $(cat pids); do kill -0 $pid && echo $pid; done").out.empty());
+  CHECK(rig.run("head -n 1 " + kept).out == "Rig ready\n");
+  CHECK(contains(rig.read("run/stderr-001-1.txt"), "child is off"));
+  CHECK(contains(rig.read("run/stderr-001-1.txt"), "daemon is off"));
+}
+
+TEST_CASE("a plant is stopped even if its guard is killed") {
+  const Rig rig;
+  const auto result =
+      rig.loop("trap \"echo off >&2; exit\" TERM; sleep 60 & kill -KILL $PPID; wait",
+               "--length 20 --grace 0.3");
+  CHECK((result.exit == 2 && contains(result.err, "guard was killed") &&
+         contains(result.err, "off")));
+}
+
+TEST_CASE("with no room on the disk, the plant is neither started nor blamed") {
+  const Rig rig;
+  // A limit on a file's size, in blocks of 512 bytes, fails a write as a full disk does.
+  const auto within = [&](int blocks, const std::string& plant) {
+    const auto result = rig.run(fmt::format("ulimit -f {}; {}", blocks, Rig::command(plant)));
+    CHECK((result.exit == 2 && contains(result.err, "the disk that holds run")));
+    return result.err;
+  };
+  CHECK(contains(within(4, good), "not started"));
+  CHECK(!rig.has("calls"));
+  const std::string wordy = "sh plant | head -n 5; yes log | head -c 30000";
+  CHECK(contains(within(32, wordy), "not to blame"));
+  CHECK(rig.read("run/failed-001-1.txt").size() == 32 * 512);
+  CHECK(contains(within(32, wordy), "not started"));
+  CHECK(rig.read("calls") == "1\n");
+  CHECK(rig.loop(good).exit == 3);
+}
+
+TEST_CASE("a last line that may be cut short is kept, and not believed") {
+  const Rig rig;
+  const auto result = rig.run(Rig::command("sh plant > whole; head -c -4 whole", "--length 20", 1));
+  CHECK((result.exit == 3 && contains(result.err, "cut short")));
+  CHECK(rig.read("run/record-001.csv") == rig.run("head -n 20 whole").out);
+  CHECK(rig.read("run/cut-001-1.txt") == rig.run("head -c -4 whole").out);
+}
+
+TEST_CASE("a folder of release 0.1.0 resumes, and its plan at full swing is not applied") {
+  const Rig rig;
+  REQUIRE(rig.run("cp -r \"$LTLPC_SOURCE/tests/cli/run-0.1.0\" run").exit == 0);
+  const std::string first = rig.read("run/record-001.csv");
+  const std::string planned = rig.read("run/input-002.csv");
+  const auto result = rig.loop(good);
+  CHECK((result.exit == 3 && contains(result.err, "Experiment 1 (recalled)")));
+  CHECK(rig.read("calls") == "2\n3\n");
+  CHECK(rig.read("run/record-001.csv") == first);
+  CHECK(rig.read("run/unused-002-1.csv") == planned);
+  CHECK(rig.has("run/failed-002-1.txt"));
 }
 
 TEST_CASE("what a failing plant printed is kept, each time") {
@@ -100,7 +207,7 @@ TEST_CASE("banners pass, and the inputs that the plant reports are the ones used
 TEST_CASE("a large input does not deadlock, read or not") {
   const Rig rig;
   CHECK(contains(rig.loop("exit 5", "--length 100000").err, "exit status 5"));
-  CHECK(rig.loop("sed \"s/u/u,y/; s/1$/1,0/\"", "--length 100000").exit == 0);
+  CHECK(rig.loop("sed \"s/$/,0/; s/u,0/u,y/\"", "--length 100000").exit == 0);
 }
 
 TEST_CASE("a folder serves one run, of one specification") {
@@ -119,6 +226,7 @@ TEST_CASE("the simulated oven is found safe") {
       "ltlpc run examples/rig/oven.ltl --plant examples/rig/oven.sh --dir run --length 200");
   CHECK(result.exit == 0);
   CHECK(contains(result.out, "Experiment 1: safe"));
+  CHECK(here.run("tail -qn 1 run/input-*.csv | uniq").out == "5\n");
 }
 
 TEST_CASE("design writes its input to a file or to standard output, and scores it again") {

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <set>
 #include <utility>
 
 #include "design/descent.hpp"
@@ -36,6 +35,12 @@ Rows noise(Index rows, Index columns, std::uint64_t seed) {
 bool mentions(const Design& design, std::string_view words) {
   return std::ranges::any_of(
       design.notes, [&](const std::string& note) { return testing::contains(note, words); });
+}
+
+/// The paper's design, which does not spare the outputs.
+Design free_design(const compiler::Specification& spec, DesignOptions options) {
+  options.may_exceed = true;
+  return design(spec, {}, options);
 }
 
 /// y(1) = theta·u(0).
@@ -90,7 +95,8 @@ TEST_CASE("a first experiment of few steps still moves every input") {
       "input a in [0, 1] input b in [0, 1] assume a + b <= 0.3 output y property p = X y <= 1");
   for (std::uint64_t seed = 1; seed <= 20; ++seed) {
     const Rows inputs =
-        design(spec, {}, {.rows = 120, .hold = 20, .verify = {.execution = {.seed = seed}}}).inputs;
+        free_design(spec, {.rows = 120, .hold = 20, .verify = {.execution = {.seed = seed}}})
+            .inputs;
     CHECK(inputs.colwise().maxCoeff().minCoeff() > 0.29);
     CHECK(inputs.rowwise().sum().minCoeff() < 0.01);
   }
@@ -182,15 +188,15 @@ TEST_CASE("the default finds a known optimum, and is no worse than any baseline"
       "model fir(2) input u in [-1, 1] output y prior normal([1, -1], 0.05) noise white(0.2) "
       "records(start = rest) property p = G[1,2] y <= 2");
   // The margin is 2 - (θ1 - θ2), so the best input alternates.
-  const Design best = design(spec, {}, {9});
+  const Design best = free_design(spec, {9});
   const Rows alternating = Eigen::Vector2d(1, -1).replicate(5, 1).topRows(9);
   CHECK(*best.wrong.after <= *evaluate(spec, {}, alternating).wrong.after + 5e-4);
 
   const auto study = parse_specification(paper);
-  const double ours = *design(study, {}, {101}).wrong.after;
+  const double ours = *free_design(study, {101}).wrong.after;
   for (const Criterion criterion : {Criterion::relaxed, Criterion::d_optimal, Criterion::none}) {
-    CHECK(ours <= *design(study, {}, {101, criterion}).wrong.after + 1e-3);
-    CHECK(ours < *design(study, {}, {101, criterion, Multisine{}}).wrong.after);
+    CHECK(ours <= *free_design(study, {101, criterion}).wrong.after + 1e-3);
+    CHECK(ours < *free_design(study, {101, criterion, Multisine{}}).wrong.after);
   }
 }
 
@@ -223,7 +229,7 @@ TEST_CASE("inputs keep their ranges, assumptions and hold to the last bit") {
 
 TEST_CASE("a multisine is periodic, has no mean and touches a limit") {
   const Rows u =
-      design(parse_specification(paper), {}, {40, Criterion::d_optimal, Multisine{}}).inputs;
+      free_design(parse_specification(paper), {40, Criterion::d_optimal, Multisine{}}).inputs;
   CHECK(u.topRows(30).isApprox(u.bottomRows(30), 1e-12));
   CHECK(std::abs(u.topRows(10).sum()) < 1e-12);
   CHECK(u.cwiseAbs().maxCoeff() == doctest::Approx(0.2));
@@ -241,15 +247,15 @@ TEST_CASE("the same seed gives the same design on any number of threads") {
 }
 
 TEST_CASE("what cannot be told is absent, and a note says why") {
-  const Design first = design(
-      parse_specification("input u in [2, 8] rest 5 output y property p = G y <= 1"), {}, {200});
+  const Design first = free_design(
+      parse_specification("input u in [2, 8] rest 5 output y property p = G y <= 1"), {200});
   CHECK((!first.wrong.now && !first.wrong.after && mentions(first, "Nothing is known")));
-  CHECK(std::set<double>(first.inputs.data(), first.inputs.data() + 200) == std::set<double>{2, 8});
+  CHECK((first.inputs.minCoeff() == 2 && first.inputs.maxCoeff() == 8 && first.expected.empty()));
 
   const Design deaf = design(parse_specification(gain("X y <= 1", "")), {}, {20});
   CHECK((deaf.wrong.now && !deaf.wrong.after && mentions(deaf, "noise level")));
 
-  const Design brief = design(parse_specification(paper), {}, {1});
+  const Design brief = free_design(parse_specification(paper), {1});
   CHECK((brief.wrong.after == brief.wrong.now && mentions(brief, "takes 2 rows")));
 
   CHECK(mentions(design(parse_specification(gain("X y <= 9")), {}, {20}), "already decided"));

@@ -20,31 +20,6 @@ constexpr double ranking_work = 4e7;
 constexpr Index most_evaluations = 150;
 constexpr double most_regressors = 3e7;
 
-/// A long experiment repeats a piece that is long beside the plant's memory and the hold.
-Index piece_rows(const WhitenedPosterior& whitened, const InputLimits& limits,
-                 const DesignOptions& options) {
-  Index memory = 0;
-  for (const WhitenedPosterior::Block& block : whitened.blocks()) {
-    memory = std::max(memory, block.settling.value_or(options.rows));
-  }
-  const double period = options.multisine ? options.multisine->fundamental : 0;
-  const Index wanted = std::max({std::clamp<Index>(4 * memory, 2048, 32768), 64 * options.hold,
-                                 static_cast<Index>(std::min(4 * period, 1e7))});
-  const Index pieces = std::max<Index>(options.rows / wanted, 1);
-  const Index rows = (options.rows + pieces - 1) / pieces;
-  const Index width =
-      whitened.dimension() + 16 * limits.corners().rows() +
-      (options.multisine ? 2 * usable_harmonics(*options.multisine, options.hold) : 0);
-  if (static_cast<double>(rows * width) > most_regressors) {
-    throw solver::LimitError(
-        fmt::format("a search over {} rows of {} numbers passes the limit of {:.0e}; shorten the "
-                    "experiment, or "
-                    "use fewer parameters or inputs",
-                    rows, width, most_regressors));
-  }
-  return rows;
-}
-
 struct Finalist {
   Form::Point point;
   double value = 0;
@@ -54,10 +29,11 @@ struct Finalist {
 class Search {
  public:
   Search(const compiler::Specification& spec, const Questions& questions, const InputLimits& limits,
-         const DesignOptions& options, double probe)
+         const DesignOptions& options, Rows lead, const Safety* safety)
       : spec_(spec),
         questions_(questions),
         options_(options),
+        safety_(safety),
         execution_(options.verify.execution),
         rows_(piece_rows(questions.whitened, limits, options)),
         form_cost_(
@@ -73,22 +49,26 @@ class Search {
     for (const auto& open : questions.open) {
       if (by_decision() && worst_cases.size() < 4) worst_cases.push_back(open.region.worst_input());
     }
-    const Index lead =
-        std::lround(probe * static_cast<double>(rows_)) / options.hold * options.hold;
-    form_ = free_form(limits, rows_, broad_input(limits, lead, seed(1)), std::move(worst_cases));
+    form_ = free_form(limits, rows_, std::move(lead), std::move(worst_cases));
   }
 
   [[nodiscard]] Rows run() const {
     if (fisher_.cost() == 0) return {};
-    if (!by_decision()) return whole(search(volume_, 12).front());
-    const Surrogate sharp = surrogate([](const Region& region) { return region.normals(); });
-    std::vector<Finalist> found = search(sharp, 6);
+    const bool sample = questions_.whitened.is_sample();
+    const Surrogate sharp =
+        by_decision() ? surrogate([](const Region& region) { return region.normals(); }) : volume_;
+    std::vector<Finalist> found = search(sharp, sample ? 3 : by_decision() ? 6 : 12);
+    // A sample is too far from one Gaussian for what follows to tell its optima apart.
+    if (sample || !by_decision()) {
+      return whole(is_safe(found.front()) ? found.front() : confined(sharp, found.front()).front());
+    }
     // The boundary as it will look through the spread that is left afterwards.
     const Matrix covariance_factor = sharp.covariance_factor(
-        FisherInformation(fisher_).information(form_->inputs(found.front().point, rows_)));
+        FisherInformation(fisher_).information(safe(piece(found.front().point))));
     const Surrogate blurred = surrogate(
         [&](const Region& region) { return region.blurred_normals(covariance_factor, seed(2)); });
     std::vector<Finalist> finalists = search(blurred, 12, {found.front().point});
+    if (!is_safe(finalists.front())) return best_of(confined(blurred, finalists.front()));
     finalists.resize(std::min<std::size_t>(finalists.size(), 2));
     finalists.insert(finalists.end(), found.begin(),
                      found.begin() + std::min<Index>(std::ssize(found), 2));
@@ -107,8 +87,16 @@ class Search {
                                [](const auto& open) { return open.region.is_convex(); });
   }
 
+  [[nodiscard]] Rows piece(const Form::Point& point) const { return form_->inputs(point, rows_); }
   [[nodiscard]] Rows whole(const Finalist& finalist) const {
     return form_->inputs(finalist.point, options_.rows);
+  }
+
+  [[nodiscard]] bool is_safe(const Finalist& finalist) const {
+    return safety_ == nullptr || safety_->load(piece(finalist.point)) <= 1;
+  }
+  [[nodiscard]] Rows safe(const Rows& inputs) const {
+    return safety_ == nullptr ? inputs : safety_->scaled(inputs);
   }
 
   template <class Normals>
@@ -118,22 +106,22 @@ class Search {
     return sum;
   }
 
-  /// Distinct local optima, the best first. Costly problems get fewer starts, then fewer steps.
-  [[nodiscard]] std::vector<Finalist> search(const Surrogate& surrogate, double most_starts,
-                                             std::vector<Form::Point> points = {}) const {
+  /// Costly problems get fewer starts, then fewer steps.
+  [[nodiscard]] std::pair<std::size_t, Index> starts_and_steps(double most_starts) const {
     const double affordable = search_work * most_starts / 12 / (fisher_.cost() + form_cost_);
     const double starts = std::clamp(std::floor(affordable / most_evaluations), 3.0, most_starts);
-    const auto evaluations =
-        static_cast<Index>(std::clamp<double>(affordable / starts, 24, most_evaluations));
-    Objective objective{fisher_, surrogate};
-    std::ranges::move(form_->starts(objective, static_cast<std::size_t>(starts), seed(3)),
-                      std::back_inserter(points));
+    return {static_cast<std::size_t>(starts),
+            static_cast<Index>(std::clamp<double>(affordable / starts, 24, most_evaluations))};
+  }
+
+  /// What `improve` makes of each point: the best first, and no two alike.
+  [[nodiscard]] std::vector<Finalist> optima(
+      const std::vector<Form::Point>& points,
+      const std::function<Finalist(std::size_t)>& improve) const {
     std::vector<Finalist> found(points.size());
     std::atomic<int> done = 0;
     execution_.for_each(points.size(), [&](std::size_t k) {
-      Objective own = objective;
-      found[k].point = form_->improved(own, points[k], evaluations);
-      found[k].value = own(form_->inputs(found[k].point, rows_));
+      found[k] = improve(k);
       execution_.report("designing the experiment", ++done / static_cast<double>(points.size()));
     });
     std::ranges::stable_sort(found, {}, &Finalist::value);
@@ -144,6 +132,41 @@ class Search {
     return found;
   }
 
+  /// Local optima, whatever the outputs do.
+  [[nodiscard]] std::vector<Finalist> search(const Surrogate& surrogate, double most_starts,
+                                             std::vector<Form::Point> points = {}) const {
+    const std::pair effort = starts_and_steps(most_starts);
+    Objective objective{fisher_, surrogate};
+    std::ranges::move(form_->starts(objective, effort.first, seed(3)), std::back_inserter(points));
+    return optima(points, [&](std::size_t k) -> Finalist {
+      Objective own = objective;
+      const Form::Point point = form_->improved(own, points[k], effort.second);
+      return {point, own(piece(point))};
+    });
+  }
+
+  /// Local optima among the inputs that are then scaled to be safe; the free one is among them.
+  /// Each stage watches more plants, and takes their peak more sharply.
+  [[nodiscard]] std::vector<Finalist> confined(const Surrogate& surrogate,
+                                               const Finalist& free) const {
+    const std::pair effort = starts_and_steps(3);
+    Safety::Watched first;
+    Objective objective{fisher_, surrogate, safety_->barrier(piece(free.point), 7, first)};
+    std::vector<Form::Point> points = form_->starts(objective, 2, seed(6));
+    points.insert(points.end(), 2, free.point);
+    return optima(points, [&](std::size_t k) -> Finalist {
+      Objective own = objective;
+      Safety::Watched watched;
+      Form::Point point = points[k];
+      for (int squarings = 4; squarings <= 7 && k + 1 < points.size(); ++squarings) {
+        own.barrier = safety_->barrier(piece(point), squarings, watched);
+        point = form_->improved(own, point, effort.second / 2);
+      }
+      own.barrier.reset();
+      return {point, own(safe(piece(point)))};
+    });
+  }
+
   /// The first, unless another is better beyond the noise of the comparison.
   [[nodiscard]] Rows best_of(const std::vector<Finalist>& finalists) const {
     const WhitenedPosterior gaussian = questions_.whitened.matched();
@@ -152,7 +175,7 @@ class Search {
     Rows best;
     Vector best_errors;
     for (const Finalist& finalist : finalists) {
-      Rows inputs = whole(finalist);
+      Rows inputs = safe(whole(finalist));
       if (best.size() > 0 && inputs == best) continue;
       const BlockMatrix information =
           FisherInformation(spec_, gaussian, inputs, false).information(inputs);
@@ -176,6 +199,7 @@ class Search {
   const compiler::Specification& spec_;
   const Questions& questions_;
   const DesignOptions& options_;
+  const Safety* safety_;
   const solver::Execution& execution_;
   Index rows_;
   /// About the multiplications that one step takes outside the Fisher information.
@@ -187,37 +211,33 @@ class Search {
 
 }  // namespace
 
-Rows random_input(const InputLimits& limits, const DesignOptions& options) {
-  const std::uint64_t seed = solver::subseed(options.verify.execution.seed, 0);
-  if (options.multisine) {
-    return limits.admitted(random_multisine(limits, options.rows, *options.multisine, seed));
+Index piece_rows(const WhitenedPosterior& whitened, const InputLimits& limits,
+                 const DesignOptions& options) {
+  Index memory = 0;
+  for (const WhitenedPosterior::Block& block : whitened.blocks()) {
+    memory = std::max(memory, block.settling.value_or(options.rows));
   }
-  const auto pattern = options.criterion == Criterion::none ? white_input : broad_input;
-  return limits.admitted(pattern(limits, options.rows, seed));
+  const double period = options.multisine ? options.multisine->fundamental : 0;
+  const Index wanted = std::max({std::clamp<Index>(4 * memory, 2048, 32768), 64 * options.hold,
+                                 static_cast<Index>(std::min(4 * period, 1e7))});
+  const Index pieces = std::max<Index>(options.rows / wanted, 1);
+  const Index rows = (options.rows + pieces - 1) / pieces;
+  const Index width =
+      whitened.dimension() + 16 * limits.corners().rows() +
+      (options.multisine ? 2 * usable_harmonics(*options.multisine, options.hold) : 0);
+  if (static_cast<double>(rows * width) > most_regressors) {
+    throw solver::LimitError(
+        fmt::format("a search over {} rows of {} numbers passes the limit of {:.0e}; shorten the "
+                    "experiment, or use fewer parameters or inputs",
+                    rows, width, most_regressors));
+  }
+  return rows;
 }
 
 Rows chosen_input(const compiler::Specification& spec, const Questions& questions,
-                  const InputLimits& limits, const DesignOptions& options, double probe) {
-  if (options.criterion == Criterion::none || questions.open.empty()) {
-    return random_input(limits, options);
-  }
-  Rows found = Search(spec, questions, limits, options, probe).run();
-  return found.size() > 0 ? limits.admitted(std::move(found)) : random_input(limits, options);
-}
-
-std::optional<Remark> why_futile(const compiler::Specification& spec, const Questions* questions,
-                                 const Rows& inputs) {
-  if (questions != nullptr) {
-    const BlockMatrix information =
-        FisherInformation(spec, questions->whitened, inputs, false).information(inputs);
-    const auto tells = [](const Matrix& J) { return J.trace() > 1e-20; };
-    if (questions->open.empty() || std::ranges::any_of(information, tells)) return std::nullopt;
-  }
-  const bool direct = spec.model && !spec.model->feedthrough;
-  const Index first = (spec.model ? spec.model->delay : 0) + (direct ? 1 : 2);
-  if (inputs.rows() < first) return Remark{Remark::Kind::too_short, {}, static_cast<double>(first)};
-  if (questions == nullptr) return std::nullopt;
-  return Remark{Remark::Kind::moves_nothing};
+                  const InputLimits& limits, const DesignOptions& options, Rows lead,
+                  const Safety* safety) {
+  return Search(spec, questions, limits, options, std::move(lead), safety).run();
 }
 
 }  // namespace ltlpc::runtime

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "design/choice.hpp"
 #include "design/form.hpp"
 #include "design/nested_monte_carlo.hpp"
+#include "design/plan.hpp"
 #include "ltlpc/runtime/wording.hpp"
 
 namespace ltlpc::runtime {
@@ -54,8 +54,8 @@ void explain_knowledge(const Knowledge& knowledge, Design& result) {
 }
 
 void score_properties(const compiler::Specification& spec, const Verification& verification,
-                      const Questions& questions, const solver::Execution& execution,
-                      Design& result) {
+                      const Plan& plan, const solver::Execution& execution, Design& result) {
+  const Questions& questions = *plan.questions();
   const bool noise_known = !verification.posterior.noise.empty();
   for (std::size_t p = 0; p < result.properties.size(); ++p) {
     const Assessment& assessment = verification.properties[p];
@@ -72,7 +72,7 @@ void score_properties(const compiler::Specification& spec, const Verification& v
     }
   }
   if (!noise_known) return result.remarks.push_back({noise_unknown});
-  if (const auto futile = why_futile(spec, &questions, result.inputs)) {
+  if (const auto futile = plan.why_futile(result.inputs)) {
     return result.remarks.push_back(*futile);
   }
   const BlockMatrix information =
@@ -80,9 +80,9 @@ void score_properties(const compiler::Specification& spec, const Verification& v
   for (const auto& [p, chance, region] : questions.open) {
     Design::Property& property = result.properties[p];
     if (chance < negligible || !property.wrong.now) continue;
-    property.wrong =
-        decision_error(region, Preposterior(questions.whitened, information, region.guides()),
-                       verification.properties[p].mass, execution);
+    const Preposterior preposterior(questions.whitened, information, region.guides());
+    property.wrong = (questions.whitened.is_sample() ? sampled_decision_error : decision_error)(
+        region, preposterior, verification.properties[p].mass, execution);
     if (!property.wrong.after) result.remarks.push_back({slow_after, property.name});
   }
 }
@@ -108,20 +108,34 @@ void sum_up(const Knowledge& knowledge, Design& result) {
   }
 }
 
-Design worded(Design design) {
-  for (const Remark& remark : design.remarks) design.notes.push_back(wording::sentence(remark));
-  return design;
+/// What is to be said of an input beside its score.
+void add_cautions(const compiler::Specification& spec, const DesignOptions& options,
+                  const Plan& plan, bool chosen, Design& result) {
+  if (const Safety* safety = plan.safety()) {
+    if (const auto excess = safety->excess(result.inputs)) result.remarks.push_back(*excess);
+  }
+  if (!chosen) {
+    if (const std::optional<Index> row = InputLimits(spec, options).first_breach(result.inputs))
+      result.remarks.push_back({breach, {}, static_cast<double>(*row + 1)});
+  } else if (options.multisine) {
+    const Index usable = usable_harmonics(*options.multisine, options.hold);
+    if (usable < options.multisine->harmonics)
+      result.remarks.push_back({fast_harmonics, {}, static_cast<double>(usable)});
+  }
 }
 
 /// Scores the given input, or else a chosen one.
 Design design_or_score(const compiler::Specification& spec, std::span<const Record> records,
-                       const DesignOptions& options, const InputLimits& limits, Rows given) {
+                       const Identified* saved, const DesignOptions& options, Rows given) {
+  if (spec.needs_period())
+    return design_or_score(timed(spec, records), records, saved, options, std::move(given));
+  options.validate(spec);
   const solver::Execution& execution = options.verify.execution;
   VerifyOptions assessing = options.verify;
   if (!assessing.error && std::ranges::all_of(spec.properties, &compiler::Property::is_plain)) {
     assessing.error = error_of_now;
   }
-  const Knowledge knowledge = learn(spec, records, assessing);
+  const Knowledge knowledge = learn(spec, records, assessing, saved);
   Design result{std::move(given)};
   for (std::size_t p = 0; p < spec.properties.size(); ++p) {
     result.properties.push_back({spec.properties[p].name, Verdict::undecided, Cause::more_data});
@@ -130,20 +144,30 @@ Design design_or_score(const compiler::Specification& spec, std::span<const Reco
     result.properties[p].reason = knowledge.verification->properties[p].reason;
   }
   explain_knowledge(knowledge, result);
-  if (!knowledge.usable()) {
-    if (result.inputs.size() == 0) result.inputs = random_input(limits, options);
-    if (const auto futile = why_futile(spec, nullptr, result.inputs)) {
-      result.remarks.push_back(*futile);
-    }
-    return result;
+  const Plan plan(spec, knowledge, options, {});
+  std::vector<Remark> cautions;
+  const bool chosen = result.inputs.size() == 0;
+  if (chosen) result.inputs = plan.input(cautions);
+  if (knowledge.usable()) {
+    score_properties(spec, *knowledge.verification, plan, execution, result);
+    sum_up(knowledge, result);
+    result.expected = plan.forecast()->ranges(result.inputs);
+  } else if (const auto futile = plan.why_futile(result.inputs)) {
+    result.remarks.push_back(*futile);
   }
-  const Questions questions(spec, *knowledge.verification, execution.seed);
-  if (result.inputs.size() == 0) {
-    result.inputs = chosen_input(spec, questions, limits, options, spec.model ? 0 : learned_probe);
-  }
-  score_properties(spec, *knowledge.verification, questions, execution, result);
-  sum_up(knowledge, result);
+  result.remarks.insert(result.remarks.end(), cautions.begin(), cautions.end());
+  add_cautions(spec, options, plan, chosen, result);
+  for (const Remark& remark : result.remarks) result.notes.push_back(wording::sentence(remark));
   return result;
+}
+
+Design score(const compiler::Specification& spec, std::span<const Record> records,
+             const Identified* saved, DesignOptions options, Rows inputs) {
+  options.rows = inputs.rows();
+  if (inputs.cols() != std::ssize(spec.inputs) || !(inputs.array().abs() <= 1e100).all()) {
+    throw std::invalid_argument("an experiment needs one column for each input, within ±1e100");
+  }
+  return design_or_score(spec, records, saved, options, std::move(inputs));
 }
 
 }  // namespace
@@ -161,36 +185,27 @@ void DesignOptions::validate(const compiler::Specification& spec) const {
         "the hold must be from 1 to the limit of {} samples, not {}", max_experiment_rows, hold));
   }
   if (multisine) validate_multisine(*multisine, hold);
+  std::ignore = InputLimits(spec, *this);
 }
 
 Design design(const compiler::Specification& spec, std::span<const Record> records,
               const DesignOptions& options) {
-  if (spec.needs_period()) return design(timed(spec, records), records, options);
-  options.validate(spec);
-  Design result = design_or_score(spec, records, options, InputLimits(spec, options), {});
-  if (const auto& multisine = options.multisine;
-      multisine && usable_harmonics(*multisine, options.hold) < multisine->harmonics) {
-    const Index usable = usable_harmonics(*multisine, options.hold);
-    result.remarks.push_back({fast_harmonics, {}, static_cast<double>(usable)});
-  }
-  return worded(std::move(result));
+  return design_or_score(spec, records, nullptr, options, {});
+}
+
+Design design_for(const compiler::Specification& spec, const Identified& plant,
+                  const DesignOptions& options) {
+  return design_or_score(spec, *plant.records, &plant, options, {});
 }
 
 Design evaluate(const compiler::Specification& spec, std::span<const Record> records, Rows inputs,
                 DesignOptions options) {
-  if (spec.needs_period())
-    return evaluate(timed(spec, records), records, std::move(inputs), std::move(options));
-  options.rows = inputs.rows();
-  options.validate(spec);
-  if (inputs.cols() != std::ssize(spec.inputs) || !(inputs.array().abs() <= 1e100).all()) {
-    throw std::invalid_argument("an experiment needs one column for each input, within ±1e100");
-  }
-  const InputLimits limits(spec, options);
-  Design result = design_or_score(spec, records, options, limits, std::move(inputs));
-  if (const std::optional<Index> row = limits.first_breach(result.inputs)) {
-    result.remarks.push_back({breach, {}, static_cast<double>(*row + 1)});
-  }
-  return worded(std::move(result));
+  return score(spec, records, nullptr, std::move(options), std::move(inputs));
+}
+
+Design evaluate_for(const compiler::Specification& spec, const Identified& plant, Rows inputs,
+                    DesignOptions options) {
+  return score(spec, *plant.records, &plant, std::move(options), std::move(inputs));
 }
 
 }  // namespace ltlpc::runtime

@@ -47,7 +47,8 @@ class FreeForm final : public Form {
       const std::uint64_t own = solver::subseed(seed, k);
       Point point = k % 2 == 1 && k / 2 < ranked.size()
                         ? ranked[k / 2]
-                        : nearest((k % 4 == 0 ? broad_input : white_input)(limits_, free, own));
+                        : nearest(k % 4 == 0 ? broad_input(limits_, free, 0, own)
+                                             : white_input(limits_, free, own));
       for (const auto& [first, corners] : limits_.groups()) {
         auto weights = point.coefficients.middleCols(first, corners).array();
         weights = 0.3 * weights + 0.7 / static_cast<double>(corners);

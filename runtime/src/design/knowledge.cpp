@@ -22,15 +22,17 @@ bool Knowledge::misfit() const {
 }
 
 Knowledge learn(const compiler::Specification& spec, std::span<const Record> records,
-                const VerifyOptions& options) {
+                const VerifyOptions& options, const Identified* saved) {
   Knowledge knowledge;
   try {
-    if (!records.empty()) knowledge.verification = verify(spec, records, options);
+    if (!records.empty())
+      knowledge.verification =
+          saved != nullptr ? decide(spec, *saved, options) : verify(spec, records, options);
   } catch (const UninformativeRecords& poor) {
     knowledge.obstacle = poor.obstacle();
     records = {};
   }
-  if (records.empty() && spec.prior) knowledge.verification = verify(spec, {}, options);
+  if (records.empty() && spec.has_prior()) knowledge.verification = verify(spec, {}, options);
   for (std::size_t p = 0; records.empty() && spec.prior && p < spec.properties.size(); ++p) {
     const Assessment& assessment = knowledge.verification->properties[p];
     knowledge.vague = knowledge.vague || (assessment.verdict == Verdict::violated &&

@@ -26,8 +26,9 @@ struct Knowledge {
 };
 
 /// Like verify(), except that records too poor to learn from are no error: more are what they need.
+/// `saved` is what identify() made of them, if that is at hand.
 [[nodiscard]] Knowledge learn(const compiler::Specification& spec, std::span<const Record> records,
-                              const VerifyOptions& options);
+                              const VerifyOptions& options, const Identified* saved = nullptr);
 
 /// A posterior with the properties that an experiment should be about.
 struct Questions {

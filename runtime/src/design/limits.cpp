@@ -59,6 +59,8 @@ InputLimits::InputLimits(const compiler::Specification& spec, const DesignOption
     spokes_(own, axes) = vertices.rowwise() - mean;
     centre_(axes) = mean;
   }
+  home_ = spec.rest().cwiseMax(admissible_.lower).cwiseMin(admissible_.upper);
+  if (!admissible_.contains(home_)) home_ = admissible_.nudged(home_, centre_).value_or(centre_);
 }
 
 Rows InputLimits::gauge() const {
@@ -101,6 +103,16 @@ Rows InputLimits::admitted(Rows inputs) const {
     }
     inputs.row(t) = *inside;
   }
+  return inputs;
+}
+
+Rows InputLimits::parked(Rows inputs) const {
+  // It stays there for a hold too, if the experiment can spare that, since another may follow.
+  const Index last = inputs.rows() - (inputs.rows() >= 4 * hold_ ? hold_ : 1);
+  Index changed = std::max<Index>(last - 1, 0);
+  while (changed > 0 && inputs.row(changed) == inputs.row(changed - 1)) --changed;
+  inputs.bottomRows(inputs.rows() - (last - changed < hold_ ? changed : last)).rowwise() =
+      home_.transpose();
   return inputs;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -32,6 +33,11 @@ class InputLimits {
   [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
   /// A point in the set's relative interior.
   [[nodiscard]] const Vector& centre() const { return centre_; }
+  /// Rest, or a point of the set that is near to it.
+  [[nodiscard]] const Vector& home() const { return home_; }
+  [[nodiscard]] std::array<double, 2> range(Index input) const {
+    return {admissible_.lower[input], admissible_.upper[input]};
+  }
   /// Rows a with a·(u - centre) ≤ 1 exactly on the set, within its affine hull.
   [[nodiscard]] Rows gauge() const;
 
@@ -39,6 +45,8 @@ class InputLimits {
   [[nodiscard]] std::optional<Index> first_breach(const Rows& inputs) const;
   /// Inputs that lie in the set to rounding, moved so that they lie in it as doubles.
   [[nodiscard]] Rows admitted(Rows inputs) const;
+  /// The same inputs, but for an end at home that keeps the hold.
+  [[nodiscard]] Rows parked(Rows inputs) const;
 
  private:
   solver::AdmissibleSet admissible_;
@@ -48,6 +56,7 @@ class InputLimits {
   Rows spokes_;
   std::vector<Group> groups_;
   Vector centre_;
+  Vector home_;
 };
 
 }  // namespace ltlpc::runtime

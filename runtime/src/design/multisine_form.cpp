@@ -59,11 +59,13 @@ class MultisineForm final : public Form {
       const auto function = [&](const Rows& coefficients, Rows& gradient) {
         const Rows swing = waves * (coefficients * limits_.spokes());
         Rows slope;
-        const double peak = soft_peak(swing, squarings, slope);
+        const double mean = std::pow(rows_, -std::ldexp(1, -squarings));
+        const double peak =
+            mean * soft_peak(swing.lazyProduct(gauge_.transpose()), squarings, slope);
         Rows by_row;
         const double value =
             objective((swing / peak).rowwise() + limits_.centre().transpose(), &by_row);
-        by_row = (by_row - slope * (by_row.cwiseProduct(swing).sum() / peak)) / peak;
+        by_row = through_scaling(by_row, swing, peak, mean * slope.lazyProduct(gauge_));
         gradient = (waves.transpose() * by_row) * limits_.spokes().transpose();
         return value;
       };
@@ -102,19 +104,6 @@ class MultisineForm final : public Form {
       }
     }
     return waves;
-  }
-
-  /// The 2^squarings-th power mean of how far the swing goes towards each limit, and its gradient.
-  double soft_peak(const Rows& swing, int squarings, Rows& gradient) const {
-    const Eigen::ArrayXXd reach = swing.lazyProduct(gauge_.transpose()).array().max(1e-150);
-    const double top = reach.maxCoeff();
-    Eigen::ArrayXXd powers = (reach / top).max(1e-30);
-    for (int k = 0; k < squarings; ++k) powers = powers.square().max(1e-30);
-    const double sum = powers.sum();
-    const double peak =
-        top * std::pow(sum / static_cast<double>(swing.rows()), std::ldexp(1, -squarings));
-    gradient = (powers / reach.max(top / 1e3) * (peak / sum)).matrix().lazyProduct(gauge_);
-    return peak;
   }
 
   const InputLimits& limits_;

@@ -112,6 +112,10 @@ class Scramble {
   Region::Judge judge_;
 };
 
+bool is_affordable(const Region& region) {
+  return region.is_convex() || wave * chunk * usual_draws * region.cost() <= most_work;
+}
+
 /// The outcomes of each scramble, for a wave of them to take about this work.
 Index outcomes_for(const Region& region, const Preposterior& preposterior, double work) {
   const double affordable = work / wave / (usual_draws * region.cost() + preposterior.cost());
@@ -165,7 +169,7 @@ Vector rough_errors(const Region& region, const Preposterior& preposterior, Crit
 DecisionError decision_error(const Region& region, const Preposterior& preposterior,
                              const solver::Mass& mass, const solver::Execution& execution) {
   DecisionError result{std::min(mass.inside, mass.outside), {}, mass.error};
-  if (!region.is_convex() && wave * chunk * usual_draws * region.cost() > most_work) return result;
+  if (!is_affordable(region)) return result;
   const Index outcomes = outcomes_for(region, preposterior, most_work / 4);
   std::vector<ScrambleMeans> scrambles;
   solver::Estimate after;
@@ -185,6 +189,23 @@ DecisionError decision_error(const Region& region, const Preposterior& preposter
   }
   result.after = std::clamp(after.value, 0.0, *result.now);
   result.error = std::max(result.error, after.error);
+  return result;
+}
+
+DecisionError sampled_decision_error(const Region& region, const Preposterior& preposterior,
+                                     const solver::Mass& mass, const solver::Execution& execution) {
+  DecisionError result{std::min(mass.inside, mass.outside), {}, mass.error};
+  if (!is_affordable(region)) return result;
+  std::vector<ScrambleMeans> scrambles;
+  add_wave(region, preposterior, Criterion::decision,
+           outcomes_for(region, preposterior, most_work / 32), execution, scrambles);
+  const solver::Estimate after = solver::replicate_mean(each(scrambles, &ScrambleMeans::wrong));
+  const double inside = each(scrambles, &ScrambleMeans::inside).mean();
+  if (!std::isfinite(after.value + inside)) return result;
+  // A part that has no doubt cannot show how much of it would go.
+  const double before = std::min(inside, 1 - inside);
+  result.after = *result.now * (after.value < before ? after.value / before : 1);
+  if (before > 0) result.error = std::max(result.error, after.error * *result.now / before);
   return result;
 }
 

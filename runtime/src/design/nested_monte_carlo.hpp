@@ -22,4 +22,11 @@ namespace ltlpc::runtime {
                                            const solver::Mass& mass,
                                            const solver::Execution& execution);
 
+/// The same where a part of a sample stands for the whole: the share of its error that the
+/// experiment leaves, times the whole sample's.
+[[nodiscard]] DecisionError sampled_decision_error(const Region& region,
+                                                   const Preposterior& preposterior,
+                                                   const solver::Mass& mass,
+                                                   const solver::Execution& execution);
+
 }  // namespace ltlpc::runtime

@@ -54,24 +54,42 @@ std::vector<Vector> main_directions(const InputLimits& limits, const std::vector
   return directions;
 }
 
-Rows random_runs(const InputLimits& limits, Index rows, std::uint64_t seed) {
+/// Lengths that sum to `steps`, and at least three if they can be.
+std::vector<Index> run_lengths(Index steps, std::mt19937_64& random) {
+  const double longest = std::max(3.0, static_cast<double>(steps) / 8) + 1;
+  std::vector<Index> lengths;
+  for (Index left = steps; left > 0;) {
+    // A run of n steps has a chance near 1/n². Two share a length, so that no side is favoured.
+    const auto length = static_cast<Index>(1 / (1 - uniform(random) * (1 - 1 / longest)));
+    for (int run = length > 4 ? 2 : 1; run > 0 && left > 0; --run)
+      left -= lengths.emplace_back(std::min({length, left, std::max<Index>(steps / 3, 1)}));
+  }
+  return lengths;
+}
+
+Rows random_runs(const InputLimits& limits, Index rows, Index longest, std::uint64_t seed) {
+  // Levels this far out show a square and a cube, and keep some power.
+  constexpr double inner_level = 0.4;
   std::mt19937_64 random(seed);
   const Index hold = limits.hold();
   const Index steps = std::max<Index>(rows / hold, 1);
-  const double longest = std::max(3.0, static_cast<double>(steps) / 8) + 1;
+  const Index held =
+      std::clamp<Index>((longest + hold - 1) / hold, 0, std::max<Index>(steps - 3, 0));
   Rows inputs = Rows::Zero(rows, limits.inputs());
-  for (const auto& [first, count] : limits.groups()) {
+  for (Index g = 0, groups = std::ssize(limits.groups()); g < groups; ++g) {
+    const auto [first, count] = limits.groups()[g];
+    std::vector<Index> lengths = run_lengths(steps - held, random);
+    // The first input's long hold comes last. Those of the others are apart, to be told apart.
+    const Index place = std::ssize(lengths) * (groups - g) / groups;
+    if (held > 0) lengths.insert(lengths.begin() + place, held);
     Index corner = below(count, random);
-    for (Index step = 0; step < steps;) {
-      // A run of n steps has a chance near 1/n². Two share a length, so that no side is favoured.
-      const auto length = static_cast<Index>(1 / (1 - uniform(random) * (1 - 1 / longest)));
-      for (int run = length > 4 ? 2 : 1; run > 0 && step < steps; --run) {
-        const Index end = step + length >= steps ? rows : (step + length) * hold;
-        inputs.middleRows(step * hold, end - step * hold).rowwise() +=
-            limits.corners().row(first + corner);
-        step += length;
-        if (count > 1) corner = (corner + 1 + below(count - 1, random)) % count;
-      }
+    for (Index k = 0, step = 0, short_runs = 0; k < std::ssize(lengths); step += lengths[k++]) {
+      const bool inside = (k != place || held == 0) && ++short_runs % 3 == 0;
+      const Index end = k + 1 == std::ssize(lengths) ? rows : (step + lengths[k]) * hold;
+      inputs.middleRows(step * hold, end - step * hold).rowwise() +=
+          limits.corners().row(first + corner) -
+          (inside ? 1 - inner_level : 0) * limits.spokes().row(first + corner);
+      if (count > 1) corner = (corner + 1 + below(count - 1, random)) % count;
     }
   }
   return inputs;
@@ -96,14 +114,14 @@ double least_own_variance(const InputLimits& limits, const Rows& inputs) {
 
 }  // namespace
 
-Rows broad_input(const InputLimits& limits, Index rows, std::uint64_t seed) {
+Rows broad_input(const InputLimits& limits, Index rows, Index longest, std::uint64_t seed) {
   // With few steps, a draw may leave an input still, or move two in step.
   constexpr std::uint64_t most_draws = 64;
   constexpr double enough = 0.08;
-  Rows best = random_runs(limits, rows, seed);
+  Rows best = random_runs(limits, rows, longest, seed);
   double most = least_own_variance(limits, best);
   for (std::uint64_t draw = 1; draw < most_draws && most < enough; ++draw) {
-    Rows other = random_runs(limits, rows, solver::subseed(seed, draw));
+    Rows other = random_runs(limits, rows, longest, solver::subseed(seed, draw));
     if (const double variance = least_own_variance(limits, other); variance > most) {
       best = std::move(other);
       most = variance;

@@ -6,12 +6,14 @@
 
 #include "design/limits.hpp"
 
-/// Simple inputs that sit on the corners of the limits.
+/// Simple inputs, made of the corners of the limits.
 namespace ltlpc::runtime {
 
 /// Switches at random, spending about as long at each time scale from the hold up to an eighth of
-/// the rows. It suits a plant whose speed is not known, and gives the checks something to work on.
-[[nodiscard]] Rows broad_input(const InputLimits& limits, Index rows, std::uint64_t seed);
+/// the rows, and has one hold of `longest` rows besides. Every third level lies inside the limits.
+/// It suits a plant whose speed is not known, and gives the checks something to work on.
+[[nodiscard]] Rows broad_input(const InputLimits& limits, Index rows, Index longest,
+                               std::uint64_t seed);
 
 /// Takes a random corner every `hold` rows.
 [[nodiscard]] Rows white_input(const InputLimits& limits, Index rows, std::uint64_t seed);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "identify/information/cholesky.hpp"
 #include "ltlpc/compiler/lowering.hpp"
@@ -26,6 +27,36 @@ Matrix nearest_to_boundary(const Matrix& points, const Vector& slacks) {
   std::ranges::stable_sort(order, {}, [&](Index i) { return std::abs(slacks[i]); });
   order.resize(boundary_points);
   return points(Eigen::all, order);
+}
+
+/// Nearly the same set, for inputs that are held over a 64th of their lag. Slow tails are long.
+solver::SupportSet in_blocks(solver::SupportSet set) {
+  const Index width = set.step_set.dimension();
+  std::vector<Eigen::Triplet<double, Index>> sums;
+  Index rows = 0;
+  const auto add = [&](Index first, Index count) {
+    for (Index k = 0; k < count; ++k) sums.emplace_back(rows + k, first + k, 1);
+  };
+  for (solver::SupportSet::Chain& chain : set.chains) {
+    const Index first = std::exchange(chain.first_row, rows);
+    Index lag = 0;
+    for (solver::SupportSet::Bound& bound : chain.bounds) {
+      for (; lag < bound.length; rows += width) {
+        for (const Index end = std::min(lag + 1 + lag / 64, bound.length); lag < end; ++lag)
+          add(first + lag * width, width);
+      }
+      bound.length = (rows - chain.first_row) / width;
+    }
+    for (solver::SupportSet::Bound& bound : chain.bounds) {
+      add(std::exchange(bound.fixed, rows), 1 + set.start_set.dimension());
+      rows += 1 + set.start_set.dimension();
+    }
+  }
+  solver::SupportSet::SparseRows merge(rows, set.rows.rows());
+  merge.setFromTriplets(sums.begin(), sums.end());
+  set.rows = solver::SupportSet::SparseRows(merge * set.rows);
+  set.constants = Vector(merge * set.constants);
+  return set;
 }
 
 /// For a scenario with no support set: the half-spaces that the worst inputs of these points give.
@@ -83,47 +114,43 @@ Region::Region(const compiler::Specification& spec, const compiler::Property& pr
                const WhitenedPosterior& whitened, std::uint64_t seed)
     : spec_(&spec),
       property_(&property),
-      layout_(whitened.posterior().layout(spec, property)),
+      layout_(whitened.layout(spec, property)),
       response_(whitened.response(layout_)) {
-  const solver::Sobol sobol(whitened.dimension(), seed);
+  const Matrix points = whitened.points(candidates, seed);
   std::optional<solver::SupportSet> set = compiler::support_set(spec, property, layout_);
   if (set) {
+    if (whitened.is_sample() && property.is_plain()) set = in_blocks(std::move(*set));
     set = solver::preimage(*set, response_);
   } else if (property.is_convex()) {
-    set = tangent_set(spec, property, layout_, response_, sobol.normals(0, tangents));
+    set = tangent_set(spec, property, layout_, response_, points.leftCols(tangents));
   }
   if (!set) {
     Judge judge(*this);
-    const Matrix points = sobol.normals(0, 256);
-    Vector inside = Vector::Zero(points.cols());
+    Vector inside = Vector::Zero(tangents);
     Index count = 0;
-    for (; count < points.cols() && judge.work() < 1e8; count += 8) {
+    for (; count < tangents && judge.work() < 1e8; count += 8) {
       inside.segment(count, 8) = judge.inside(points.middleCols(count, 8));
     }
     cost_ = judge.work() / static_cast<double>(count);
     if (inside.allFinite())
-      guides_ = (points * (inside.array() - inside.mean()).matrix()).transpose();
+      guides_ = (points.leftCols(tangents) * (inside.array() - inside.mean()).matrix()).transpose();
     return;
   }
-  slack_.emplace(*set);
-  cost_ = 10 + static_cast<double>((set->rows.rows() + 30) * (set->dimension() + 2)) / 25;
-  const Matrix points = sobol.normals(0, candidates);
+  set_ = std::move(*set);
+  slack_.emplace(set_);
+  cost_ = 10 + static_cast<double>((set_.rows.rows() + 30) * (set_.dimension() + 2)) / 25;
   normals_ = gradients(nearest_to_boundary(points, (*slack_)(points)));
   const Matrix axes =
       principal_rows(normals_ * normals_.transpose(), 1e-6 * normals_.squaredNorm());
   guides_ = axes.topRows(std::min(axes.rows(), most_guides));
 }
 
-/// The slack is piecewise linear, so a difference is exact except across a kink.
 Matrix Region::gradients(const Matrix& points) const {
-  constexpr double step = 1e-3;
-  const Vector base = (*slack_)(points);
-  Matrix result(points.rows(), points.cols());
-  Matrix moved = points;
-  for (Index k = 0; k < points.rows(); ++k) {
-    moved.row(k).array() += step;
-    result.row(k) = ((*slack_)(moved)-base) / step;
-    moved.row(k) = points.row(k);
+  Matrix result = Matrix::Zero(points.rows(), points.cols());
+  for (Index k = 0; k < points.cols(); ++k) {
+    const solver::Tightest worst = solver::tightest(set_, points.col(k));
+    if (worst.bound != nullptr)
+      result.col(k) = -(set_.rows.transpose() * solver::tangent(set_, worst, points.col(k)));
   }
   return result.array().isFinite().select(result, 0);
 }

@@ -52,6 +52,7 @@ class Region {
   const compiler::Property* property_;
   compiler::ResponseLayout layout_;
   solver::AffineMap response_;
+  solver::SupportSet set_;
   std::optional<solver::LeastSlack> slack_;
   double cost_ = 0;
   Matrix normals_;

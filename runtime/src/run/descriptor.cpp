@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <system_error>
+#include <tuple>
 
 #include "ltlpc/grammar/source.hpp"
 
@@ -27,6 +28,16 @@ void Descriptor::sync() const {
   if (::fsync(number_) != 0 && errno != EINVAL) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + shown(path_));
   }
+}
+
+void Descriptor::reserve([[maybe_unused]] std::uintmax_t bytes) const {
+#ifdef __linux__
+  std::ignore = ::fallocate(number_, FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(bytes));
+#endif
+}
+
+void Descriptor::release() const {
+  std::ignore = ::ftruncate(number_, ::lseek(number_, 0, SEEK_END));
 }
 
 std::string shown(const std::filesystem::path& path) { return grammar::printable(path.string()); }

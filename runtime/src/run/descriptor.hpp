@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 
@@ -20,6 +21,10 @@ class Descriptor {
   [[nodiscard]] bool try_lock() const;
   /// Onto the disk, where the file system can.
   void sync() const;
+  /// Sets room aside for the file to grow this large, where the file system can.
+  void reserve(std::uintmax_t bytes) const;
+  /// Gives back what it has not used of that.
+  void release() const;
 
  private:
   std::filesystem::path path_;

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdlib>
 
 #include "ltlpc/grammar/syntax_tree.hpp"
@@ -41,9 +43,9 @@ void require_absent(const fs::path& file) {
 
 bool is_run_file(const fs::path& name) {
   const auto numbered = [&](const char* kind) { return number_in(name.string(), kind) > 0; };
-  return name == spec_copy ||
-         std::ranges::any_of(std::array{"input", "record", "pending", "failed", "stderr", "unused"},
-                             numbered);
+  return name == spec_copy || std::ranges::any_of(std::array{"input", "record", "pending", "failed",
+                                                             "cut", "stderr", "unused"},
+                                                  numbered);
 }
 
 RunFolder::RunFolder(const Path& path, const compiler::Specification& spec)
@@ -72,6 +74,28 @@ std::vector<Index> RunFolder::recorded() const {
   }
   std::ranges::sort(numbers);
   return numbers;
+}
+
+std::uintmax_t RunFolder::largest_output() const {
+  std::uintmax_t largest = 0;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    const std::string name = entry.path().filename();
+    if (number_in(name, "record") + number_in(name, "failed") > 0 && entry.is_regular_file())
+      largest = std::max(largest, entry.file_size());
+  }
+  return largest;
+}
+
+std::error_code RunFolder::lack_of_room(std::uintmax_t size, std::uintmax_t more) const {
+  // Only a trial tells: the free space knows nothing of quotas.
+  std::string trial = path_ / ".ltlpc-XXXXXX";
+  const int file = ::mkostemp(trial.data(), O_CLOEXEC);
+  if (file < 0) return {errno, std::generic_category()};
+  ::unlink(trial.c_str());
+  const int fault = ::posix_fallocate(file, static_cast<off_t>(size), static_cast<off_t>(more));
+  ::close(file);
+  return {fault == ENOSPC || fault == EDQUOT || fault == EFBIG ? fault : 0,
+          std::generic_category()};
 }
 
 RunFolder::Path RunFolder::named(std::string_view kind, Index number,

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 #include "ltlpc/compiler/specification.hpp"
@@ -27,6 +28,12 @@ class RunFolder {
   [[nodiscard]] Path pending(Index number) const { return named("pending", number, ".txt"); }
   /// A name that is still free, such as failed-003-1.txt.
   [[nodiscard]] Path fresh(std::string_view kind, Index number, std::string_view extension) const;
+
+  /// The size of the largest output that a plant has left here.
+  [[nodiscard]] std::uintmax_t largest_output() const;
+  /// What stands in the way of adding so many bytes to a file of this size: a full disk, a quota or
+  /// a limit on a file's size.
+  [[nodiscard]] std::error_code lack_of_room(std::uintmax_t size, std::uintmax_t more) const;
 
   void write(const Path& file, std::string_view text) const;
   void rename(const Path& from, const Path& to) const;

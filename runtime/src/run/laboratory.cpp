@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/runtime/files.hpp"
 #include "ltlpc/runtime/record_io.hpp"
@@ -43,6 +46,21 @@ std::uintmax_t Laboratory::output_limit(Index rows) const {
          static_cast<std::uintmax_t>(rows) * 32 * (spec_.inputs.size() + spec_.outputs.size() + 30);
 }
 
+/// Every digit of each signal and of a time, and a page of text; or twice what came before.
+std::uintmax_t Laboratory::expected_output(Index rows) const {
+  const std::uintmax_t table =
+      static_cast<std::uintmax_t>(rows) * 25 * (spec_.inputs.size() + spec_.outputs.size() + 1);
+  return std::clamp(2 * folder_->largest_output(), table + 4096, output_limit(rows));
+}
+
+double Laboratory::timeout(Index rows) const {
+  const auto* command = std::get_if<PlantCommand>(&plant_);
+  if (command != nullptr && command->timeout) return *command->timeout;
+  // A rig may need long to come to rest first, so only a plant that hangs meets this.
+  const std::optional<double> period = spec_.records.sample_period();
+  return period ? 3600 + 10 * *period * static_cast<double>(rows) : HUGE_VAL;
+}
+
 std::vector<Record> Laboratory::recall() {
   if (!folder_) return {};
   if (const std::vector<Index> numbers = folder_->recorded(); !numbers.empty())
@@ -56,28 +74,30 @@ std::vector<Record> Laboratory::recall() {
 
 void Laboratory::settle_interrupted() {
   const fs::path pending = folder_->pending(next_);
-  await_writer(pending, [&] { note({Remark::Kind::plant_still_runs}); });
+  const auto waiting = [&](const std::string& processes) {
+    note({.kind = Remark::Kind::plant_still_runs, .detail = processes});
+  };
+  if (!await_writer(pending, timeout(options_.design.rows), waiting)) {
+    throw PlantError(fmt::format(
+        "the plant command of experiment {} has not ended within the timeout; stop it, and resume",
+        next_));
+  }
   try {
-    const Index rows = read(folder_->input(next_), false).rows();
-    // With no line end, the last number may be cut short.
-    if (fs::file_size(pending) <= output_limit(rows) &&
-        read_file(pending, output_limit(rows)).ends_with('\n')) {
-      std::ignore = accept_pending(rows);
-      note({Remark::Kind::record_rescued});
-      ++next_;
-      return;
-    }
+    std::ignore = accept_pending(read(folder_->input(next_), false).rows());
+    note({Remark::Kind::record_rescued});
+    ++next_;
+    return;
   } catch (const RecordError&) {
     // It was cut short, which is to be expected.
   }
   note({.kind = Remark::Kind::record_lost, .detail = shelve_pending()});
 }
 
-std::optional<Rows> Laboratory::planned_input(const InputLimits& limits) const {
+std::optional<Rows> Laboratory::planned_input(const std::function<bool(const Rows&)>& fits) const {
   if (!folder_ || !fs::exists(folder_->input(next_))) return std::nullopt;
   try {
     Rows inputs = read(folder_->input(next_), false).inputs;
-    if (inputs.rows() == options_.design.rows && !limits.first_breach(inputs)) return inputs;
+    if (fits(inputs)) return inputs;
   } catch (const RecordError&) {
     // It is set aside like any other that does not fit.
   }
@@ -88,8 +108,16 @@ std::optional<Rows> Laboratory::planned_input(const InputLimits& limits) const {
 }
 
 Record Laboratory::measure(const Rows& inputs) {
-  if (folder_ && !fs::exists(folder_->input(next_))) {
-    folder_->write(folder_->input(next_), to_csv(spec_, inputs));
+  if (folder_) {
+    const std::string text = fs::exists(folder_->input(next_)) ? "" : to_csv(spec_, inputs);
+    const std::uintmax_t needed = text.size() + expected_output(inputs.rows());
+    if (const std::error_code fault = folder_->lack_of_room(0, needed)) {
+      throw std::system_error(
+          fault, fmt::format("experiment {} was not started, since the disk that holds {} has no "
+                             "room for the {} kB that it may need",
+                             next_, shown(options_.folder), needed / 1000));
+    }
+    if (!text.empty()) folder_->write(folder_->input(next_), text);
   }
   Record record = std::visit([&](const auto& plant) { return call(plant, inputs); }, plant_);
   ++next_;
@@ -124,18 +152,27 @@ Record Laboratory::call(const Plant& plant, const Rows& inputs) const {
 }
 
 Record Laboratory::call(const PlantCommand& plant, const Rows& inputs) const {
-  const std::string failure =
-      run_command(plant, next_,
-                  {folder_->input(next_), folder_->pending(next_),
-                   folder_->fresh("stderr", next_, ".txt"), output_limit(inputs.rows())});
+  const Index rows = inputs.rows();
+  const auto [failure, interrupted] = run_command(
+      plant, next_,
+      {folder_->input(next_), folder_->pending(next_), folder_->fresh("stderr", next_, ".txt"),
+       expected_output(rows), output_limit(rows)},
+      timeout(rows));
+  if (interrupted) {
+    throw PlantError(
+        fmt::format("In experiment {}, the plant command {}. What it printed is kept in {}.", next_,
+                    failure.empty() ? "had just ended" : failure, shown(folder_->pending(next_))));
+  }
   if (!failure.empty()) {
+    blame_disk();
     throw PlantError(fmt::format(
         "in experiment {}, the plant command {}. {} The same command line resumes the run.", next_,
         failure, shelve_pending()));
   }
   try {
-    return accept_pending(inputs.rows());
+    return accept_pending(rows);
   } catch (const RecordError& fault) {
+    blame_disk();
     throw PlantError(
         fmt::format("experiment {} gave no usable record. {} Resume to repeat it, or first save a "
                     "mended record as {}.\n{}",
@@ -149,12 +186,31 @@ Record Laboratory::accept_pending(Index rows) const {
     throw RecordError(
         fmt::format("<plant>: error: it passes the limit of {} MB", output_limit(rows) >> 20));
   }
-  Record record = parse_record(spec_, read_file(pending, output_limit(rows)), "<plant>",
-                               Content::inputs_and_outputs, options_.design.verify.execution);
-  require_usable(record, rows);
+  std::string text = read_file(pending, output_limit(rows));
+  // With no line end, a number may be cut short, and nothing can tell. The row is not believed.
+  const std::size_t whole = text.find_last_of("\r\n") + 1;
+  const bool cut = text.find_first_of("0123456789", whole) != std::string::npos;
+  if (cut) text.erase(whole);
+  Record record = parse_record(spec_, text, "<plant>", Content::inputs_and_outputs,
+                               options_.design.verify.execution);
+  const bool dropped = cut && record.rows() == rows - 1;
+  require_usable(record, dropped ? rows - 1 : rows);
   record.name = folder_->record(next_).string();
-  folder_->rename(pending, folder_->record(next_));
+  const fs::path kept = cut ? folder_->fresh("cut", next_, ".txt") : folder_->record(next_);
+  if (cut) folder_->write(folder_->record(next_), text);
+  folder_->rename(pending, kept);
+  if (dropped) note({Remark::Kind::last_row_cut, shown(kept)});
   return record;
+}
+
+void Laboratory::blame_disk() const {
+  const std::error_code fault = folder_->lack_of_room(fs::file_size(folder_->pending(next_)), 4096);
+  if (!fault) return;
+  throw std::system_error(
+      fault,
+      fmt::format("experiment {} has no record, and the plant is not to blame. {} Make room, "
+                  "and resume: the disk that holds {} took no more",
+                  next_, shelve_pending(), shown(options_.folder)));
 }
 
 std::string Laboratory::shelve_pending() const {

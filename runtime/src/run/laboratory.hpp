@@ -4,7 +4,6 @@
 #include <variant>
 #include <vector>
 
-#include "design/limits.hpp"
 #include "ltlpc/runtime/run.hpp"
 #include "run/folder.hpp"
 
@@ -23,9 +22,10 @@ class Laboratory {
 
   /// The number of the next experiment.
   [[nodiscard]] Index next() const { return next_; }
-  /// Its input, if the folder has one that fits these limits. Any other is set aside.
-  [[nodiscard]] std::optional<Rows> planned_input(const InputLimits& limits) const;
-  /// Throws PlantError, or whatever a callback does.
+  /// Its input, if the folder has one that `fits`. Any other is set aside.
+  [[nodiscard]] std::optional<Rows> planned_input(
+      const std::function<bool(const Rows&)>& fits) const;
+  /// Throws PlantError, std::system_error for the disk, or whatever a callback does.
   [[nodiscard]] Record measure(const Rows& inputs);
 
  private:
@@ -34,12 +34,17 @@ class Laboratory {
   [[nodiscard]] Record read(const RunFolder::Path& file, bool with_outputs) const;
   void require_usable(const Record& record, Index rows) const;
   [[nodiscard]] std::uintmax_t output_limit(Index rows) const;
+  [[nodiscard]] std::uintmax_t expected_output(Index rows) const;
+  /// In seconds; it may be infinite.
+  [[nodiscard]] double timeout(Index rows) const;
 
   [[nodiscard]] Record call(const Plant& plant, const Rows& inputs) const;
   [[nodiscard]] Record call(const PlantCommand& plant, const Rows& inputs) const;
   void settle_interrupted();
   /// Turns the pending output into the record. Throws RecordError, and leaves it, if it is none.
   [[nodiscard]] Record accept_pending(Index rows) const;
+  /// Throws the disk's error, if that is why the pending output is no record.
+  void blame_disk() const;
   /// Moves it out of the way, and says where to.
   [[nodiscard]] std::string shelve_pending() const;
 

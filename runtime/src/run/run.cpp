@@ -1,18 +1,16 @@
 #include "ltlpc/runtime/run.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
-#include "design/choice.hpp"
+#include "design/plan.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "run/laboratory.hpp"
 
 namespace ltlpc::runtime {
 namespace {
 
-/// The random share of each input under a declared model. Nobody looks at the inputs of a run, and
-/// a run of constants would let a wrong model pass every check.
-constexpr double declared_probe = 0.125;
 /// Without a declared prior, a verdict that is new stands only if its chance of error is this much
 /// less than it need be.
 constexpr double first_sight = 0.1;
@@ -20,10 +18,7 @@ constexpr double first_sight = 0.1;
 class Run {
  public:
   Run(const compiler::Specification& spec, Laboratory::AnyPlant plant, const RunOptions& options)
-      : spec_(spec),
-        options_(options),
-        limits_(spec, options.design),
-        laboratory_(spec, std::move(plant), options) {}
+      : spec_(spec), options_(options), laboratory_(spec, std::move(plant), options) {}
 
   [[nodiscard]] RunResult run(std::vector<Record> given) {
     std::vector<Record> recalled = laboratory_.recall();
@@ -34,10 +29,10 @@ class Run {
     look(false);
     for (Record& record : recalled) take(std::move(record), true);
     while (experiments_ < options_.max_experiments && !finished()) {
-      const std::optional<Rows> planned = laboratory_.planned_input(limits_);
-      const Rows inputs = planned ? *planned : next_input();
-      Record record = laboratory_.measure(inputs);
-      compare_inputs(inputs, record);
+      const std::optional<Rows> inputs = next_input();
+      if (!inputs) break;
+      Record record = laboratory_.measure(*inputs);
+      compare_inputs(*inputs, record);
       take(std::move(record), false);
     }
     if (records_.empty() && knowledge_.verification) {
@@ -76,6 +71,23 @@ class Run {
     options_.on_round({experiments_, known ? &*knowledge_.verification : nullptr, recalled});
   }
 
+  /// Whether the last experiment took some input further than any before, and yet not over this
+  /// share of its range.
+  [[nodiscard]] bool inputs_grew(double share) const {
+    const auto width = [](const Knowledge& known, std::size_t i) {
+      if (!known.verification || known.verification->summary.inputs.empty()) return 0.0;
+      return known.verification->summary.inputs[i].upper -
+             known.verification->summary.inputs[i].lower;
+    };
+    for (std::size_t i = 0; i < spec_.inputs.size(); ++i) {
+      const double now = width(knowledge_, i);
+      if (now > 1.1 * width(before_, i) &&
+          now < share * (spec_.inputs[i].upper - spec_.inputs[i].lower))
+        return true;
+    }
+    return false;
+  }
+
   /// Under a declared prior, the confidence means the same however often it is looked at. A learned
   /// prior is only nearly right, and stopping at the first lucky look would magnify its faults.
   [[nodiscard]] bool stands(std::size_t p) const {
@@ -84,12 +96,17 @@ class Run {
         before_.verification ? &before_.verification->properties[p] : nullptr;
     // No measurement helps a property that cannot be decided even for a known plant.
     if (now.reason == Cause::budget) return !now.supported();
-    // An experiment spans the test ranges, so what one more did not mend will stay.
+    // What one more experiment did not mend will stay, once the inputs have ceased to grow.
     if (now.reason == Cause::input_range || now.reason == Cause::vacuous) {
-      return earlier != nullptr && earlier->reason == now.reason;
+      return earlier != nullptr && earlier->reason == now.reason && !inputs_grew(1);
     }
     if (now.verdict == Verdict::undecided) return false;
-    if (spec_.prior || experiments_ == 0) return true;
+    // A small input leaves a vague prior vague, and nearly all of that lies outside any bounds.
+    if (now.verdict == Verdict::violated && spec_.declares_dynamics() && experiments_ > 0 &&
+        !options_.design.may_exceed && inputs_grew(1.0 / 3)) {
+      return false;
+    }
+    if (spec_.has_prior() || experiments_ == 0) return true;
     const double wrong = std::min(now.mass.inside, now.mass.outside);
     return wrong < first_sight * (1 - options_.design.verify.confidence) ||
            (earlier != nullptr && earlier->verdict == now.verdict);
@@ -106,16 +123,28 @@ class Run {
     return true;
   }
 
-  [[nodiscard]] Rows next_input() const {
+  /// None if no useful input is safe.
+  [[nodiscard]] std::optional<Rows> next_input() {
     DesignOptions design = options_.design;
     std::uint64_t& seed = design.verify.execution.seed;
     seed = solver::subseed(seed, laboratory_.next());
-    std::optional<Questions> questions;
-    if (knowledge_.usable()) questions.emplace(spec_, *knowledge_.verification, seed);
-    Rows inputs = questions ? chosen_input(spec_, *questions, limits_, design,
-                                           spec_.model ? declared_probe : learned_probe)
-                            : random_input(limits_, design);
-    const auto futile = why_futile(spec_, questions ? &*questions : nullptr, inputs);
+    const Plan plan(spec_, knowledge_, design,
+                    {true, experiments_ > 0 ? records_.back().inputs : Rows()});
+    std::optional<Rows> inputs =
+        laboratory_.planned_input([&](const Rows& planned) { return plan.admits(planned); });
+    if (inputs) return inputs;
+    std::vector<Remark> remarks;
+    try {
+      inputs = plan.input(remarks);
+    } catch (const UnsafeExperiment& refusal) {
+      if (knowledge_.vague) throw;
+      note(refusal.what());
+      return std::nullopt;
+    }
+    for (const Remark& remark : remarks) {
+      if (told_.insert(remark.kind).second) note(wording::sentence(remark));
+    }
+    const auto futile = plan.why_futile(*inputs);
     if (!futile) return inputs;
     throw std::invalid_argument("the next experiment needs another length or other ranges. " +
                                 wording::sentence(*futile));
@@ -123,7 +152,8 @@ class Run {
 
   void compare_inputs(const Rows& asked, const Record& record) const {
     for (Index i = 0; i < asked.cols(); ++i) {
-      const double apart = (record.inputs.col(i) - asked.col(i)).cwiseAbs().maxCoeff();
+      const double apart =
+          (record.inputs.col(i) - asked.col(i).head(record.rows())).cwiseAbs().maxCoeff();
       if (apart <= 0.01 * (spec_.inputs[i].upper - spec_.inputs[i].lower)) continue;
       note(wording::sentence(
           {Remark::Kind::input_differs, shown(record.name), apart, spec_.inputs[i].name}));
@@ -132,10 +162,10 @@ class Run {
 
   const compiler::Specification& spec_;
   const RunOptions& options_;
-  InputLimits limits_;
   Laboratory laboratory_;
   std::vector<Record> records_;
   std::size_t repeats_told_ = 0;
+  std::set<Remark::Kind> told_;
   Index experiments_ = 0;
   Knowledge knowledge_;
   /// One experiment earlier.
@@ -165,6 +195,8 @@ RunResult run(const compiler::Specification& spec, std::vector<Record> records,
   if (plant.command.empty() || options.folder.empty()) {
     throw std::invalid_argument("a run needs a plant command, and a folder to keep its records in");
   }
+  if (!(plant.timeout.value_or(1) > 0 && plant.grace >= 0))
+    throw std::invalid_argument("the timeout must be above 0, and the grace at least 0");
   return Run(spec, plant, options).run(std::move(records));
 }
 

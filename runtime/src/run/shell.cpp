@@ -2,57 +2,35 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
-#include <sys/stat.h>
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
-#include <cerrno>
 #include <chrono>
-#include <csignal>
-#include <system_error>
 #include <thread>
 
 #include "ltlpc/runtime/files.hpp"
 #include "run/descriptor.hpp"
+#include "run/guard.hpp"
+#include "run/processes.hpp"
 
 namespace ltlpc::runtime {
 namespace {
 
-constexpr std::chrono::microseconds longest_pause{20'000};
+constexpr std::chrono::milliseconds pause{20};
+/// The bytes that are set aside for standard error.
+constexpr std::uintmax_t expected_errors = 1 << 14;
 
-/// It stays in this process group, so that Ctrl-C reaches it and it can use the terminal.
-pid_t spawn(std::string command, Index experiment, const std::array<int, 3>& streams) {
-  constexpr std::string_view name = "LTLPC_EXPERIMENT=";
-  std::string setting = fmt::format("{}{}", name, experiment);
+/// This program's environment, with one variable set anew.
+std::vector<char*> environment_with(std::string& setting) {
+  const std::string name = setting.substr(0, setting.find('=') + 1);
   std::vector<char*> environment{setting.data()};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (!std::string_view(*entry).starts_with(name)) environment.push_back(*entry);
   }
   environment.push_back(nullptr);
-  std::string shell = "/bin/sh";
-  std::string flag = "-c";
-  const std::array<char*, 4> arguments{shell.data(), flag.data(), command.data(), nullptr};
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int target = 0; target < 3; ++target) {
-    posix_spawn_file_actions_adddup2(&actions, streams[target], target);
-  }
-  pid_t child = 0;
-  const int fault =
-      posix_spawn(&child, shell.c_str(), &actions, nullptr, arguments.data(), environment.data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (fault != 0)
-    throw std::system_error(fault, std::generic_category(), "cannot start the plant command");
-  return child;
-}
-
-std::uintmax_t size_of(const Descriptor& file) {
-  struct stat status{};
-  return ::fstat(file.number(), &status) == 0 ? status.st_size : 0;
+  return environment;
 }
 
 /// Hands on what has been added to a file, up to a megabyte at a time.
@@ -65,52 +43,94 @@ void relay(InputFile& file, const std::function<void(std::string_view)>& listene
   }
 }
 
-std::string failure_of(int status) {
+std::string failure_of(const Guard::Report& report, const Guard::Orders& orders) {
+  using enum Guard::End;
+  if (report.survivors) {
+    return fmt::format("(process {}) left a process that cannot be stopped, so look to the rig",
+                       report.leader);
+  }
+  switch (report.end) {
+    case recalled:
+      return "was stopped";
+    case timed_out:
+      return fmt::format("was stopped at the timeout of {:g} s", orders.timeout);
+    case flooded:
+      return fmt::format("was stopped for printing past the limit of {} MB", orders.limit >> 20);
+    case unguarded:
+      return report.leader > 0 ? "was stopped, since its guard was killed" : "could not be started";
+    case exited:
+      break;
+  }
+  const int status = report.status;
   if (WIFSIGNALED(status)) return fmt::format("was ended by signal {}", WTERMSIG(status));
-  return WEXITSTATUS(status) == 0 ? ""
-                                  : fmt::format("failed with exit status {}", WEXITSTATUS(status));
+  return status == 0 ? "" : fmt::format("failed with exit status {}", WEXITSTATUS(status));
 }
+
+/// Keeps the flag set for as long as it lives, unless another clears it.
+class Raised {
+ public:
+  explicit Raised(std::atomic<bool>* flag) : flag_(flag != nullptr ? *flag : own_) { flag_ = true; }
+  Raised(const Raised&) = delete;
+  Raised& operator=(const Raised&) = delete;
+  ~Raised() { flag_ = false; }
+
+  [[nodiscard]] std::atomic<bool>& flag() const { return flag_; }
+
+ private:
+  std::atomic<bool> own_;
+  std::atomic<bool>& flag_;
+};
 
 }  // namespace
 
-std::string run_command(const PlantCommand& plant, Index experiment, const Streams& streams) {
+CommandEnd run_command(const PlantCommand& plant, Index experiment, const Streams& streams,
+                       double timeout) {
   constexpr int new_file = O_WRONLY | O_CREAT | O_EXCL | O_APPEND;
   const Descriptor input(streams.input, O_RDONLY);
   const Descriptor output(streams.output, new_file);
   const Descriptor errors(streams.errors, new_file);
   InputFile errors_so_far(streams.errors);
-  // The command inherits the lock, which tells a later run that it is still at work.
+  output.reserve(streams.expected);
+  errors.reserve(expected_errors);
+  // The command and its guard inherit the lock, which tells a later run that they are still there.
   std::ignore = output.try_lock();
-  const pid_t child =
-      spawn(plant.command, experiment, {input.number(), output.number(), errors.number()});
 
-  int status = 0;
-  bool flooded = false;
-  for (std::chrono::microseconds pause{100};; pause = std::min(pause * 5 / 4, longest_pause)) {
-    const pid_t ended = ::waitpid(child, &status, WNOHANG);
-    if (ended < 0 && errno != EINTR) {
-      throw std::system_error(errno, std::generic_category(),
-                              "cannot learn how the plant command ended");
-    }
+  std::array<std::string, 4> words{"/bin/sh", "-c", plant.command,
+                                   fmt::format("LTLPC_EXPERIMENT={}", experiment)};
+  const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
+  const std::vector<char*> environment = environment_with(words[3]);
+  const Guard::Orders orders{arguments.data(),
+                             environment.data(),
+                             {input.number(), output.number(), errors.number()},
+                             streams.limit,
+                             timeout,
+                             plant.grace};
+  const Raised running(plant.running);
+  Guard guard(orders);
+  std::optional<Guard::Report> report;
+  while (!report) {
+    if (!running.flag()) guard.recall();
+    report = guard.wait(pause.count());
     relay(errors_so_far, plant.on_error_output);
-    if (ended == child) break;
-    if (const std::uintmax_t size = size_of(output) + size_of(errors); size > streams.limit) {
-      if (!flooded || size > 2 * streams.limit) ::kill(child, flooded ? SIGKILL : SIGTERM);
-      flooded = true;
-    }
-    std::this_thread::sleep_for(pause);
   }
-  if (size_of(errors) == 0) std::filesystem::remove(streams.errors);
-  if (flooded)
-    return fmt::format("was ended for printing past the limit of {} MB", streams.limit >> 20);
-  return failure_of(status);
+  output.release();
+  errors.release();
+  if (std::filesystem::is_empty(streams.errors)) std::filesystem::remove(streams.errors);
+  return {failure_of(*report, orders), !running.flag().exchange(false)};
 }
 
-void await_writer(const std::filesystem::path& output, const std::function<void()>& waiting) {
-  const Descriptor file(output, O_RDONLY);
-  if (file.try_lock()) return;
-  waiting();
-  while (!file.try_lock()) std::this_thread::sleep_for(longest_pause);
+bool await_writer(const std::filesystem::path& output, double timeout,
+                  const std::function<void(const std::string&)>& waiting) {
+  const Descriptor file(output, O_RDWR);
+  if (file.try_lock()) return true;
+  std::vector<std::string> writers = writers_of(output);
+  writers.resize(std::min<std::size_t>(writers.size(), 8));
+  waiting(writers.empty() ? "" : fmt::format("process {}", fmt::join(writers, ", ")));
+  for (std::chrono::duration<double> waited{}; !file.try_lock(); waited += pause) {
+    if (waited.count() > timeout) return false;
+    std::this_thread::sleep_for(pause);
+  }
+  return true;
 }
 
 }  // namespace ltlpc::runtime

@@ -50,6 +50,39 @@ std::string sentence(const runtime::Remark& remark) {
       return fmt::format(
           "Row {} of the input breaks a range, an assumption or the hold; it is scored as it is.",
           number);
+    case unbounded:
+      return "No property bounds an output without a premise, so only the test ranges protect the "
+             "rig.";
+    case starts_small:
+      return "Too little is known to foresee the outputs, so the input starts small.";
+    case grows:
+      return "The input goes at most one tested width past what was tested, and grows from one "
+             "experiment to the next.";
+    case rest_excluded:
+      return "The test ranges leave rest out, so the input ends as near to it as they allow.";
+    case may_pass:
+      return fmt::format(
+          "This input takes an output past a bound of '{}' with a chance of {:.0f}%.", subject,
+          100 * number);
+    case rest_in_doubt:
+      return fmt::format(
+          "Even at rest, an output is past a bound of '{}' with a chance of {:.0f}%. The input "
+          "moves "
+          "it little that way.",
+          subject, 100 * number);
+    case no_safe_input:
+      return fmt::format(
+          "No experiment is safe: even with the inputs as near to rest as they may be, an output "
+          "passes a bound of '{}' with a chance of {:.0f}%. If the rig can stand that, give "
+          "--may-exceed.",
+          subject, 100 * number);
+    case safe_is_useless:
+      return fmt::format(
+          "No useful experiment is safe: an input that keeps the bounds of '{}' is too small to "
+          "show "
+          "through the noise. Make the experiment longer, or, if the rig can stand it, give "
+          "--may-exceed.",
+          subject);
     case prior_alone:
       return "No experiment was made, so the answer rests on the declared prior alone, unchecked.";
     case input_differs:
@@ -59,17 +92,22 @@ std::string sentence(const runtime::Remark& remark) {
           subject, detail, number);
     case plant_still_runs:
       return fmt::format(
-          "The plant command of a stopped run is still at experiment {}; waiting for it to end.",
-          number);
+          "The plant command of a stopped run is still at experiment {}{}; waiting for it to end.",
+          number, detail.empty() ? "" : ", as " + detail);
     case record_rescued:
       return fmt::format("Experiment {} was interrupted, but its record is whole and is used.",
                          number);
     case record_lost:
       return fmt::format("Experiment {} was interrupted, and has no record. {}", number, detail);
+    case last_row_cut:
+      return fmt::format(
+          "The last row of experiment {} has no line end and may be cut short, so it is not used. "
+          "All that the plant printed is kept in {}.",
+          number, subject);
     case input_set_aside:
       return fmt::format(
-          "The input planned for experiment {} does not fit the length, ranges or hold now asked "
-          "for. It is kept as {}.",
+          "The input planned for experiment {} does not fit the length, ranges, hold or bounds "
+          "now asked for, or does not end at rest. It is kept as {}.",
           number, subject);
   }
   return {};

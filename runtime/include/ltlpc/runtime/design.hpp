@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,10 @@ struct DesignOptions {
   Index hold = 1;
   /// How the properties are assessed; it has the seed and the threads.
   VerifyOptions verify;
+  /// Lets the outputs pass the properties' bounds, which gives the paper's design.
+  bool may_exceed = false;
+  /// Properties that are not to be decided, but whose bounds the outputs must keep all the same.
+  std::vector<compiler::Property> further_bounds;
 
   /// Throws std::invalid_argument or solver::LimitError, naming the rule that is broken.
   void validate(const compiler::Specification& spec) const;
@@ -57,6 +62,18 @@ struct DecisionError {
   std::optional<double> after;
   /// The standard error of `after`.
   double error = 0;
+};
+
+/// An output stays above the one with probability 95%, and below the other likewise. Noise aside.
+struct ExpectedRange {
+  double lowest = 0;
+  double highest = 0;
+};
+
+/// No input is both useful and safe. The message says why.
+class UnsafeExperiment : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 /// An experiment, and what is to be expected of it.
@@ -73,6 +90,8 @@ struct Design {
   std::vector<Property> properties;
   /// The sum over the properties.
   DecisionError wrong;
+  /// For each output; empty while too little is known.
+  std::vector<ExpectedRange> expected;
   std::vector<Remark> remarks;
   /// Those as sentences, after one for each record that was a repeat.
   std::vector<std::string> notes;
@@ -80,11 +99,21 @@ struct Design {
 
 /// The next experiment, after these records. Its input keeps the test ranges, the assumptions and
 /// the hold exactly. Where nothing is known, or the records misfit the model, it is a random one.
+///
+/// Unless they `may_exceed`, the outputs keep the bounds that properties put on them with no
+/// premise, with probability 95%, and the input ends at rest. Throws UnsafeExperiment if no useful
+/// input does.
 [[nodiscard]] Design design(const compiler::Specification& spec, std::span<const Record> records,
                             const DesignOptions& options);
 
 /// Scores any input. The ranges and the hold of `options` only give a note where they are broken.
 [[nodiscard]] Design evaluate(const compiler::Specification& spec, std::span<const Record> records,
                               Rows inputs, DesignOptions options = {});
+
+/// The same two for a plant that has been identified, as from its records.
+[[nodiscard]] Design design_for(const compiler::Specification& spec, const Identified& plant,
+                                const DesignOptions& options);
+[[nodiscard]] Design evaluate_for(const compiler::Specification& spec, const Identified& plant,
+                                  Rows inputs, DesignOptions options = {});
 
 }  // namespace ltlpc::runtime

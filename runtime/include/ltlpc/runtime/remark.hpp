@@ -21,11 +21,20 @@ struct Remark {
     little_use,        ///< The experiment will hardly change a decision.
     fast_harmonics,    ///< Those past `number` are left out.
     breach,            ///< Row `number` of a scored input breaks a limit.
+    unbounded,         ///< No property bounds an output.
+    starts_small,      ///< Since too little is known.
+    grows,             ///< The input stays near the range that was tested.
+    rest_excluded,     ///< The test ranges leave rest out, so the input cannot end there.
+    may_pass,          ///< A bound of property `subject`, with the chance `number`.
+    rest_in_doubt,     ///< The same, even at rest; the experiment is made, and small.
+    no_safe_input,     ///< The same, even at or nearest to rest; none is made.
+    safe_is_useless,   ///< What keeps the bounds of property `subject` tells nothing.
     prior_alone,       ///< A run made no experiment.
     input_differs,     ///< In record `subject`, input `detail` is up to `number` from the plan.
-    plant_still_runs,  ///< At experiment `number`, from a stopped run.
+    plant_still_runs,  ///< At experiment `number`, from a stopped run; `detail` is its process.
     record_rescued,    ///< Experiment `number` was interrupted, but is whole.
     record_lost,       ///< It is not; `detail` says where its output is.
+    last_row_cut,      ///< Of experiment `number`, whose whole output is the file `subject`.
     input_set_aside    ///< That of experiment `number`, as the file `subject`.
   };
   Kind kind = Kind::nothing_known;

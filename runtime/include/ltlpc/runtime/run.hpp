@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -17,10 +19,21 @@ using Plant = std::function<Record(const Rows& inputs, Index experiment)>;
 
 /// A plant behind a shell command, which reads the input as CSV on standard input and writes the
 /// record on standard output. LTLPC_EXPERIMENT holds the experiment's number.
+///
+/// However an experiment ends, even by this process's death, all that the command has started gets
+/// SIGTERM, and after the grace SIGKILL.
 struct PlantCommand {
   std::string command;
   /// Given what the command writes on standard error, as it comes.
   std::function<void(std::string_view)> on_error_output;
+  /// The seconds that one experiment may take. Absent, an hour more than ten times its length if
+  /// the period is declared, and otherwise any time.
+  std::optional<double> timeout;
+  /// The seconds that it has to shut the rig down.
+  double grace = 5;
+  /// If given, it is true while the command runs. A thread or a signal handler that clears it has
+  /// the command stopped, and run() then throws PlantError.
+  std::atomic<bool>* running = nullptr;
 };
 
 /// An experiment gave no record that can be used. The message says where its output is kept.
@@ -60,8 +73,8 @@ struct RunResult {
 };
 
 /// Designs, measures, infers and checks until every property is decided, the records misfit the
-/// model, or the experiments are used up. `records` were measured before. Whatever it throws, the
-/// folder holds all that was measured.
+/// model, no useful input is safe, or the experiments are used up. Each input ends at rest.
+/// `records` were measured before. Whatever it throws, the folder holds all that was measured.
 [[nodiscard]] RunResult run(const compiler::Specification& spec, std::vector<Record> records,
                             const Plant& plant, const RunOptions& options);
 [[nodiscard]] RunResult run(const compiler::Specification& spec, std::vector<Record> records,

@@ -14,6 +14,9 @@ namespace {
 
 constexpr Index longest_gain_lag = 20'000;
 constexpr Index streamed_rows = 8192;
+/// Under a learned model, each record may have a level of its own, and the start of a slow tail. A
+/// constant input cannot be told from those. This is their size, as a share of the swing.
+constexpr double unseen_share = 0.05;
 
 /// What one output's measurements hold besides the response to the input.
 struct Disturbance {
@@ -38,36 +41,43 @@ Rows free_responses(const Dataset& data, const Structure& structure, const Vecto
   return Rows::Map(values.data(), std::ssize(values) / deviations.size(), deviations.size());
 }
 
-/// Each branch may start as far out as the inputs can drive it, and returns as its impulse
-/// response.
-Disturbance learned_disturbance(const Dataset& data, const Member& member,
-                                const solver::Gaussian& law, const NoiseModel& noise) {
-  if (data.from_rest) return {noise};
-  const Index rows = std::min(data.longest_segment, member.settling(1e-4).value_or(streamed_rows));
-  learned::Plant prompt = *member.learned();
-  Vector sizes(2 * prompt.branches.size());
-  for (Index b = 0; b < std::ssize(prompt.branches); ++b) {
-    learned::Branch& branch = prompt.branches[b];
-    sizes.segment<2>(2 * b).fill(law.mean.segment<2>(2 * b).norm() *
-                                 data.input_scale[branch.input]);
-    branch.input = 0;
-    branch.delay = 0;
+/// For a sample, whose mean plant has this impulse response. An unknown start is what inputs leave
+/// that were held over ever longer stretches before it.
+Disturbance sampled_disturbance(const Dataset& data, const Posterior& posterior,
+                                const Rows& impulses, Index output) {
+  Rows steps = impulses * data.input_scale.asDiagonal();
+  const double swing = steps.cwiseAbs().sum();
+  const NoiseModel noise = posterior.noise.empty()
+                               ? NoiseModel{{}, std::max(steps.squaredNorm(), 1e-200)}
+                               : posterior.noise[output];
+  for (Index t = 1; t < steps.rows(); ++t) steps.row(t) += steps.row(t - 1);
+  const Index rows = std::min(data.longest_segment, streamed_rows);
+  const Eigen::ArrayXd times = Eigen::ArrayXd::LinSpaced(rows, 0, static_cast<double>(rows - 1));
+  const auto later = [&](Index lag) -> Rows {
+    return steps((times.cast<Index>() + lag).min(steps.rows() - 1), Eigen::all);
+  };
+  Rows starts(rows, 0);
+  const auto add = [&](const Matrix& columns) {
+    starts.conservativeResize(Eigen::NoChange, starts.cols() + columns.cols());
+    starts.rightCols(columns.cols()) = columns;
+  };
+  for (Index lag = 0; !data.from_rest && lag < steps.rows(); lag = 4 * lag + 1)
+    add(later(4 * lag + 1) - later(lag));
+  if (posterior.is_learned()) {
+    add(Vector::Constant(rows, unseen_share * swing));
+    if (!data.from_rest) add(unseen_share * swing * (-4 * times / static_cast<double>(rows)).exp());
   }
-  Rows starts = prompt.response({1, 1, 0, rows}).linear.topLeftCorner(rows, sizes.size());
-  for (Index k = 0; k < sizes.size(); ++k) {
-    const double peak = starts.col(k).cwiseAbs().maxCoeff();
-    if (peak > 0) starts.col(k) *= sizes[k] * starts.col(k).norm() / peak;
-  }
-  return {noise, 0, std::move(starts)};
+  if (starts.cols() == 0) return {noise};
+  // Most of these are next to nothing, or alike.
+  const Matrix axes = principal_rows(starts.transpose() * starts, 1e-2 * noise.variance);
+  return {noise, 0, starts * axes.rowwise().normalized().transpose()};
 }
 
-/// As inference would see it in `data`, for the most probable model.
-Disturbance disturbance_of(const Dataset& data, const Posterior& posterior, std::size_t block,
-                           Index place, Index output) {
+/// As inference would see it in `data`.
+Disturbance declared_disturbance(const Dataset& data, const Posterior& posterior, std::size_t block,
+                                 Index place, Index output) {
   const solver::Gaussian& law = posterior.blocks[block].components.front().parameters;
   const Member& member = posterior.blocks[block].members.front();
-  if (member.learned() != nullptr)
-    return learned_disturbance(data, member, law, posterior.noise[output]);
   const compiler::Model model = member.declared()->for_output(place);
   const Structure structure(model, data);
   const Vector powers = law.mean.cwiseAbs2() + law.factor.rowwise().squaredNorm();
@@ -227,19 +237,24 @@ FisherInformation::FisherInformation(const compiler::Specification& spec,
     zero_.emplace_back(Matrix::Zero(block.size, block.size));
     output += outputs;
     if (block.size == 0 || data.segments.empty()) continue;
-    const bool steady = block.settling && !spec.records.start_at_rest;
+    const bool steady = block.settling && !spec.records.start_at_rest && !whitened.is_sample();
     const Index length =
         std::min(block.settling.value_or(rows), steady ? std::max(rows, longest_gain_lag) : rows);
     const compiler::ResponseLayout layout{rest_.size(), outputs, 0, length};
-    const Matrix response = whitened.response(b, layout).linear;
+    const auto [response, mean] = whitened.response(b, layout);
     const Index piece = differentiable ? rows : std::min(rows, std::max(streamed_rows, length));
     for (Index place = 0; place < outputs; ++place) {
+      const Index first = place * layout.per_output();
+      const Index own = output - outputs + place;
       const Disturbance disturbance =
-          disturbance_of(data, whitened.posterior(), b, place, output - outputs + place);
-      terms_.emplace_back(b,
-                          response.middleRows(place * layout.per_output(), layout.per_output()) /
-                              std::sqrt(disturbance.noise.variance),
-                          disturbance, typical, piece, steady);
+          whitened.is_sample()
+              ? sampled_disturbance(data, whitened.posterior(),
+                                    Rows::Map(&mean[first], length, rest_.size()), own)
+              : declared_disturbance(data, whitened.posterior(), b, place, own);
+      terms_.emplace_back(
+          b,
+          response.middleRows(first, layout.per_output()) / std::sqrt(disturbance.noise.variance),
+          disturbance, typical, piece, steady);
     }
   }
 }

@@ -2,46 +2,59 @@
 
 #include <fmt/format.h>
 
+#include <Eigen/SparseCore>
 #include <algorithm>
 #include <cmath>
 
+#include "identify/information/cholesky.hpp"
+#include "ltlpc/compiler/lowering.hpp"
 #include "ltlpc/solver/orthogonal.hpp"
+#include "ltlpc/solver/sampling.hpp"
+#include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
 namespace {
 
-constexpr Index most_parameters = 500;
-/// So many of a learned sample's plants stand for all.
-constexpr Index learned_plants = 48;
-constexpr Index most_mixture_directions = 64;
-/// The share of each input's spread of responses that a mixture's coordinates may leave out.
-constexpr double mixture_tolerance = 0.01;
-constexpr Index longest_compared_lag = 20'000;
+using Components = std::vector<Posterior::Component>;
 
-std::optional<Index> settling_of(const Posterior::Block& block) {
-  Index longest = 1;
-  for (const Member& member : block.members) {
-    const std::optional<Index> length = member.settling(1e-7);
-    if (!length) return std::nullopt;
-    longest = std::max(longest, *length + 1);
-  }
-  return longest;
+constexpr Index most_parameters = 500;
+
+/// So many of a sample's plants stand for all, and fewer if their responses pass so many numbers.
+/// A doubt of 5% is then a dozen plants.
+constexpr Index most_plants = 256;
+constexpr Index fewest_plants = 32;
+constexpr Index most_entries = 4'000'000;
+constexpr Index longest_followed = 32'768;
+/// A sample's coordinates: so many, and so many more for each path from an input to an output.
+constexpr Index common_directions = 16;
+constexpr Index directions_a_path = 8;
+/// A plant whose response is this many times the usual one, as by a growing mode, would take the
+/// coordinates for itself. Any experiment shows it.
+constexpr double runaway = 30;
+
+/// Until the usual plant has settled, and on for the slow tails that records can leave in doubt.
+Index followed_length(const Posterior::Block& sample, std::span<const Record> records) {
+  Index tails = 1024;
+  for (const Record& record : records) tails = std::max(tails, 4 * record.rows());
+  const Index length =
+      std::max(settling_of(sample, 0.5, 1e-3), std::min(settling_of(sample, 1, 1e-7), tails));
+  return std::min(length, longest_followed) + 1;
 }
 
 /// A factor of the mixture's covariance, as seen through one map for each member. Each component
 /// has its own factor's columns, then one for its mean.
-Rows stacked(const Posterior::Block& block, const std::vector<solver::AffineMap>& views) {
-  const auto& heaviest = block.components.front();
+Rows stacked(const Components& components, const std::vector<solver::AffineMap>& views) {
+  const auto& heaviest = components.front();
   const Vector origin = views[heaviest.member](heaviest.parameters.mean);
   Vector shift = Vector::Zero(origin.size());
   Index columns = 0;
-  for (const auto& [weight, member, law] : block.components) {
+  for (const auto& [weight, member, law] : components) {
     shift += weight * (views[member](law.mean) - origin);
     columns += law.factor.cols() + 1;
   }
   Rows stack(origin.size(), columns);
   Index column = 0;
-  for (const auto& [weight, member, law] : block.components) {
+  for (const auto& [weight, member, law] : components) {
     stack.middleCols(column, law.factor.cols()) =
         std::sqrt(weight) * Matrix(views[member].linear * law.factor);
     column += law.factor.cols();
@@ -60,7 +73,7 @@ Matrix spanning_rows(Rows stack, double tolerance, Index most) {
 
 Matrix parameter_coordinates(const Posterior::Block& block) {
   const Index size = block.members.front().parameters();
-  Rows stack = stacked(block, {{Matrix::Identity(size, size), Vector::Zero(size)}});
+  Rows stack = stacked(block.components, {{Matrix::Identity(size, size), Vector::Zero(size)}});
   if ((stack.rowwise().squaredNorm().array() > 0).count() > most_parameters) {
     throw solver::LimitError(fmt::format(
         "an experiment is designed for at most {} unknown parameters an output; lower the order",
@@ -70,66 +83,102 @@ Matrix parameter_coordinates(const Posterior::Block& block) {
   return spanning_rows(std::move(stack), 1e-12, size);
 }
 
-/// Members are compared at every early lag, and then at lags 1% apart. Each input's response and
-/// the offset count alike, whatever their units.
-Matrix response_coordinates(const Posterior::Block& block, Index inputs, Index length) {
-  const compiler::ResponseLayout layout{inputs, 1, 0, length};
-  std::vector<Index> places;
-  std::vector<double> spans;
-  for (Index i = 0; i < inputs; ++i) {
-    for (Index lag = 0; lag < length; lag += 1 + lag / 100) {
-      places.push_back(layout.impulse(0, lag, i));
-      spans.push_back(std::sqrt(std::floor(1 + static_cast<double>(lag) / 100)));
+/// A plant's offsets, and its impulse responses summed over blocks that grow with the lag, for the
+/// inputs' whole ranges. A slow tail then counts by its swing, as a fast response does.
+solver::AffineMap swings(const compiler::Specification& spec, const Member& member, Index length) {
+  const compiler::ResponseLayout layout{std::ssize(spec.inputs), member.outputs(), 0, length};
+  const solver::AffineMap map = member.response(layout);
+  std::vector<Eigen::Triplet<double, Index>> terms;
+  Index row = 0;
+  for (Index o = 0; o < layout.outputs; ++o) {
+    terms.emplace_back(row++, layout.offset(o), 1);
+    for (Index i = 0; i < layout.inputs; ++i) {
+      const double reach = (spec.inputs[i].upper - spec.inputs[i].lower) / 2;
+      for (Index lag = 0; lag < length; ++row) {
+        for (const Index end = std::min(lag + 1 + lag / 12, length); lag < end; ++lag)
+          terms.emplace_back(row, layout.impulse(o, lag, i), reach);
+      }
     }
   }
-  const Index lags = std::ssize(places) / inputs;
-  places.push_back(layout.offset(0));
-  std::vector<solver::AffineMap> views;
-  for (const Member& member : block.members) {
-    const solver::AffineMap map = member.response(layout);
-    views.push_back({map.linear(places, Eigen::all), map.shift(places)});
+  Eigen::SparseMatrix<double, Eigen::RowMajor> sums(row, layout.size());
+  sums.setFromTriplets(terms.begin(), terms.end());
+  return {sums * map.linear, sums * map.shift};
+}
+
+/// The components that stand for a sample, and their coordinates.
+std::pair<Components, Matrix> sample_coordinates(const compiler::Specification& spec,
+                                                 const Posterior::Block& sample, Index length) {
+  const Index paths = std::ssize(spec.inputs) * sample.members.front().outputs();
+  const Index count =
+      std::min(std::ssize(sample.components),
+               std::clamp(most_entries / (paths * length), fewest_plants, most_plants));
+  std::vector<solver::AffineMap> views(sample.members.size());
+  Vector sizes(count);
+  for (Index k = 0; k < count; ++k) {
+    const auto& [weight, member, law] = sample.components[k];
+    views[member] = swings(spec, sample.members[member], length);
+    sizes[k] = views[member](law.mean).tail(views[member].shift.size() - 1).lpNorm<1>();
   }
-  Rows stack = stacked(block, views);
-  stack.topRows(inputs * lags).array().colwise() *=
-      Vector::Map(spans.data(), inputs * lags).array();
-  for (Index i = 0; i < inputs; ++i) stack.middleRows(i * lags, lags).normalize();
-  stack.bottomRows<1>().normalize();
-  return spanning_rows(std::move(stack), mixture_tolerance,
-                       std::min(most_parameters, most_mixture_directions * inputs));
+  const double largest = runaway * solver::sample_quantiles(sizes)[1];
+  Components kept;
+  double total = 0;
+  for (Index k = 0; k < count; ++k) {
+    if (sizes[k] > largest) continue;
+    auto& [weight, member, law] = kept.emplace_back(sample.components[k]);
+    if (law.factor.cols() > law.factor.rows())
+      law.factor = principal_rows(law.covariance(), 0).transpose();
+    total += weight;
+  }
+  for (Posterior::Component& component : kept) component.weight /= total;
+  Rows stack = stacked(kept, views);
+  const double negligible = 1e-4 * stack.norm();
+  return {std::move(kept), spanning_rows(std::move(stack), negligible,
+                                         common_directions + directions_a_path * paths)};
 }
 
 }  // namespace
 
+Index settling_of(const Posterior::Block& sample, double share, double tolerance) {
+  std::vector<Index> lags;
+  for (const Member& member : sample.members)
+    lags.push_back(member.settling(tolerance).value_or(compiler::forever));
+  const auto place = lags.begin() + std::lround(share * static_cast<double>(lags.size() - 1));
+  std::ranges::nth_element(lags, place);
+  return *place;
+}
+
 WhitenedPosterior::WhitenedPosterior(const compiler::Specification& spec,
                                      const Posterior& posterior)
     : posterior_(&posterior) {
-  for (const Posterior::Block& whole : posterior.blocks) {
-    const Posterior::Block block = whole.thinned(learned_plants);
-    const std::optional<Index> settling = settling_of(block);
-    const Index length = std::min(settling.value_or(longest_compared_lag), longest_compared_lag);
-    add_block(block,
-              block.members.size() == 1
-                  ? parameter_coordinates(block)
-                  : response_coordinates(block, std::ssize(spec.inputs), length),
-              settling);
+  for (const Posterior::Block& block : posterior.blocks) {
+    if (!is_sample()) {
+      std::optional<Index> settling = block.members.front().settling(1e-7);
+      if (settling) ++*settling;
+      add_block(block, block.components, parameter_coordinates(block), settling);
+      continue;
+    }
+    const Index length = followed_length(block, *posterior.records);
+    const auto [components, coordinates] = sample_coordinates(spec, block, length);
+    add_block(block, components, coordinates, length);
   }
 }
 
-void WhitenedPosterior::add_block(const Posterior::Block& source, const Matrix& coordinates,
-                                  std::optional<Index> settling) {
+void WhitenedPosterior::add_block(const Posterior::Block& source,
+                                  std::span<const Posterior::Component> components,
+                                  const Matrix& coordinates, std::optional<Index> settling) {
   Block block{blocks_.empty() ? 0 : dimension(), coordinates.rows(), {}, settling};
-  std::vector<Share>& members = members_.emplace_back();
-  for (const Member& model : source.members) {
-    members.push_back({0, Vector::Zero(model.parameters()),
-                       Matrix::Zero(model.parameters(), block.size), Vector::Zero(block.size)});
-  }
-  for (const auto& [weight, index, law] : source.components) {
+  std::vector<Share>& members = members_.emplace_back(source.members.size());
+  for (const auto& [weight, index, law] : components) {
     Share& member = members[index];
+    if (member.model == nullptr) {
+      member = {&source.members[index], 0, law.mean, Matrix::Zero(law.mean.size(), block.size),
+                Vector::Zero(block.size)};
+    }
     member.weight += weight;
     member.mean += weight / member.weight * (law.mean - member.mean);
   }
   Index column = 0;
-  for (const auto& [weight, index, law] : source.components) {
+  for (const auto& [weight, index, law] : components) {
     const Matrix spread = coordinates.middleCols(column, law.factor.cols());
     const Vector middle = coordinates.col(column + law.factor.cols());
     column += law.factor.cols() + 1;
@@ -140,25 +189,49 @@ void WhitenedPosterior::add_block(const Posterior::Block& source, const Matrix& 
         root * (law.factor * spread.transpose() + (law.mean - member.mean) * middle.transpose());
     member.share += root * middle;
   }
+  std::erase_if(members, [](const Share& member) { return member.model == nullptr; });
   blocks_.push_back(std::move(block));
+}
+
+Matrix WhitenedPosterior::points(Index count, std::uint64_t seed) const {
+  Matrix result = solver::Sobol(dimension(), seed).normals(0, count);
+  if (!is_sample()) return result;
+  for (const Block& block : blocks_) {
+    for (Index k = 0; k < count; ++k) {
+      const auto& [mean, factor] = block.components[k % std::ssize(block.components)].law;
+      const Vector z =
+          solver::Sobol(factor.cols(), solver::subseed(seed, block.first)).normals(k, 1);
+      result.col(k).segment(block.first, block.size) = mean + factor * z;
+    }
+  }
+  return result;
+}
+
+compiler::ResponseLayout WhitenedPosterior::layout(const compiler::Specification& spec,
+                                                   const compiler::Property& property) const {
+  if (!is_sample()) return posterior_->layout(spec, property);
+  compiler::ResponseLayout result = compiler::response_layout(
+      spec, property, std::ranges::max(blocks_, {}, &Block::settling).settling);
+  result.steps = property.is_convex() && !property.is_plain();
+  return result;
 }
 
 solver::AffineMap WhitenedPosterior::response(std::size_t block,
                                               const compiler::ResponseLayout& layout) const {
-  const std::vector<Member>& models = posterior_->blocks[block].members;
   solver::AffineMap sum;
   // The weights sum to 1 and the shares to 0, so any one response may be subtracted from all.
   Vector origin;
-  for (std::size_t m = 0; m < members_[block].size(); ++m) {
-    const Share& member = members_[block][m];
-    const solver::AffineMap map = models[m].response(layout);
-    if (m == 0) {
+  for (const Share& member : members_[block]) {
+    const solver::AffineMap map = member.model->response(layout);
+    if (origin.size() == 0) {
       origin = map(member.mean);
       sum = {map.linear * member.lift, origin};
       continue;
     }
     const Vector difference = map(member.mean) - origin;
-    sum.linear.noalias() += map.linear * member.lift;
+    // A parameter of a sampled plant moves one path, for a while.
+    const Eigen::SparseMatrix<double> moved = map.linear.sparseView(0, 0);
+    sum.linear.noalias() += moved * member.lift;
     sum.linear.noalias() += difference * member.share.transpose();
     sum.shift += member.weight * difference;
   }
