@@ -5,7 +5,6 @@
 #include <boost/random/normal_distribution.hpp>
 #include <boost/random/uniform_01.hpp>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "identify/kernels.hpp"
@@ -173,7 +172,7 @@ class Chain {
       for (std::size_t k = 0; k < prior_.axes(effect.kind).size(); ++k) {
         const double width = suspect_width * suspect->spread[k];
         exponent -= std::pow((effect.shape[k] - suspect->shape[k]) / width, 2) / 2 +
-                    std::log(std::sqrt(2 * std::numbers::pi) * width);
+                    std::log(std::sqrt(full_turn) * width);
       }
       proposed += suspected / static_cast<double>(near.size()) * std::exp(exponent);
     }

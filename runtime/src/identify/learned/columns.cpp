@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <numbers>
 
 #include "identify/kernels.hpp"
 #include "identify/learned/kernels.hpp"
@@ -45,7 +44,7 @@ double unforeseen(const Observations& seen, const Drive& drive, double time_cons
   const double n = seen.prior.setting().longest;
   const double lasts = time_constant < never ? time_constant : n;
   if (lasts == 0) return drive.surprise;
-  const std::complex<double> pole = std::polar(std::exp(-1 / lasts), 2 * std::numbers::pi / period);
+  const std::complex<double> pole = std::polar(std::exp(-1 / lasts), full_turn / period);
   std::complex<double> predicted;
   for (const double weight : drive.ar.reverse()) predicted = (predicted + weight) * pole;
   const double steady = period < never ? 0 : lasts * lasts / n;
@@ -76,7 +75,7 @@ Columns disturbance(const Observations& seen, const Effect& effect) {
       const Branch tone{.kind = Branch::Kind::resonance,
                         .time_constant = never,
                         .period = std::exp(effect.shape[0])};
-      const double phase = 2 * std::numbers::pi * begin / tone.period;
+      const double phase = full_turn * begin / tone.period;
       ring(tone.realisation(), {std::cos(phase), std::sin(phase), 0}, span.begin, span.length,
            result);
     }
@@ -184,7 +183,7 @@ Columns free_responses(const Observations& seen, const Branch& branch, Index rea
   for (const Span& span : seen.spans) {
     if (!starts_unknown(seen, branch, span)) continue;
     const Index count = std::min(reach, span.length);
-    const Index origin = grows ? 0 : std::min(static_cast<Index>(branch.delay), span.first);
+    const Index origin = grows ? 0 : std::min<Index>(std::lround(branch.delay), span.first);
     result.middleRows(span.begin, origin).setZero();
     ring(form, state, span.begin + origin, count - origin, result);
     if (grows) result.middleRows(span.begin, count).colwise().reverseInPlace();

@@ -31,11 +31,12 @@ void NoiseFilter::add_autoregression(const Vector& partials) {
   }
   const Eigen::ArrayXd log_scales = short_errors_.col(0).cast<double>().array().log();
   for (const Span& span : seen_->spans) {
+    // For each phase of the measurements, how many came before the last one without a break.
+    std::vector<Index> runs(seen_->spacing, -1);
+    auto phase = runs.begin();
     for (Index t = span.begin; t < span.begin + span.length; ++t) {
-      Index known = -1;
-      for (Index row = t; known < order && row >= span.begin && seen_->used[row];
-           row -= seen_->spacing)
-        ++known;
+      const Index known = *phase = seen_->used[t] ? std::min(order, *phase + 1) : -1;
+      if (++phase == runs.end()) phase = runs.begin();
       if (known == order) continue;
       short_rows_.emplace_back(t, known);
       if (known >= 0) log_determinant_ -= 2 * log_scales[known];
@@ -108,18 +109,28 @@ void NoiseFilter::whiten(const double* series, double shift, const Span& span, I
     }
   }
   if (ar_.size() == 0) return;
-  const Eigen::VectorXf values = own;
-  for (Index k = 0; k < ar_.size(); ++k) {
-    const Index kept = std::max<Index>(0, count - (k + 1) * seen_->spacing);
-    own.tail(kept) -= static_cast<float>(ar_[k]) * values.head(kept);
-  }
-  auto row = std::ranges::lower_bound(short_rows_, std::pair<Index, Index>(first, -1));
-  for (; row != short_rows_.end() && row->first < first + count; ++row) {
-    const Index t = row->first - first;
-    own[t] = 0;
-    for (Index k = 0; k <= row->second; ++k) {
-      own[t] += short_errors_(row->second, k) * values[t - k * seen_->spacing];
+  // In place, and so from the last page to the first.
+  auto row = std::ranges::lower_bound(short_rows_, std::pair<Index, Index>(first + count, -1));
+  Eigen::Vector<float, page_rows> page;
+  for (Index end = count; end > 0; end -= page_rows) {
+    const Index rows = std::min(page_rows, end);
+    const Index from = end - rows;
+    page.head(rows) = own.segment(from, rows);
+    for (Index k = 0; k < ar_.size(); ++k) {
+      const Index lag = (k + 1) * seen_->spacing;
+      const Index kept = std::min(rows, end - lag);
+      if (kept <= 0) break;
+      page.segment(rows - kept, kept) -=
+          static_cast<float>(ar_[k]) * own.segment(end - lag - kept, kept);
     }
+    for (; row != short_rows_.begin() && row[-1].first >= first + from; --row) {
+      const Index t = row[-1].first - first;
+      page[t - from] = 0;
+      for (Index k = 0; k <= row[-1].second; ++k) {
+        page[t - from] += short_errors_(row[-1].second, k) * own[t - k * seen_->spacing];
+      }
+    }
+    own.segment(from, rows) = page.head(rows);
   }
 }
 

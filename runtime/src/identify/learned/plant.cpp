@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 #include "identify/learned/prior.hpp"
@@ -108,7 +107,7 @@ Realisation Branch::realisation() const {
     return form;
   }
   const double radius = kind == Kind::growth ? 1 / pole(time_constant) : pole(time_constant);
-  const double angle = 2 * std::numbers::pi / period;
+  const double angle = full_turn / period;
   const double re = radius * std::cos(angle);
   const double im = radius * std::sin(angle);
   form.A << re, -im, 0, im, re, 0, 0, 0, radius;

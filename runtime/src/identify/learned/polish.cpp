@@ -94,12 +94,15 @@ Slope slope_at(const Fit& fit, std::span<const Coordinate> free) {
   slope.gradient += slope.precision.diagonal().cwiseProduct(steps) / 2;
   slope.gradient = slope.gradient.array().isFinite().select(slope.gradient, 0);
   for (Index k = 0; k < size; ++k) {
-    // That of a normal law as high as the prior. The size is known as a variance from few values
-    // is.
-    const Axis& law = free[k].law;
-    const bool is_size = free[k].axis == fit.hypothesis()[free[k].effect].size_axis();
-    slope.precision(k, k) +=
-        is_size ? 4 : full_turn / std::pow(law.fall > 0 ? 1 / law.fall : law.high - law.low, 2);
+    // That of a normal law as high as the prior. A size is known as a variance from few values is,
+    // and that of the starts from one for each span.
+    const auto& [effect, axis, law] = free[k];
+    const Effect& own = fit.hypothesis()[effect];
+    const double width = law.fall > 0 ? 1 / law.fall : law.high - law.low;
+    slope.precision(k, k) += axis == own.size_axis() ? 4 : full_turn / (width * width);
+    if (own.kind == Kind::size && axis == 1) {
+      slope.precision(k, k) += static_cast<double>(fit.seen().spans.size() - 1);
+    }
   }
   return slope;
 }

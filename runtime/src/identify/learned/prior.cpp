@@ -62,9 +62,11 @@ Prior::Prior(Setting setting) : setting_(std::move(setting)) {
       log_uniform(prior::shortest_period, 2 * n, prior::shortest_period, prior::longest_period * n);
   const Axis growth = log_uniform(2, n / 2, 2, prior::slowest_growth * n);
   const Axis run_spread = log_uniform(prior::run_spread[0], prior::run_spread[1]);
-  // A drift shows once its share of the innovations passes about 1 / n.
-  set(Kind::noise, {log_uniform(prior::fastest_lag, 10 * n), {-4, 2 + std::log(n)}});
-  set(Kind::smooth, {log_uniform(1, 10 * n), {-4, 2 + std::log(n)}});
+  // A drift shows once its share of the innovations passes about 1 / n, and white noise beside it
+  // once that passes the root of this.
+  const Axis whiteness{std::min(-4.0, -std::log(setting_.rows) / 2), 2 + std::log(n)};
+  set(Kind::noise, {log_uniform(prior::fastest_lag, 10 * n), whiteness});
+  set(Kind::smooth, {log_uniform(1, 10 * n), whiteness});
   set(Kind::partial, {{-4, 4, -2, 2}});
   // An integrator may swing n times further in 2n rows than it does in the record.
   const double least_size = prior::least_size * setting_.swing;

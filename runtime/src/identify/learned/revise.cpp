@@ -10,8 +10,10 @@ namespace ltlpc::runtime::learned {
 namespace {
 
 /// A wild reading is this many usual steps of the residuals from the median of the seven around it.
-/// Normal noise gets there once in 10^8 rows.
+/// White noise gets there once in 10^8 rows, and a random walk once in 10^5. In longer records than
+/// these the bar rises as the largest of so many normal values does.
 constexpr double wild_steps = 6.3;
+constexpr double usual_record = 5000;
 constexpr Index neighbours = 3;
 /// An input that makes fewer full moves than this in a dead time is taken to have held still before
 /// its record. That keeps the first rows, which in a step test are the only ones before the step.
@@ -155,6 +157,7 @@ Fit relinearised(Observations& seen, const Fit& fit) {
   const double noise = std::sqrt(fit.variance());
   Effect& size = *std::ranges::find(hypothesis, Kind::size, &Effect::kind);
   size.shape[0] += std::log(noise / std::exchange(seen.noise, noise));
+  size.shape[0] = std::max(size.shape[0], seen.prior.axes(Kind::size)[0].usual_low);
   size = seen.prior.clamped(size);
 
   double hidden = 0;
@@ -190,9 +193,10 @@ bool set_aside(Observations& seen, const Fit& fit, double& bar) {
     }
     distance(rows) = distances(own);
   }
-  const double least =
-      wild_steps * std::max(usual_step(std::move(steps), resolution),
-                            std::sqrt(std::max(seen.least_variance, seen.declared_variance)));
+  const double length = std::max(usual_record, static_cast<double>(steps.size()));
+  const double least = wild_steps * std::sqrt(std::log(length) / std::log(usual_record)) *
+                       std::max(usual_step(std::move(steps), resolution),
+                                std::sqrt(std::max(seen.least_variance, seen.declared_variance)));
   bar = std::max(least, std::min(bar, seen.wild.select(0, distance).maxCoeff()) / 4);
   const Mask wild = without_responses(distance.array() > bar, stirred(fit));
   if ((wild == seen.wild).all()) return false;

@@ -142,10 +142,15 @@ class Search {
   /// added as if the noise were white, afresh and to those found, before the noise is fitted again.
   bool reopen() {
     constexpr double wanders_far = 4;
+    // A path that made a share s of this many independent swings would have gained s times half of
+    // it, and been found.
+    constexpr double many_swings = 500;
     const auto count = static_cast<double>(seen_.count);
     if (seen_.prior.setting().white || reopenings_++ >= most_reopenings) return false;
     const Vector left = seen_.used.select(seen_.values - explained(best_, Kind::direct), 0);
-    if (left.squaredNorm() < wanders_far * best_.variance() * count) return false;
+    const double wander = left.squaredNorm() / best_.variance();
+    if (wander < wanders_far * count || wander * best_.filter().power(0) > many_swings)
+      return false;
     const Hypothesis& before = best_.hypothesis();
     const auto size = std::ranges::find(before, Kind::size, &Effect::kind);
     const auto branches_end = std::ranges::upper_bound(before, Kind::direct, {}, &Effect::kind);
