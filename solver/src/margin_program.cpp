@@ -171,7 +171,7 @@ SimplexBasis basis_of(glp_prob* problem, const std::vector<int>& place) {
 
 bool restore(glp_prob* problem, const SimplexBasis& basis, const std::vector<int>& place) {
   const auto is_status = [](int status) { return status >= GLP_BS && status <= GLP_NS; };
-  if (std::ssize(basis.rows) != glp_get_num_rows(problem) ||
+  if (std::ssize(basis.rows) > glp_get_num_rows(problem) ||
       basis.columns.size() != place.size() + 1 || !std::ranges::all_of(basis.rows, is_status) ||
       !std::ranges::all_of(basis.columns, is_status)) {
     return false;

@@ -48,7 +48,7 @@ TEST_CASE("a step has exact tails, a margin and a promise, and no input scale") 
   CHECK_FALSE(result.input_scale);
 }
 
-TEST_CASE("a rate limit has a margin and a confidence, with exact tails if it is short") {
+TEST_CASE("a rate limit has a margin and a confidence, and exact tails") {
   // The worst y(4) is θ·(0.4, 0.3, 0.2, 0.1), which has mean 1.
   const double deviation = 0.1 * std::sqrt(0.3);
   const Assessment result =
@@ -59,6 +59,36 @@ TEST_CASE("a rate limit has a margin and a confidence, with exact tails if it is
   const solver::Mass far =
       verify(four_taps("G abs(u - prev(u)) <= 0.1 -> X[4] y <= 1.33"), {}).properties[0].mass;
   CHECK(far.outside / normal_above(0.33 / deviation) == Approx(1).epsilon(0.05));
+}
+
+TEST_CASE("a long rate limit has exact tails on either side") {
+  // The fastest climb from rest is the worst input of all but a negligible share of the plants.
+  const double deviation = 0.1 * std::sqrt(0.3);
+  const auto mass_at = [](double limit) {
+    const auto formula =
+        fmt::format("G abs(u - prev(u)) <= 0.1 -> X[4] y <= {} & X[30] y <= 9", limit);
+    return verify(four_taps(formula), {}).properties[0].mass;
+  };
+  CHECK(mass_at(1.4).outside / normal_above(0.4 / deviation) == Approx(1).epsilon(0.01));
+  CHECK(mass_at(0.7).inside / normal_above(0.3 / deviation) == Approx(1).epsilon(0.01));
+}
+
+TEST_CASE("a rate limit that barely binds has the tails of the plain property, however round") {
+  // Taps of mean 0 make a ball of the 1-norm, which no few faces describe.
+  const auto risk = [](const std::string& premise, double limit) {
+    const auto spec = compiler::parse_specification(fmt::format(
+        "model fir(6) input u in [-1, 1] output y prior normal([1, 0.1, 0, 0, 0, 0], 0.01) "
+        "property p = {} G[0,40] abs(y) <= {}",
+        premise, limit));
+    return verify(spec, {}).properties[0].mass;
+  };
+  for (const double limit : {2.1, 2.6, 3.0}) {
+    const solver::Mass limited = risk("G abs(u - prev(u)) <= 1.999999 ->", limit);
+    const solver::Mass plain = risk("", limit);
+    CHECK_FALSE(limited.bound);
+    CHECK(limited.error <= 0.06 * limited.outside);
+    CHECK(std::abs(limited.outside - plain.outside) <= 3 * std::hypot(limited.error, plain.error));
+  }
 }
 
 TEST_CASE("an experiment is designed for a scenario's decision") {

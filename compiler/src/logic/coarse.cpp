@@ -42,9 +42,11 @@ class CoarseProgram {
   }
 
   Guess solve(std::uint64_t budget) {
+    solver::SimplexBasis basis;
     for (const std::uint64_t limit = work_ + budget; work_ < limit && is_small();) {
       const solver::MarginProgram program = build();
-      const solver::Margin margin = solver::widest_margin(program, limit - std::min(limit, work_));
+      const solver::Margin margin =
+          solver::widest_margin(program, limit - std::min(limit, work_), &basis);
       work_ += margin.work + groups_.size() * problem_.unknowns();
       if (!margin.solved) break;
       Guess guess{point_of(margin.point)};

@@ -193,12 +193,14 @@ Margins::Summary Margins::summary(const Vector& response) const {
   return result;
 }
 
-std::optional<Witness> Margins::worst_case(const Vector& response) const {
+std::optional<Witness> Margins::worst_case(const Vector& response,
+                                           std::optional<std::size_t> only) const {
   // The slack, its time, its part, and its place there.
   std::tuple<double, Index, std::size_t, std::size_t> worst{-no_slack, 0, 0, 0};
   for (std::size_t p = 0; p < parts_.size(); ++p) {
     for (std::size_t k = 0; k < parts_[p]->decisive.size(); ++k) {
       const auto& [node, times] = parts_[p]->decisive[k];
+      if (only && node != *only) continue;
       const auto [slack, time] =
           Conjunct(*spec_, layout_, property_->nodes[node].comparison, response)
               .least(parts_[p]->sequences, times);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "decide/tail_mass.hpp"
 #include "ltlpc/compiler/lowering.hpp"
 #include "ltlpc/compiler/margins.hpp"
 #include "ltlpc/solver/sampling.hpp"
@@ -28,7 +29,13 @@ solver::SupportSet bounds_of(solver::SupportSet set, std::size_t comparison) {
 std::optional<Numbers> convex_numbers(const Question& question, const VerifyOptions& options) {
   const solver::Execution& execution = options.execution;
   const auto lowered = compiler::support_set(question.spec, question.property, question.layout);
-  if (!lowered) return std::nullopt;
+  if (!lowered) {
+    const auto mass = question.property.is_convex() ? tail_mass(question, options) : std::nullopt;
+    if (!mass) return std::nullopt;
+    Numbers numbers{*mass};
+    add_drawn_margins(question, execution, numbers);
+    return numbers;
+  }
   const solver::SupportSet& set = *lowered;
   Numbers numbers{
       solver::mass(set, question.responses, options.error.value_or(convex_error), execution)};

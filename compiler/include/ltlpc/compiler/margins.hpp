@@ -33,8 +33,10 @@ class Margins {
   /// One slack for each of those; minus infinity where it takes `final` of what does not settle.
   [[nodiscard]] Vector operator()(const Vector& response) const;
   [[nodiscard]] Summary summary(const Vector& response) const;
-  /// The input under which the least slack is reached; absent if that is not finite.
-  [[nodiscard]] std::optional<Witness> worst_case(const Vector& response) const;
+  /// The input under which the least slack is reached, of all nodes or of `only` one; absent if
+  /// that is not finite.
+  [[nodiscard]] std::optional<Witness> worst_case(const Vector& response,
+                                                  std::optional<std::size_t> only = {}) const;
 
  private:
   const Specification* spec_;

@@ -45,7 +45,7 @@ struct MarginProgram {
   void end_equality(double limit) { rows.push_back({entries.size(), limit, 0, true}); }
 };
 
-/// Where the simplex method ended, as a start for a program of the same shape with other numbers.
+/// Where the simplex method ended, as a start for a program with other numbers, or further rows.
 struct SimplexBasis {
   std::vector<std::int8_t> rows;
   std::vector<std::int8_t> columns;
