@@ -82,7 +82,7 @@ TEST_CASE("a rate limit that barely binds has the tails of the plain property, h
         premise, limit));
     return verify(spec, {}).properties[0].mass;
   };
-  for (const double limit : {2.1, 2.6, 3.0}) {
+  for (const double limit : {2.1, 2.6, 2.8}) {
     const solver::Mass limited = risk("G abs(u - prev(u)) <= 1.999999 ->", limit);
     const solver::Mass plain = risk("", limit);
     CHECK_FALSE(limited.bound);
