@@ -147,9 +147,9 @@ bool add_design_points(Envelope& envelope, const solver::Draw& draw, std::uint64
   std::vector<Vector> points;
   double known = 0;
   for (Index first = 0, end = fewest_starts; end <= most_starts; first = end, end *= 2) {
-    const Matrix batch = start_spread * starts.normals(first, end - first);
+    const Matrix spread = start_spread * starts.normals(first, end - first);
     for (const std::size_t node : envelope.margins().nodes()) {
-      for (const auto start : batch.colwise()) {
+      for (const auto start : spread.colwise()) {
         const Vector z = descend(envelope, draw, start, node);
         if (z.size() == 0) continue;
         const auto is_near = [&](const Vector& point) { return (point - z).norm() < 1; };

@@ -222,13 +222,15 @@ std::pair<const Posterior::Block*, Index> block_of(const Posterior& posterior, I
   throw std::invalid_argument("there is no such output");
 }
 
-Rows step_response(const Identified& plant, Index output, Index input, Index length) {
+Rows step_response(const Identified& plant, Index output, Index input, Index length, Index stride) {
   // Fewer learned plants where each is long.
   const Index plants =
       std::clamp<Index>(4 * longest_steps / std::max<Index>(length, 1), 16, banded_plants);
   const View view(plant, output, input, plants);
   const Index count = std::ssize(view.components());
-  if (length < 0) throw std::invalid_argument("a step response cannot have a negative length");
+  if (length < 0 || stride < 1) {
+    throw std::invalid_argument("a step response needs a length from 0 and a stride from 1");
+  }
   if (length > 32 * longest_steps / count) {
     throw solver::LimitError("a step response is limited to 2^25 rows × posterior components");
   }
@@ -238,12 +240,14 @@ Rows step_response(const Identified& plant, Index output, Index input, Index len
     means.row(c).segment(time, law.mean.size()) = law.mean;
     deviations.row(c).segment(time, law.mean.size()) = law.factor.rowwise().norm();
   });
-  if (!means.allFinite() || !deviations.allFinite()) {
-    throw solver::LimitError("the step response overflows");
-  }
-  Rows bands(length, 3);
-  for (Index t = 0; t < length; ++t) {
-    bands.row(t) = Eigen::RowVector3d(view.quantiles({means.col(t), deviations.col(t)}).data());
+  Rows bands((length + stride - 1) / stride, 3);
+  for (Index k = 0; k < bands.rows(); ++k) {
+    // A few unstable plants in a sample only widen the band.
+    const auto finite = (means.col(k * stride) + deviations.col(k * stride)).array().isFinite();
+    if (!finite[0]) throw solver::LimitError("the step response overflows");
+    const Normals normals{finite.select(means.col(k * stride), learned::never),
+                          finite.select(deviations.col(k * stride), 0)};
+    bands.row(k) = Eigen::RowVector3d(view.quantiles(normals).data());
   }
   return bands;
 }

@@ -4,9 +4,10 @@
 
 namespace ltlpc::runtime {
 
-/// An output's change in rows 0 to length - 1 after a unit step of an input in row 0. The three
-/// columns are the 5%, 50% and 95% quantiles.
-[[nodiscard]] Rows step_response(const Identified& plant, Index output, Index input, Index length);
+/// An output's change at times 0, stride, ... below `length`, after a unit step of an input at time
+/// 0. The three columns are the 5%, 50% and 95% quantiles.
+[[nodiscard]] Rows step_response(const Identified& plant, Index output, Index input, Index length,
+                                 Index stride = 1);
 
 /// A record as the most probable model explains it. Both have the shape of the record's outputs.
 struct FittedRecord {

@@ -7,6 +7,7 @@
 #include "identify/kernels.hpp"
 #include "identify/learned/chain.hpp"
 #include "identify/learned/draw.hpp"
+#include "identify/learned/modes.hpp"
 #include "identify/learned/revise.hpp"
 #include "ltlpc/solver/sampling.hpp"
 
@@ -166,11 +167,13 @@ Identified::Block Learner::posterior(const solver::Execution& execution) const {
 void Learner::describe(OutputSummary& summary, std::span<const Record> records) const {
   const Fit& fit = found_.best.fit;
   const auto [plant, law] = plant_of(fit, nullptr);
-  double swing = 0;
-  for (Index b = 0; b < std::ssize(plant.branches); ++b) swing += law.mean.segment<2>(2 * b).norm();
-  for (Index b = 0; b < std::ssize(plant.branches); ++b) {
-    summary.paths[plant.branches[b].input].modes.push_back(
-        {plant.branches[b], law.mean.segment<2>(2 * b).norm() / swing});
+  const double swing = law.mean.head(plant.parameters() - 1)
+                           .reshaped(2, std::ssize(plant.branches))
+                           .colwise()
+                           .norm()
+                           .sum();
+  for (const PathSummary::Mode& mode : modes_of(plant, law.mean)) {
+    summary.paths[mode.branch.input].modes.push_back(mode);
   }
   for (Index i = 0; i < std::ssize(seen_->drives); ++i) {
     PathSummary& path = summary.paths[seen_->drives[i].input];

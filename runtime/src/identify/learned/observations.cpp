@@ -165,7 +165,8 @@ Observations::Observations(const Dataset& data, Index output, bool declarations)
   for (const Index input : by_name(spec.inputs)) {
     moved = std::max(moved,
                      data.movement(input) / drives.emplace_back(drive_of(data, input, spans)).unit);
-    setting.at_once.push_back(spec.records.loop == compiler::RecordSettings::Loop::open);
+    setting.at_once.push_back(spec.records.loop == compiler::RecordSettings::Loop::open &&
+                              spec.inputs[input].role != compiler::Input::Role::controlled);
   }
   for (const Drive& drive : drives) {
     if (drive.moves.size() > prior::few_moves) continue;
