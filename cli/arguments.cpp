@@ -144,6 +144,12 @@ class Command {
 
   void theta() { numbers("--theta", to_.theta, "The model's parameters")->required(); }
   void records() { app_.add_option("RECORD", to_.records, "Logs of the plant")->type_name("FILE"); }
+  /// Records, or a plant that was identified from them.
+  void plant() {
+    records();
+    file("--identified", to_.identified, "A plant that `identify` saved, in place of records")
+        ->excludes("RECORD");
+  }
   void confidence() {
     number("--confidence", to_.confidence, "The probability that a verdict needs (0.95)");
     number("--error", to_.error, "The standard error to reach (1e-4; 2e-3 if not convex)");
@@ -210,16 +216,27 @@ void add_commands(CLI::App& app, Arguments& to) {
   check.file("--witness", to.witness, "Write the breaking or worst-case input, as CSV");
   check.common();
 
+  Command identify(app, to, "identify", "Show the plant that records tell of, test it, and save it",
+                   "identify examples/heater.ltl examples/heater.csv --save heater.json");
+  identify.records();
+  identify->get_option("RECORD")->required();
+  identify->add_option("--validate", to.unused_records, "Predict this record; may be repeated")
+      ->type_name("RECORD")
+      ->allow_extra_args(false);
+  identify.file("--save", to.save, "Write the plant, for --identified");
+  identify.file("--report", to.report, "Write a report for a reviewer, as HTML");
+  identify.common();
+
   Command verify(app, to, "verify", "Say whether each property holds, and how surely, from records",
                  "verify examples/heater.ltl examples/heater.csv --report heater.html");
-  verify.records();
+  verify.plant();
   verify.confidence();
   verify.evidence();
   verify.common();
 
   Command design(app, to, "design", "Choose the next experiment, or score a given one",
                  "design examples/paper.ltl --length 101 -o input.csv --plot input.svg");
-  design.records();
+  design.plant();
   CLI::Option* length = design.experiment();
   CLI::Option* output = design.file("-o,--output", to.output, "Write the input here, as CSV");
   design.file("--evaluate", to.evaluate, "Score this input")->excludes(length)->excludes(output);
@@ -261,7 +278,7 @@ void add_commands(CLI::App& app, Arguments& to) {
 
 /// Puts the command first; with none, it is `compile`.
 void lead_with_command(std::vector<std::string>& words) {
-  const std::vector<std::string> commands{"compile", "check",    "verify",
+  const std::vector<std::string> commands{"compile", "identify", "check", "verify",
                                           "design",  "simulate", "run"};
   const std::string first = words.front();
   if (first == "help") words.front() = "--help";

@@ -26,6 +26,11 @@ struct Arguments {
   std::string witness;
   std::string report;
 
+  // identify, and the commands that take its plant
+  std::string save;
+  std::vector<std::string> unused_records;
+  std::string identified;
+
   // compile
   bool vertices = false;
   bool raw = false;

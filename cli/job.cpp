@@ -10,7 +10,9 @@
 #include "ltlpc/grammar/syntax_tree.hpp"
 #include "ltlpc/runtime/files.hpp"
 #include "ltlpc/runtime/record_io.hpp"
+#include "ltlpc/runtime/saved_plant.hpp"
 #include "ltlpc/runtime/simulate.hpp"
+#include "ltlpc/runtime/wording.hpp"
 #include "terminal.hpp"
 
 namespace ltlpc::cli {
@@ -27,9 +29,16 @@ bool same_file(const fs::path& a, const fs::path& b) {
 }
 
 void check_files(const Arguments& arguments) {
+  if (const auto saved = std::ranges::find_if(arguments.records, runtime::is_saved_plant);
+      saved != arguments.records.end()) {
+    throw std::invalid_argument(fmt::format(
+        "{} is a saved plant, and no record; give it with --identified", grammar::ticked(*saved)));
+  }
   std::vector<std::string> inputs = arguments.records;
   inputs.push_back(arguments.spec);
+  inputs.insert(inputs.end(), arguments.unused_records.begin(), arguments.unused_records.end());
   if (!arguments.evaluate.empty()) inputs.push_back(arguments.evaluate);
+  if (!arguments.identified.empty()) inputs.push_back(arguments.identified);
   if (std::ranges::count(inputs, "-") > 1) {
     throw std::invalid_argument(
         "standard input can be read only once; name a file for the other `-`");
@@ -37,7 +46,7 @@ void check_files(const Arguments& arguments) {
   std::ranges::replace(inputs, std::string("-"), std::string("/dev/stdin"));
   std::vector<std::string> outputs;
   for (const std::string& output :
-       {arguments.output, arguments.plot, arguments.witness, arguments.report}) {
+       {arguments.output, arguments.plot, arguments.witness, arguments.report, arguments.save}) {
     if (output.empty() || output == "-") continue;
     const auto is_output = [&](const std::string& other) { return same_file(output, other); };
     if (std::ranges::any_of(inputs, is_output) || std::ranges::any_of(outputs, is_output)) {
@@ -66,6 +75,7 @@ void protect_records(const Arguments& arguments, const compiler::Specification& 
   };
   protect(arguments.report, 0);
   protect(arguments.plot, 0);
+  if (!runtime::is_saved_plant(arguments.save)) protect(arguments.save, 0);
   protect(arguments.witness, std::ssize(spec.seen().inputs));
   if (arguments.command == "design") protect(arguments.output, std::ssize(spec.seen().inputs));
 }
@@ -87,11 +97,37 @@ Job::Job(Arguments given)
   }
   protect_records(arguments, spec);
   if (!arguments.properties.empty()) spec.keep_properties(arguments.properties);
+  if (arguments.command == "identify") spec.properties.clear();
+  if (!arguments.identified.empty()) open_saved_plant();
   count_durations();
 }
 
+void Job::open_saved_plant() {
+  const std::string& file = arguments.identified;
+  runtime::OpenedPlant opened = runtime::open_plant(
+      spec, runtime::read_file(file, runtime::max_saved_bytes), file, execution);
+  if (opened.identified_again) tell(wording::identified_again(file));
+  saved_ = std::move(opened.plant);
+}
+
+runtime::Identified Job::identified() const {
+  runtime::Identified plant =
+      saved_ ? std::move(*saved_) : runtime::identify(spec, read_records(), execution);
+  for (const runtime::Repeat& repeat : plant.repeats) tell(wording::repeated(repeat));
+  return plant;
+}
+
+std::vector<runtime::Record> Job::read_unused_records() const {
+  std::vector<runtime::Record> records;
+  for (const std::string& file : arguments.unused_records) {
+    records.push_back(
+        runtime::read_record(spec, file, runtime::Content::inputs_and_outputs, execution));
+  }
+  return records;
+}
+
 void Job::count_durations() {
-  std::optional<double> period = spec.records.period;
+  std::optional<double> period = saved_ ? saved_->summary.period : spec.records.period;
   if (!period && (spec.needs_period() || !arguments.durations.empty())) {
     read_ahead_ = read_records();
     period = runtime::common_period(read_ahead_, period);

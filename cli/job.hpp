@@ -15,6 +15,10 @@ struct Job {
   explicit Job(Arguments given);
 
   [[nodiscard]] std::vector<runtime::Record> read_records() const;
+  /// Those of --validate.
+  [[nodiscard]] std::vector<runtime::Record> read_unused_records() const;
+  /// The plant of --identified, or else that of the records. It can be taken once.
+  [[nodiscard]] runtime::Identified identified() const;
   /// A file of the free signals alone, with no gap in time.
   [[nodiscard]] Rows read_inputs(const std::string& file) const;
   [[nodiscard]] runtime::VerifyOptions verify_options() const;
@@ -27,11 +31,13 @@ struct Job {
   compiler::Clock clock;
 
  private:
+  void open_saved_plant();
   void count_durations();
   [[nodiscard]] runtime::Record read_free_signals(const std::string& file) const;
 
   /// What was read early for its period, since standard input can be read only once.
   mutable std::vector<runtime::Record> read_ahead_;
+  mutable std::optional<runtime::Identified> saved_;
 };
 
 /// Writes to a file, whole or not at all; or to standard output, if the name is empty or "-".
@@ -47,6 +53,7 @@ inline void print(std::string_view text) { emit("", text); }
 // Each command returns its exit code.
 int compile_command(const Job& job);
 int check_command(const Job& job);
+int identify_command(const Job& job);
 int verify_command(const Job& job);
 int simulate_command(const Job& job);
 int design_command(const Job& job);

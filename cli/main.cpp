@@ -15,8 +15,9 @@ int dispatch(std::vector<std::string> words) {
     return 0;
   }
   const std::map<std::string, int (*)(const Job&)> commands{
-      {"compile", compile_command}, {"check", check_command},   {"simulate", simulate_command},
-      {"verify", verify_command},   {"design", design_command}, {"run", run_command},
+      {"compile", compile_command},   {"identify", identify_command}, {"check", check_command},
+      {"simulate", simulate_command}, {"verify", verify_command},     {"design", design_command},
+      {"run", run_command},
   };
   const Job job(std::move(*arguments));
   return commands.at(job.arguments.command)(job);

@@ -19,6 +19,8 @@ using grammar::counted;
 using runtime::Assessment;
 using runtime::Check;
 
+bool identifies(const Job& job) { return job.arguments.command == "identify"; }
+
 std::string as_text(const Job& job, const Outcome& outcome) {
   const runtime::Verification& result = outcome.verification;
   std::string text;
@@ -41,8 +43,13 @@ std::string as_text(const Job& job, const Outcome& outcome) {
     for (const runtime::Record& record : outcome.records()) rows += record.rows();
     text += fmt::format("Learned from {} in {}\n{}", counted(rows, "row"),
                         counted(std::ssize(outcome.records()), "record"),
-                        indented(wording::lessons(job.spec, result.posterior)));
+                        indented(wording::lessons(job.spec, result.posterior, identifies(job))));
   }
+  for (const runtime::Validation& own : outcome.validations) {
+    text += fmt::format("Predicted from its inputs: {}\n{}", grammar::printable(own.record.name),
+                        indented(wording::validation(job.spec, own)));
+  }
+  if (identifies(job)) return text;
   return fmt::format("{}Assumptions\n{}", text,
                      indented(wording::assumptions(job.spec, result.posterior)));
 }
@@ -150,6 +157,42 @@ Json json_summary(const compiler::Specification& spec, const Outcome& outcome) {
   return learned;
 }
 
+void add_description(const compiler::Specification& spec, const Outcome& outcome, Json& document) {
+  const runtime::Identified& plant = outcome.verification.posterior;
+  document.erase("properties");
+  for (std::size_t o = 0; o < spec.outputs.size(); ++o) {
+    for (std::size_t i = 0; i < spec.inputs.size(); ++i) {
+      const auto& modes = plant.summary.outputs[o].paths[i].modes;
+      for (std::size_t m = 0; m < modes.size(); ++m) {
+        const runtime::ModeSpread own = mode_spread(plant, static_cast<Index>(o), modes[m]);
+        Json& entry = document["learned"]["outputs"][o]["paths"][i]["modes"][m];
+        entry["chance"] = own.chance;
+        entry["intervals"] = {{"dead_time", json_quantiles(own.dead_time)},
+                              {"time_constant", json_quantiles(own.time_constant)},
+                              {"second_lag", json_quantiles(own.second_lag)},
+                              {"period", json_quantiles(own.period)},
+                              {"damping", json_quantiles(own.damping)}};
+      }
+    }
+  }
+  const auto [A, B, C, D, offset] = runtime::state_space(spec, plant);
+  document["state_space"] = {{"A", json_rows(A)},
+                             {"B", json_rows(B)},
+                             {"C", json_rows(C)},
+                             {"D", json_rows(D)},
+                             {"period", json_number(plant.summary.period)},
+                             {"input_rest", json_list(spec.rest())},
+                             {"output_rest", json_list(offset)}};
+  for (const runtime::Validation& own : outcome.validations) {
+    for (Index o = 0; o < own.fits.size(); ++o) {
+      document["validation"].push_back({{"file", own.record.name},
+                                        {"output", spec.outputs[o].name},
+                                        {"fit", own.fits[o]},
+                                        {"bias", own.biases[o]}});
+    }
+  }
+}
+
 std::string as_json(const Job& job, const Outcome& outcome) {
   const compiler::Specification& spec = job.spec;
   const runtime::Verification& result = outcome.verification;
@@ -171,6 +214,7 @@ std::string as_json(const Job& job, const Outcome& outcome) {
   for (const Assessment& assessment : result.properties)
     document["properties"].push_back(json_assessment(job, outcome, assessment));
   document["learned"] = json_summary(spec, outcome);
+  if (identifies(job)) add_description(spec, outcome, document);
   if (outcome.experiments) document["experiments"] = *outcome.experiments;
   return dump(document);
 }
@@ -198,6 +242,10 @@ int present(const Job& job, const Outcome& outcome) {
   std::vector<compiler::Verdict> verdicts;
   for (const Assessment& assessment : outcome.verification.properties)
     verdicts.push_back(assessment.verdict);
+  if (identifies(job) && std::ranges::count(outcome.verification.checks, runtime::Status::misfit,
+                                            &Check::status) > 0) {
+    verdicts.push_back(compiler::Verdict::misfit);
+  }
   return exit_code(verdicts);
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "job.hpp"
+#include "ltlpc/runtime/description.hpp"
 #include "ltlpc/runtime/verify.hpp"
 
 namespace ltlpc::cli {
@@ -15,12 +16,14 @@ struct RoundSummary {
   std::vector<double> confidences;
 };
 
-/// The result of `verify`, or of `run`.
+/// The result of `identify`, `verify` or `run`.
 struct Outcome {
   const runtime::Verification& verification;
   /// For `run`: the number of experiments made, and each round that was assessed.
   std::optional<Index> experiments;
   std::vector<RoundSummary> history;
+  /// For `identify`.
+  std::span<const runtime::Validation> validations;
 
   [[nodiscard]] const std::vector<runtime::Record>& records() const {
     return *verification.posterior.records;

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ostream>
+#include <fstream>
 
 #include "ltlpc/compiler/plant.hpp"
 #include "ltlpc/grammar/spelling.hpp"
@@ -196,9 +196,13 @@ std::vector<Record> records_of(const Specification& spec, const json& body,
   return records;
 }
 
+bool begins_as_saved(std::string_view text) {
+  return text.substr(0, 64).find(fmt::format("\"{}\"", format_name)) != std::string_view::npos;
+}
+
 json checked_body(std::string_view text, const std::string& name) {
   json form = json::parse(text, nullptr, false);
-  if (form.is_discarded() && text.substr(0, 100).find(format_name) != std::string_view::npos)
+  if (form.is_discarded() && begins_as_saved(text))
     refuse(name, "this saved plant is cut short or damaged; save it again");
   if (!form.is_object() || form["format"] != format_name)
     refuse(name, "this is no saved plant; `ltlpc identify SPEC RECORD --save FILE` writes one");
@@ -234,6 +238,13 @@ void save_plant(std::ostream& out, const Specification& spec, const Identified& 
   out << fmt::format(R"({{"format":"{}","version":{},"checksum":{},"plant":)", format_name,
                      format_version, checksum)
       << body << "}\n";
+}
+
+bool is_saved_plant(const std::filesystem::path& file) {
+  std::string start(64, ' ');
+  if (std::error_code unreadable; std::filesystem::is_regular_file(file, unreadable))
+    std::ifstream(file).read(start.data(), std::ssize(start));
+  return begins_as_saved(start);
 }
 
 OpenedPlant open_plant(const Specification& spec, std::string_view text, const std::string& name,

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "decide/coverage.hpp"
+#include "identify/learned/modes.hpp"
 #include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "wording/figures.hpp"
@@ -32,14 +33,37 @@ std::string branch_name(const Branch& branch, std::optional<double> period) {
     if (fast >= brief)
       name += fmt::format(" and {} of {}", slow == never ? "a lag" : "one", time(fast));
   } else if (branch.kind == Branch::Kind::resonance) {
-    const double ratio = 2 * std::numbers::pi * branch.time_constant / branch.period;
     name = fmt::format("a resonance with a period of {} and damping {:.2g}", time(branch.period),
-                       1 / std::hypot(1.0, ratio));
+                       damping(branch));
   } else if (branch.kind == Branch::Kind::growth) {
     name = "an unstable mode that doubles in " + time(std::numbers::ln2 * branch.time_constant);
     if (branch.period < never) name += " and has a period of " + time(branch.period);
   }
-  return branch.delay - 1 < brief ? name : fmt::format("{}, {} late", name, time(branch.delay - 1));
+  const double late = dead_time(branch);
+  return late < brief ? name : fmt::format("{}, {} late", name, time(late));
+}
+
+void add_intervals(const Branch& branch, const runtime::ModeSpread& spread,
+                   std::optional<double> period, std::vector<std::string>& lines) {
+  const auto add = [&](std::string_view what, std::array<double, 3> values, double factor = 1) {
+    for (double& value : values) value *= factor * period.value_or(1);
+    lines.push_back(
+        fmt::format("    {}, in {}: {}.", what, period ? "s" : "samples", with_interval(values)));
+  };
+  if (spread.chance < 0.95) {
+    lines.push_back(
+        fmt::format("    {:.0f}% of the probable plants have such a mode.", 100 * spread.chance));
+  }
+  if (branch.kind == Branch::Kind::direct) return;
+  add("Dead time", spread.dead_time);
+  if (branch.kind == Branch::Kind::growth)
+    add("Doubling time", spread.time_constant, std::numbers::ln2);
+  if (branch.kind == Branch::Kind::lag && branch.settles())
+    add("Time constant", spread.time_constant);
+  if (spread.second_lag[2] >= brief) add("Second lag", spread.second_lag);
+  if (branch.period < never) add("Period", spread.period);
+  if (branch.kind == Branch::Kind::resonance)
+    lines.push_back(fmt::format("    Damping: {}.", with_interval(spread.damping)));
 }
 
 std::string curve_name(std::string_view what, const std::array<double, 2>& slopes) {
@@ -47,10 +71,13 @@ std::string curve_name(std::string_view what, const std::array<double, 2>& slope
                      slopes[0], slopes[1]);
 }
 
-void add_path(const runtime::PathSummary& path, const std::string& input, const std::string& output,
-              bool learned, std::optional<double> period, std::vector<std::string>& lines) {
-  std::string line = fmt::format("{} to {}: ", input, output);
-  if (learned && path.modes.empty()) return lines.push_back(line + "no effect was found.");
+void add_path(const compiler::Specification& spec, const runtime::Identified& plant, Index output,
+              Index input, bool intervals, std::vector<std::string>& lines) {
+  const runtime::PathSummary& path = plant.summary.outputs[output].paths[input];
+  const std::optional<double> period = plant.summary.period;
+  std::string line = fmt::format("{} to {}: ", spec.inputs[input].name, spec.outputs[output].name);
+  if (plant.is_learned() && path.modes.empty())
+    return lines.push_back(line + "no effect was found.");
   line += path.gain ? "gain " + with_interval(*path.gain) : "does not settle";
   if (path.delay) line += ", delay " + duration(*path.delay, period);
   if (path.settling_time) line += ", settles in " + duration(*path.settling_time, period);
@@ -59,6 +86,8 @@ void add_path(const runtime::PathSummary& path, const std::string& input, const 
     lines.push_back(
         fmt::format("  Through {}{}.", branch_name(branch, period),
                     share < 1 ? fmt::format(" ({:.2g}% of the swing)", 100 * share) : ""));
+    if (intervals)
+      add_intervals(branch, mode_spread(plant, output, {branch, share}), period, lines);
   }
   if (path.slopes[0] < path.slopes[1])
     lines.push_back("  " + curve_name("Its effect", path.slopes));
@@ -103,15 +132,13 @@ void add_learned(const runtime::Identified& plant, const runtime::OutputSummary&
 }  // namespace
 
 std::vector<std::string> lessons(const compiler::Specification& spec,
-                                 const runtime::Identified& plant) {
+                                 const runtime::Identified& plant, bool intervals) {
   const runtime::Summary& summary = plant.summary;
   std::vector<std::string> lines;
-  for (std::size_t o = 0; o < summary.outputs.size(); ++o) {
+  for (Index o = 0; o < std::ssize(summary.outputs); ++o) {
     const runtime::OutputSummary& output = summary.outputs[o];
-    for (std::size_t i = 0; i < output.paths.size(); ++i) {
-      add_path(output.paths[i], spec.inputs[i].name, spec.outputs[o].name, plant.is_learned(),
-               summary.period, lines);
-    }
+    for (Index i = 0; i < std::ssize(output.paths); ++i)
+      add_path(spec, plant, o, i, intervals, lines);
     lines.push_back(fmt::format("{}: noise {:.3g} (standard deviation), fit {:.0f}%.",
                                 spec.outputs[o].name, output.noise_level,
                                 std::floor(100 * output.fit)));
@@ -122,6 +149,32 @@ std::vector<std::string> lessons(const compiler::Specification& spec,
                                 summary.inputs[i].lower, summary.inputs[i].upper));
   }
   return lines;
+}
+
+std::vector<std::string> validation(const compiler::Specification& spec,
+                                    const runtime::Validation& result) {
+  // A bias is worth a word if it costs this much of the fit.
+  constexpr double costly = 0.03;
+  std::vector<std::string> lines;
+  for (Index o = 0; o < result.fits.size(); ++o) {
+    const double fit = result.fits[o];
+    std::string& line = lines.emplace_back(spec.outputs[o].name + ": ");
+    line += std::isnan(fit) ? "no fit can be given, since it does not move or cannot be predicted."
+            : fit < 0       ? "the prediction is worse than the record's own mean."
+                            : fmt::format("fit {:.0f}%.", std::floor(100 * fit));
+    if (!(result.unbiased_fits[o] > std::max(fit, 0.0) + costly)) continue;
+    line += fmt::format(" It lies {:.3g} {} than predicted; but for that the fit is {:.0f}%.",
+                        std::abs(result.biases[o]), result.biases[o] > 0 ? "higher" : "lower",
+                        std::floor(100 * result.unbiased_fits[o]));
+  }
+  return lines;
+}
+
+std::string identified_again(const std::string& file) {
+  return fmt::format(
+      "{} was saved under other declarations of ranges, model, noise or records, so the plant is "
+      "identified again from the records that it holds.",
+      grammar::ticked(file));
 }
 
 std::string model_name(const compiler::Specification& spec, const runtime::Member& member) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <iosfwd>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@ inline constexpr std::size_t max_saved_bytes = 1'000'000'000;
 
 /// Writes all that was identified under this specification, its records included, as JSON.
 void save_plant(std::ostream& out, const compiler::Specification& spec, const Identified& plant);
+
+/// Whether this is a regular file that begins as a saved plant does.
+[[nodiscard]] bool is_saved_plant(const std::filesystem::path& file);
 
 struct OpenedPlant {
   Identified plant;

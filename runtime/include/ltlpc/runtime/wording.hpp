@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ltlpc/runtime/description.hpp"
 #include "ltlpc/runtime/remark.hpp"
 #include "ltlpc/runtime/verify.hpp"
 
@@ -69,9 +70,16 @@ namespace ltlpc::wording {
 /// What a verdict means, for a reader who does not know the four words.
 [[nodiscard]] std::string_view meaning(compiler::Verdict verdict);
 
-/// Gains, delays, settling times, noise and fit, and the inputs that were tested.
+/// Gains, delays, settling times, noise and fit, and the inputs that were tested; with
+/// `intervals`, those of each learned mode's numbers too.
 [[nodiscard]] std::vector<std::string> lessons(const compiler::Specification& spec,
-                                               const runtime::Identified& plant);
+                                               const runtime::Identified& plant,
+                                               bool intervals = false);
+
+/// A line for each output.
+[[nodiscard]] std::vector<std::string> validation(const compiler::Specification& spec,
+                                                  const runtime::Validation& result);
+[[nodiscard]] std::string identified_again(const std::string& file);
 
 /// The checks that did not pass, misfits first.
 [[nodiscard]] std::vector<std::string> concerns(std::span<const runtime::Check> checks);

@@ -23,6 +23,8 @@ constexpr Index longest_noise = 8;
 /// Readings on the edge of wildness could go in and out for ever.
 constexpr int most_revisions = 8;
 constexpr int most_reopenings = 2;
+/// Among dead times of more rows than this, some one links any glitch to a move of the input.
+constexpr double long_delay = 16;
 
 bool has_branch(const Hypothesis& hypothesis) {
   return std::ranges::any_of(hypothesis, is_driven, &Effect::kind);
@@ -108,7 +110,8 @@ class Search {
     // A glitch or a richer noise may be the plainer account of what the new effect would explain.
     const double gain = score(top) - score(best_);
     if (!first && gain > worthwhile) {
-      if ((!is_driven(newest.kind) && set_wild_aside()) || lengthen_noise(gain)) return true;
+      const bool unprompted = !is_driven(newest.kind) || std::expm1(newest.shape[2]) > long_delay;
+      if ((unprompted && set_wild_aside()) || lengthen_noise(gain)) return true;
     }
     if (accept(top)) return true;
     const std::optional<Fit> swapped = shortened(top, &newest);
