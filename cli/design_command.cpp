@@ -71,6 +71,19 @@ std::string as_text(const Design& design, const Job& job, bool to_file) {
   return text;
 }
 
+/// Records may be too poor to identify a plant from, which `design` allows for.
+Design designed(const Job& job) {
+  const runtime::DesignOptions options = design_options(job);
+  const bool saved = !job.arguments.identified.empty();
+  if (job.arguments.evaluate.empty()) {
+    return saved ? runtime::design_for(job.spec, job.identified(), options)
+                 : runtime::design(job.spec, job.read_records(), options);
+  }
+  const Rows inputs = job.read_inputs(job.arguments.evaluate);
+  return saved ? runtime::evaluate_for(job.spec, job.identified(), inputs, options)
+               : runtime::evaluate(job.spec, job.read_records(), inputs, options);
+}
+
 }  // namespace
 
 runtime::DesignOptions design_options(const Job& job) {
@@ -99,10 +112,7 @@ int design_command(const Job& job) {
     throw std::invalid_argument(
         "`design` needs --length ROWS to choose an input, or --evaluate FILE to score one");
   }
-  const Design design =
-      scoring ? runtime::evaluate(job.spec, job.read_records(), job.read_inputs(arguments.evaluate),
-                                  design_options(job))
-              : runtime::design(job.spec, job.read_records(), design_options(job));
+  const Design design = designed(job);
 
   const bool to_file = !arguments.output.empty() && arguments.output != "-";
   const bool to_stream = !scoring && !to_file;

@@ -111,8 +111,8 @@ void Job::open_saved_plant() {
 }
 
 runtime::Identified Job::identified() const {
-  runtime::Identified plant =
-      saved_ ? std::move(*saved_) : runtime::identify(spec, read_records(), execution);
+  if (saved_) return std::move(*saved_);
+  runtime::Identified plant = runtime::identify(spec, read_records(), execution);
   for (const runtime::Repeat& repeat : plant.repeats) tell(wording::repeated(repeat));
   return plant;
 }

@@ -1,5 +1,5 @@
 # Without libFuzzer the sources are only compiled, which keeps them right and gives the linter flags.
-foreach(name spec_fuzz record_fuzz)
+foreach(name spec_fuzz record_fuzz plant_fuzz)
   if(LTLPC_SANITIZE MATCHES fuzzer)
     add_executable(${name} fuzz/${name}.cpp)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)

@@ -9,7 +9,14 @@
 namespace ltlpc::runtime {
 
 Validation validation(const compiler::Specification& spec, const Identified& plant, Record record) {
-  std::ignore = common_period({&record, 1}, plant.summary.period);
+  const std::optional<double> period = plant.summary.period;
+  if (period && record.period && !same_period(*period, *record.period)) {
+    throw RecordError(fmt::format(
+        "{}: error: the period is {:.4g} s here, but {:.4g} s in the records that the plant was "
+        "learned from; put all on one, as with `records(resample = {:.4g} s)`",
+        grammar::printable(record.name), *record.period, *period,
+        std::max(*period, *record.period)));
+  }
   for (const Record& used : *plant.records) {
     if (!same_numbers(record, used)) continue;
     throw RecordError(fmt::format(
