@@ -116,11 +116,11 @@ double least_own_variance(const InputLimits& limits, const Rows& inputs) {
 
 Rows broad_input(const InputLimits& limits, Index rows, Index longest, std::uint64_t seed) {
   // With few steps, a draw may leave an input still, or move two in step.
-  constexpr std::uint64_t most_draws = 64;
+  constexpr std::uint64_t most_attempts = 64;
   constexpr double enough = 0.08;
   Rows best = random_runs(limits, rows, longest, seed);
   double most = least_own_variance(limits, best);
-  for (std::uint64_t draw = 1; draw < most_draws && most < enough; ++draw) {
+  for (std::uint64_t draw = 1; draw < most_attempts && most < enough; ++draw) {
     Rows other = random_runs(limits, rows, longest, solver::subseed(seed, draw));
     if (const double variance = least_own_variance(limits, other); variance > most) {
       best = std::move(other);
