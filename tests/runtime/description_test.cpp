@@ -37,7 +37,7 @@ Record lag_log(double tau, Index dead_time, std::uint64_t seed, Index rows = 500
   const auto uniform = [&] { return static_cast<double>(random() >> 11) / 0x1p52 - 1; };
   Record record{Rows(rows, 1)};
   for (Index t = 0; t < rows; ++t) {
-    record.inputs(t, 0) = t == 0 || uniform() > 1 - 1 / tau ? uniform() : record.inputs(t - 1, 0);
+    record.inputs(t, 0) = t == 0 || uniform() > 1 - 3 / tau ? uniform() : record.inputs(t - 1, 0);
   }
   record.outputs = test::convolve(
       Vector::NullaryExpr(
@@ -50,7 +50,7 @@ Record lag_log(double tau, Index dead_time, std::uint64_t seed, Index rows = 500
 }
 
 const Identified& learned_lag() {
-  static const Identified plant = identify(parse_specification(signals), {lag_log(8, 3, 1)});
+  static const Identified plant = identify(parse_specification(signals), {lag_log(8, 3, 1, 2000)});
   return plant;
 }
 
@@ -106,8 +106,9 @@ TEST_CASE("the state space is of low order, within the band, and near the true p
 }
 
 TEST_CASE("a long dead time takes fewer states than samples") {
-  const auto spec = parse_specification(fmt::format(
-      "{} model state_space({}, 1, delay = 400) noise white()", signals, std::exp(-1e-3)));
+  const auto spec = parse_specification(
+      fmt::format("{} model state_space({}, 1, delay = 400, offset = 5) noise white()", signals,
+                  std::exp(-1e-3)));
   const StateSpace plant = state_space(spec, identify(spec, {lag_log(1000, 400, 2, 6000)}));
   CHECK(plant.A.rows() <= 151);
   const Vector steps = steps_of(plant, 5000);
@@ -129,7 +130,8 @@ TEST_CASE("validation gives the fit that the noise leaves, and tells a level apa
   CHECK(shifted.fits[0] == Approx(1 - std::hypot(0.05, 0.3) / deviation).epsilon(0.02));
   other.period = 1;
   CHECK_THROWS_AS(std::ignore = validation(spec, learned_lag(), other), RecordError);
-  CHECK_THROWS_AS(std::ignore = validation(spec, learned_lag(), lag_log(8, 3, 1)), RecordError);
+  CHECK_THROWS_AS(std::ignore = validation(spec, learned_lag(), lag_log(8, 3, 1, 2000)),
+                  RecordError);
 }
 
 TEST_CASE("a saved plant gives the numbers that its records do") {

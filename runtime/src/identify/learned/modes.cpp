@@ -16,7 +16,7 @@ std::vector<PathSummary::Mode> modes_of(const Plant& plant, const Vector& parame
     const Eigen::Vector2d weights = parameters.segment<2>(2 * std::ssize(modes));
     if (branch.kind == Branch::Kind::lag && weights[0] != 0) {
       const double move = prior::pole_slack * weights[1] / weights[0];
-      branch.time_constant *= std::exp(-std::clamp(move, -largest_move, largest_move));
+      branch.time_constant *= 1 - std::clamp(move, -largest_move, largest_move);
       if (branch.time_constant < branch.second_lag)
         std::swap(branch.time_constant, branch.second_lag);
     }
