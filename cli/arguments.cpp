@@ -234,6 +234,13 @@ void add_commands(CLI::App& app, Arguments& to) {
   verify.evidence();
   verify.common();
 
+  Command tune(app, to, "tune", "Choose a controller's tunables so that the properties hold",
+               "tune examples/exchanger.ltl examples/exchanger.csv");
+  tune.plant();
+  tune.confidence();
+  tune.evidence();
+  tune.common();
+
   Command design(app, to, "design", "Choose the next experiment, or score a given one",
                  "design examples/paper.ltl --length 101 -o input.csv --plot input.svg");
   design.plant();
@@ -278,8 +285,8 @@ void add_commands(CLI::App& app, Arguments& to) {
 
 /// Puts the command first; with none, it is `compile`.
 void lead_with_command(std::vector<std::string>& words) {
-  const std::vector<std::string> commands{"compile", "identify", "check", "verify",
-                                          "design",  "simulate", "run"};
+  const std::vector<std::string> commands{"compile", "identify", "check",    "verify",
+                                          "tune",    "design",   "simulate", "run"};
   const std::string first = words.front();
   if (first == "help") words.front() = "--help";
   if (first == "-h" || first == "--help" || first == "help" || first == "--version") {

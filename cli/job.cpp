@@ -9,9 +9,9 @@
 
 #include "ltlpc/grammar/syntax_tree.hpp"
 #include "ltlpc/runtime/files.hpp"
+#include "ltlpc/runtime/free_signals.hpp"
 #include "ltlpc/runtime/record_io.hpp"
 #include "ltlpc/runtime/saved_plant.hpp"
-#include "ltlpc/runtime/simulate.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "terminal.hpp"
 

@@ -55,6 +55,7 @@ int compile_command(const Job& job);
 int check_command(const Job& job);
 int identify_command(const Job& job);
 int verify_command(const Job& job);
+int tune_command(const Job& job);
 int simulate_command(const Job& job);
 int design_command(const Job& job);
 int run_command(const Job& job);

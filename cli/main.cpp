@@ -17,7 +17,7 @@ int dispatch(std::vector<std::string> words) {
   const std::map<std::string, int (*)(const Job&)> commands{
       {"compile", compile_command},   {"identify", identify_command}, {"check", check_command},
       {"simulate", simulate_command}, {"verify", verify_command},     {"design", design_command},
-      {"run", run_command},
+      {"run", run_command},           {"tune", tune_command},
   };
   const Job job(std::move(*arguments));
   return commands.at(job.arguments.command)(job);

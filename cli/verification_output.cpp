@@ -1,11 +1,14 @@
 #include "verification_output.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "json.hpp"
+#include "ltlpc/compiler/loop.hpp"
 #include "ltlpc/grammar/spelling.hpp"
+#include "ltlpc/runtime/loop_wording.hpp"
 #include "ltlpc/runtime/record_io.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "pictures/report.hpp"
@@ -24,6 +27,12 @@ bool identifies(const Job& job) { return job.arguments.command == "identify"; }
 std::string as_text(const Job& job, const Outcome& outcome) {
   const runtime::Verification& result = outcome.verification;
   std::string text;
+  if (outcome.tuning != nullptr) {
+    text = fmt::format("In place of the `tunable` lines:\n\n{}\n\n",
+                       fmt::join(wording::tuned_lines(*outcome.tuning), "\n"));
+    const std::vector<std::string> outlook = wording::outlook(*outcome.tuning);
+    if (!outlook.empty()) text += fmt::format("{}\n\n", fmt::join(outlook, "\n"));
+  }
   for (std::size_t i = 0; i < result.properties.size(); ++i) {
     const Assessment& assessment = result.properties[i];
     text += fmt::format(
@@ -34,6 +43,7 @@ std::string as_text(const Job& job, const Outcome& outcome) {
       text += indented(describe(job.spec, *assessment.counterexample));
     text += '\n';
   }
+  if (result.loop) text += "The loop\n" + indented(wording::stability(*result.loop));
   if (!outcome.records().empty()) {
     const std::vector<std::string> failed = wording::concerns(result.checks);
     text +=
@@ -193,6 +203,31 @@ void add_description(const compiler::Specification& spec, const Outcome& outcome
   }
 }
 
+/// A NaN or an infinite margin is written as null.
+Json json_loop(const std::optional<runtime::LoopSummary>& found) {
+  const runtime::LoopSummary loop = found.value_or(runtime::LoopSummary{{NAN, NAN, NAN}});
+  return {{"stable", loop.stable.inside},
+          {"error", loop.stable.error},
+          {"bound", loop.stable.bound},
+          {"gain_margin", json_quantiles(loop.gain_margin)},
+          {"lower_gain_margin", json_quantiles(loop.lower_gain_margin)},
+          {"phase_margin", json_quantiles(loop.phase_margin)}};
+}
+
+void add_tuning(const runtime::Tuning& tuning, Json& document) {
+  for (const compiler::Tunable& tunable : tuning.spec.loop->tunables)
+    document["tuned"][tunable.name] = tunable.value;
+  Json conflict = Json::array();
+  for (const std::size_t p : tuning.conflict) conflict.push_back(tuning.spec.properties[p].name);
+  const bool is_clear = tuning.obstacle == runtime::Tuning::Obstacle::none;
+  document["tuning"] = {{"confidence", tuning.joint.inside},
+                        {"error", tuning.joint.error},
+                        {"obstacle", is_clear ? Json() : Json(wording::code(tuning.obstacle))},
+                        {"attainable", tuning.attainable},
+                        {"conflict", conflict},
+                        {"lines", wording::tuned_lines(tuning)}};
+}
+
 std::string as_json(const Job& job, const Outcome& outcome) {
   const compiler::Specification& spec = job.spec;
   const runtime::Verification& result = outcome.verification;
@@ -215,6 +250,8 @@ std::string as_json(const Job& job, const Outcome& outcome) {
     document["properties"].push_back(json_assessment(job, outcome, assessment));
   document["learned"] = json_summary(spec, outcome);
   if (identifies(job)) add_description(spec, outcome, document);
+  if (compiler::has_controller(spec) && !identifies(job)) document["loop"] = json_loop(result.loop);
+  if (outcome.tuning != nullptr) add_tuning(*outcome.tuning, document);
   if (outcome.experiments) document["experiments"] = *outcome.experiments;
   return dump(document);
 }
@@ -228,7 +265,8 @@ void write_witness(const Job& job, const std::vector<Assessment>& assessments) {
     return tell(std::ranges::any_of(assessments, &Assessment::supported)
                     ? "No witness is written: no probable plant was found that breaks a property."
                     : "No witness is written, since the records support no verdict.");
-  emit(job.arguments.witness, runtime::to_csv(job.spec, chosen->counterexample->witness.inputs));
+  emit(job.arguments.witness,
+       runtime::to_csv(job.spec.seen(), chosen->counterexample->witness.inputs));
   if (assessments.size() > 1)
     tell(fmt::format("The witness file holds the input that breaks `{}`.", chosen->name));
 }

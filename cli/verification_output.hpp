@@ -5,7 +5,7 @@
 
 #include "job.hpp"
 #include "ltlpc/runtime/description.hpp"
-#include "ltlpc/runtime/verify.hpp"
+#include "ltlpc/runtime/tune.hpp"
 
 namespace ltlpc::cli {
 
@@ -16,7 +16,7 @@ struct RoundSummary {
   std::vector<double> confidences;
 };
 
-/// The result of `identify`, `verify` or `run`.
+/// The result of `identify`, `verify`, `tune` or `run`.
 struct Outcome {
   const runtime::Verification& verification;
   /// For `run`: the number of experiments made, and each round that was assessed.
@@ -24,6 +24,8 @@ struct Outcome {
   std::vector<RoundSummary> history;
   /// For `identify`.
   std::span<const runtime::Validation> validations;
+  /// For `tune`.
+  const runtime::Tuning* tuning = nullptr;
 
   [[nodiscard]] const std::vector<runtime::Record>& records() const {
     return *verification.posterior.records;

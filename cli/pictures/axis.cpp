@@ -16,6 +16,11 @@ Axis Axis::around(std::string name, double lower, double upper) {
 }
 
 std::vector<Axis::Tick> Axis::ticks(double most) const {
+  if (logarithmic) {
+    std::vector<Tick> decades = Axis{name, lower, upper, true}.ticks(most);
+    for (Tick& tick : decades) tick.label = fmt::format("{:g}", std::pow(10, tick.value));
+    return decades;
+  }
   if (unit != 1) {
     std::vector<Tick> scaled = Axis{name, lower * unit, upper * unit}.ticks(most);
     for (Tick& tick : scaled) tick.value /= unit;

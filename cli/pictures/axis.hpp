@@ -14,6 +14,8 @@ struct Axis {
   bool has_ticks = true;
   /// The labels are the values times this.
   double unit = 1;
+  /// The values are common logarithms, and the labels are the numbers themselves.
+  bool logarithmic = false;
 
   /// An axis a little longer than this range, and never of length zero.
   [[nodiscard]] static Axis around(std::string name, double lower, double upper);

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "ltlpc/compiler/loop.hpp"
 #include "ltlpc/compiler/lowering.hpp"
+#include "ltlpc/runtime/loop_wording.hpp"
 #include "ltlpc/runtime/wording.hpp"
+#include "pictures/loop_charts.hpp"
 #include "pictures/markup.hpp"
 #include "pictures/set_charts.hpp"
 #include "pictures/signal_charts.hpp"
@@ -56,11 +59,13 @@ class Page {
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">"
         "<title>ltlpc: {0}</title><style>{1}</style></head><body>\n<h1>Verification of {0}</h1>\n",
         escaped(std::filesystem::path(spec_.source.name).filename().string()), style);
+    if (outcome_.tuning != nullptr) tuning();
     for (std::size_t i = 0; i < spec_.properties.size(); ++i) verdict(i);
     list(wording::concerns(result_.checks));
     list(wording::assumptions(spec_, result_.posterior));
     some_of(spec_.properties.size(), 8, "property", "--property",
             [&](std::size_t i) { evidence(i); });
+    if (result_.loop) loop();
     if (!outcome_.records().empty()) fits();
     steps();
     if (spec_.model)
@@ -118,6 +123,13 @@ class Page {
     const compiler::Property& property = spec_.properties[index];
     const runtime::Assessment& assessment = result_.properties[index];
     if (!assessment.supported()) return;
+    if (assessment.loop) {
+      const std::vector<Chart> charts =
+          loop_property_charts(job_, property, result_.posterior, assessment);
+      if (!charts.empty())
+        element("h2", fmt::format("How close {} comes to failing", property.name));
+      return some_of(charts.size(), 8, "signal", "", [&](std::size_t i) { figure(charts[i]); });
+    }
     const auto stress =
         runtime::stress(spec_, property, result_.posterior, assessment, job_.execution);
     if (!assessment.margin && !stress) return;
@@ -138,6 +150,23 @@ class Page {
                      property.is_convex() ? "Worst-case input" : "Breaking input", property.clock);
     some_of(inputs.size(), 4, "input", "", [&](std::size_t i) { figure(inputs[i]); });
     figure(stress_chart(*stress));
+  }
+
+  void tuning() {
+    std::string lines;
+    for (const std::string& line : wording::tuned_lines(*outcome_.tuning)) lines += line + '\n';
+    element("p", "The values that were chosen, in place of the `tunable` lines:");
+    element("pre", lines);
+    list(wording::outlook(*outcome_.tuning));
+  }
+
+  void loop() {
+    element("h2", "The loop");
+    list(wording::stability(*result_.loop));
+    some_of(spec_.seen().inputs.size(), 4, "free signal", "", [&](std::size_t free) {
+      figures(loop_step_charts(job_, static_cast<Index>(free), result_.posterior));
+    });
+    figures(open_loop_charts(job_, result_));
   }
 
   void fits() {
@@ -178,7 +207,7 @@ class Page {
 
   void parameters(std::size_t index) {
     const compiler::Property& property = spec_.properties[index];
-    if (!result_.properties[index].supported() ||
+    if (!result_.properties[index].supported() || result_.properties[index].loop ||
         !support_set(spec_, property, result_.posterior.layout(spec_, property)))
       return;
     element("h2", fmt::format("The parameters for which {} holds", property.name));

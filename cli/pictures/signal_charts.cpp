@@ -64,7 +64,7 @@ std::vector<Chart> input_charts(const compiler::Specification& spec, const Rows&
   return charts;
 }
 
-Chart stress_chart(const runtime::Stress& stress) {
+Chart stress_chart(const runtime::Stress& stress, std::string_view cause) {
   constexpr std::size_t most_limits = 200;
   const Index rows = stress.band.rows();
   Extent extent = Extent{}.add(stress.band.col(0)).add(stress.band.col(2));
@@ -80,7 +80,7 @@ Chart stress_chart(const runtime::Stress& stress) {
       extent.add(limit.value);
     }
   }
-  Chart chart(fmt::format("{} under that input", stress.quantity.name),
+  Chart chart(fmt::format("{} {}", stress.quantity.name, cause),
               time_axis(rows, stress.witness.clock), extent.axis(stress.quantity.name));
   for (const auto& [ends, conditional] : limits) {
     chart.line(ends, conditional ? Style{colour::vermilion, "threshold in the formula", 1.6, "5 5"}

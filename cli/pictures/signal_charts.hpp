@@ -12,7 +12,8 @@ namespace ltlpc::cli {
                                               const compiler::Clock& clock);
 
 /// The band of a quantity under a hard input, against its limits.
-[[nodiscard]] Chart stress_chart(const runtime::Stress& stress);
+[[nodiscard]] Chart stress_chart(const runtime::Stress& stress,
+                                 std::string_view cause = "under that input");
 
 /// A histogram of margins, against zero.
 [[nodiscard]] Chart margin_chart(const Vector& margins, const std::array<double, 3>& quantiles);

@@ -1,11 +1,31 @@
 #include "ltlpc/runtime/verify.hpp"
 
+#include <algorithm>
+
 #include "decide/answer.hpp"
 #include "decide/coverage.hpp"
+#include "decide/loop/loop_numbers.hpp"
+#include "ltlpc/compiler/loop.hpp"
 #include "ltlpc/runtime/wording.hpp"
 
 // The public calls, which put decide's codes and numbers together with wording's sentences.
 namespace ltlpc::runtime {
+namespace {
+
+/// How far the properties take each input of the plant.
+compiler::InputReach reach_of(const compiler::Specification& spec,
+                              std::span<const Assessment> assessments) {
+  if (!compiler::is_rewired(spec)) return compiler::input_reach(spec, spec.properties);
+  if (assessments.empty()) return {spec.rest(), spec.rest()};
+  compiler::InputReach reach{assessments[0].loop.value().lowest, assessments[0].loop->highest};
+  for (const Assessment& assessment : assessments) {
+    reach = {reach.lower.cwiseMin(assessment.loop.value().lowest),
+             reach.upper.cwiseMax(assessment.loop->highest)};
+  }
+  return reach;
+}
+
+}  // namespace
 
 Assessment assess(const compiler::Specification& spec, const compiler::Property& property,
                   const Identified& plant, const VerifyOptions& options) {
@@ -25,12 +45,16 @@ Verification decide(const compiler::Specification& spec, Identified plant,
   for (const Finding& finding : plant.findings) {
     result.checks.push_back(wording::check(finding, wording::plant_finding(spec, plant, finding)));
   }
-  for (const Finding& finding : range_findings(spec, spec.properties, plant.summary)) {
-    result.checks.push_back(wording::check(finding, wording::range_finding(spec, plant, finding)));
+  for (const compiler::Property& property : spec.properties)
+    result.properties.push_back(assess(spec, property, plant, options));
+  const compiler::InputReach reach = reach_of(spec, result.properties);
+  for (const Finding& finding : range_findings(spec, reach, plant.summary)) {
+    result.checks.push_back(
+        wording::check(finding, wording::range_finding(spec, plant, finding, reach)));
   }
-  for (const compiler::Property& property : spec.properties) {
-    for (const Finding& finding :
-         result.properties.emplace_back(assess(spec, property, plant, options)).findings) {
+  for (std::size_t p = 0; p < spec.properties.size(); ++p) {
+    const compiler::Property& property = spec.properties[p];
+    for (const Finding& finding : result.properties[p].findings) {
       const Cause check = finding.check;
       if (check != Cause::horizon && check != Cause::refuted && check != Cause::model_error)
         continue;
@@ -38,6 +62,9 @@ Verification decide(const compiler::Specification& spec, Identified plant,
           wording::check(finding, wording::property_finding(spec, property, plant, finding)));
     }
   }
+  if (compiler::has_controller(spec) && !spec.properties.empty() &&
+      std::ranges::count(result.properties, Verdict::misfit, &Assessment::verdict) == 0)
+    result.loop = loop_summary(spec, plant, options);
   result.posterior = std::move(plant);
   return result;
 }

@@ -53,8 +53,8 @@ void Wiring::add_tunable(const Statement& statement, std::optional<Form> value) 
     tunable.unit_size = unit->in_seconds(1);
   }
   tunable.is_set = value.has_value();
-  const double number = value ? value->constant : low.constant / 2 + high.constant / 2;
-  scope_.define(statement.name, Form{.constant = number, .unit = unit});
+  tunable.value = value ? value->constant : low.constant / 2 + high.constant / 2;
+  scope_.define(statement.name, Form{.constant = tunable.value, .unit = unit});
   loop_.tunables.push_back(std::move(tunable));
 }
 
@@ -105,6 +105,8 @@ Specification& Wiring::connect() {
   }
   seen.initial_set = spec_.initial_set;
   seen.records = spec_.records;
+  // A plant at rest is not a loop that has settled.
+  if (loop_.is_closed()) seen.records.start_at_rest = false;
   seen.noise = spec_.noise;
   seen.coloured_noise = spec_.coloured_noise;
   seen.linear = spec_.linear || spec_.declares_dynamics();

@@ -8,6 +8,10 @@ namespace ltlpc::compiler {
 
 const Specification& Specification::seen() const { return loop ? loop->seen : *this; }
 
+std::string Tunable::text(double number) const {
+  return fmt::format("{:.14g}{}{}", number / unit_size, unit.empty() ? "" : " ", unit);
+}
+
 const Node* Loop::measured_in(const Property& property) const {
   const auto found = std::ranges::find_if(property.nodes, [&](const Node& node) {
     return std::ranges::any_of(node.comparison.terms, [&](const Term& term) {
@@ -24,7 +28,7 @@ void Loop::require_tuned() const {
       seen.source, open->span,
       fmt::format("this tunable has no value; give one, as in `--set {}={:g}`, or let `ltlpc tune` "
                   "choose it",
-                  open->name, (open->lower + open->upper) / 2));
+                  open->name, open->value));
 }
 
 bool is_rewired(const Specification& spec) {

@@ -315,6 +315,7 @@ class LoopDecider::State {
     Decision found = decision_ != nullptr ? decider.explain(linear().response, budget_)
                                           : Decision{decider.verdict(linear().response, budget_)};
     outcome_.work += decider.work() - before;
+    if (found.verdict == Verdict::undecided) outcome_.is_out_of_work = true;
     if (decision_ == nullptr || found.verdict == Verdict::holds) return found;
     decision_->reason = found.reason;
     decision_->notes = found.notes;

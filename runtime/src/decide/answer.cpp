@@ -10,8 +10,11 @@
 #include "decide/coverage.hpp"
 #include "decide/drawn.hpp"
 #include "decide/history.hpp"
+#include "decide/loop/loop_numbers.hpp"
+#include "decide/loop/loop_records.hpp"
 #include "decide/promise.hpp"
 #include "decide/sampled_mass.hpp"
+#include "ltlpc/compiler/loop.hpp"
 
 namespace ltlpc::runtime {
 namespace {
@@ -26,7 +29,8 @@ std::vector<Finding> findings_on(const compiler::Specification& spec,
   for (Index o = 0; o < std::ssize(spec.outputs); ++o) {
     sees_response = sees_response || depends_on_response(property, o);
   }
-  if (sees_response) findings = range_findings(spec, {&property, 1}, plant.summary);
+  if (sees_response)
+    findings = range_findings(spec, compiler::input_reach(spec, {&property, 1}), plant.summary);
   for (const Finding& finding : plant.findings) {
     if (finding.status == Status::misfit || !finding.output ||
         depends_on_response(property, *finding.output)) {
@@ -35,6 +39,15 @@ std::vector<Finding> findings_on(const compiler::Specification& spec,
   }
   if (!plant.records->empty()) findings.push_back(horizon_finding(spec, property, plant.summary));
   return findings;
+}
+
+/// In a loop every output bears on every property, and the inputs go as far as it takes them.
+void add_loop_findings(const compiler::Specification& spec, const Identified& plant,
+                       Assessment& assessment) {
+  const LoopShares& loop = assessment.loop.value();
+  for (const Finding& finding : range_findings(spec, {loop.lowest, loop.highest}, plant.summary))
+    assessment.findings.push_back(finding);
+  std::ranges::copy(plant.findings, std::back_inserter(assessment.findings));
 }
 
 /// Rows that break a property contradict the model, unless that expects a violation too.
@@ -88,10 +101,14 @@ Assessment answer(const compiler::Specification& spec, const compiler::Property&
                   const Identified& plant, const VerifyOptions& options) {
   Assessment result;
   result.name = property.name;
-  result.findings = findings_on(spec, property, plant);
+  const bool in_loop = compiler::needs_loop(spec, property);
+  if (!in_loop) result.findings = findings_on(spec, property, plant);
   Numbers numbers;
   std::optional<solver::Draw> violator;
-  if (plant.is_learned()) {
+  if (in_loop) {
+    numbers = loop_numbers(spec, property, plant, options, result);
+    add_loop_findings(spec, plant, result);
+  } else if (plant.is_learned()) {
     numbers = drawn_numbers(spec, property, plant, options, result.sampling);
   } else if (const Question question{spec, property, plant};
              auto integrated = convex_numbers(question, options)) {
@@ -103,14 +120,18 @@ Assessment answer(const compiler::Specification& spec, const compiler::Property&
     result.sampling = std::move(sampled.sampling);
     if (property.is_convex()) add_drawn_margins(question, options.execution, numbers);
   }
-  if (!property.is_convex() &&
+  if (!in_loop && !property.is_convex() &&
       examine_premises({spec, property, plant}, options, result.sampling)) {
     result.findings.push_back({Cause::vacuous, Status::warning});
   }
 
   const Verdict expected = verdict_of(numbers.mass, options.confidence);
-  const Rows rests = rest_levels(spec, plant, options.execution.seed);
-  Refuter refuter(spec, plant, rests, options.execution);
+  const std::uint64_t seed = options.execution.seed;
+  const compiler::Specification& seen = in_loop ? spec.seen() : spec;
+  const LoopRecords closed = in_loop ? loop_records(spec, property, plant, seed) : LoopRecords{};
+  const Rows rests = in_loop ? closed.rests : rest_levels(spec, plant, seed);
+  Refuter refuter(seen, in_loop ? closed.logged : plant, rests, options.execution,
+                  closed.noise_gains);
   result.refutation = refuter(property);
   if (!plant.records->empty())
     result.findings.push_back(record_finding(result.refutation, expected));
@@ -129,9 +150,11 @@ Assessment answer(const compiler::Specification& spec, const compiler::Property&
   static_cast<Numbers&>(result) = ruling.supported ? std::move(numbers) : Numbers{withheld};
   if (!ruling.supported) return result;
   result.rest_levels = rests.row(0);
-  if (result.margin) make_promises(spec, property, plant.rival ? &rival : nullptr, refuter, result);
+  if (result.margin) make_promises(seen, property, plant.rival ? &rival : nullptr, refuter, result);
   if (options.counterexamples) {
-    result.counterexample = find_counterexample({spec, property, plant}, violator, options);
+    result.counterexample = in_loop
+                                ? loop_counterexample(spec, property, plant, options)
+                                : find_counterexample({spec, property, plant}, violator, options);
   }
   return result;
 }

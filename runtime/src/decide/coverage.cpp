@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ltlpc/compiler/margins.hpp"
-
 namespace ltlpc::runtime {
 namespace {
 
@@ -40,9 +38,7 @@ bool depends_on_response(const compiler::Property& property, Index output) {
 }
 
 std::vector<Finding> range_findings(const compiler::Specification& spec,
-                                    std::span<const compiler::Property> properties,
-                                    const Summary& summary) {
-  const compiler::InputReach reach = compiler::input_reach(spec, properties);
+                                    const compiler::InputReach& reach, const Summary& summary) {
   std::vector<Finding> findings;
   for (Index i = 0; i < std::ssize(summary.inputs); ++i) {
     const TestedRange& tested = summary.inputs[i];
@@ -51,8 +47,9 @@ std::vector<Finding> range_findings(const compiler::Specification& spec,
     const double beyond = std::max({0.0, tested.lower - lower, upper - tested.upper});
     const bool covered = beyond <= untested_share * (upper - lower);
     // The share for rounding lets a range reach exactly one width beyond.
-    const double trusted =
-        spec.model || spec.linear ? HUGE_VAL : (1 + 1e-9) * (tested.upper - tested.lower);
+    const double trusted = spec.declares_dynamics() || spec.linear
+                               ? HUGE_VAL
+                               : (1 + 1e-9) * (tested.upper - tested.lower);
     findings.push_back({.check = Cause::input_range,
                         .status = covered ? Status::ok : Status::warning,
                         .input = i,

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
+#include "ltlpc/compiler/margins.hpp"
 #include "ltlpc/runtime/identified.hpp"
 
 /// Whether the records reach as far as the specification asks.
 namespace ltlpc::runtime {
 
-/// For each input, how far the range that these properties reach passes the tested one. None
+/// For each input, how far the range that it reaches passes the tested one. None
 /// without records.
 [[nodiscard]] std::vector<Finding> range_findings(const compiler::Specification& spec,
-                                                  std::span<const compiler::Property> properties,
+                                                  const compiler::InputReach& reach,
                                                   const Summary& summary);
 
 /// Whether much of an output's swing builds up later than the property looks.

@@ -22,7 +22,8 @@ constexpr Index rest_draws = 64;
 Rows step_band(const Identified& plant, Index output, Index input, Index length, Recall recall) {
   const PathSummary& path = plant.summary.outputs[output].paths[input];
   Rows band(length + 1, 3);
-  if (recall == Recall::sure) {
+  // A loop has only its summary.
+  if (recall == Recall::sure && !plant.blocks.empty()) {
     band << step_response(plant, output, input, length),
         Eigen::RowVector3d(path.gain.value().data());
     return band;

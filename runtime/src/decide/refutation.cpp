@@ -214,12 +214,14 @@ class Refuter::Trace {
 };
 
 Refuter::Refuter(const compiler::Specification& spec, const Identified& plant, Rows rests,
-                 solver::Execution execution)
+                 solver::Execution execution, const Matrix& noise_gains)
     : spec_(spec), plant_(plant), rests_(std::move(rests)), execution_(std::move(execution)) {
   for (const Record& record : *plant.records) {
     rows_ += record.rows();
     levels_.emplace_back(Vector::NullaryExpr(
         record.outputs.cols(), [&](Index output) { return white_level(record, output); }));
+    if (noise_gains.size() > 0)
+      levels_.back() = Vector(noise_gains * levels_.back().head(noise_gains.cols()));
   }
 }
 

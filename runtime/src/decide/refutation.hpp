@@ -14,9 +14,10 @@ namespace ltlpc::runtime {
 /// memory.
 class Refuter {
  public:
-  /// The specification and the plant must outlive it. `rests` are probable values of rest(y).
+  /// The specification and the plant must outlive it. `rests` are probable values of rest(y). In a
+  /// loop, `noise_gains` scale the white noise of the first outputs on its way to each.
   Refuter(const compiler::Specification& spec, const Identified& plant, Rows rests,
-          solver::Execution execution = {});
+          solver::Execution execution = {}, const Matrix& noise_gains = {});
 
   /// Rows that break the property for each of those values, if there are any.
   [[nodiscard]] std::optional<Refutation> operator()(const compiler::Property& property);

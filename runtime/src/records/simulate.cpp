@@ -68,12 +68,6 @@ Record run_loop(const compiler::Specification& spec, const compiler::Plant& plan
   return record;
 }
 
-/// With no other free signal, a file has to have the disturbances.
-bool is_optional(const compiler::Specification& spec, std::size_t free) {
-  return spec.loop && !spec.loop->entries[free].is_recorded() &&
-         std::ranges::any_of(spec.loop->entries, &Loop::Entry::is_recorded);
-}
-
 }  // namespace
 
 Record simulate(const compiler::Specification& spec, const Vector& theta, Rows inputs,
@@ -102,30 +96,6 @@ Record simulate(const compiler::Specification& spec, const Vector& theta, Rows i
   record.name = "<simulation>";
   record.period = spec.records.period;
   return record;
-}
-
-compiler::Specification for_free_signals(const compiler::Specification& spec) {
-  compiler::Specification free{.source = spec.source, .outputs = spec.outputs};
-  free.records = spec.records;
-  for (std::size_t f = 0; f < spec.seen().inputs.size(); ++f)
-    (is_optional(spec, f) ? free.setpoints : free.inputs).push_back(spec.seen().inputs[f]);
-  return free;
-}
-
-Rows free_signals(const compiler::Specification& spec, Record record) {
-  if (!compiler::is_rewired(spec)) return std::move(record.inputs);
-  Rows free = spec.seen().rest().transpose().replicate(record.rows(), 1);
-  Index needed = 0;
-  Index optional = 0;
-  for (Index f = 0; f < free.cols(); ++f) {
-    if (!is_optional(spec, f)) {
-      free.col(f) = record.inputs.col(needed++);
-    } else if (optional < record.setpoints.cols()) {
-      const auto given = record.setpoints.col(optional++);
-      free.col(f) = given.array().isNaN().select(free.col(f), given);
-    }
-  }
-  return free;
 }
 
 }  // namespace ltlpc::runtime

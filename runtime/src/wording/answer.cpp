@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ltlpc/compiler/loop.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "wording/figures.hpp"
 
@@ -138,7 +139,10 @@ void explain_margin(const Specification& spec, const compiler::Property& propert
                     const runtime::Identified& plant, const Assessment& assessment,
                     double confidence, std::vector<std::string>& lines) {
   const std::array<double, 3>& margin = assessment.margin.value();
+  if (compiler::has_controller(spec) && margin[1] == -HUGE_VAL) return;
   lines.push_back(fmt::format("Margin under the worst input: {}.", with_interval(margin)));
+  if (compiler::has_controller(spec) && margin[0] == -HUGE_VAL)
+    return lines.push_back("Too many probable loops have no margin for a bound to be given.");
   if (margin[0] == -HUGE_VAL) {
     lines.emplace_back(property.reads_final()
                            ? "The output may never settle, so there is no bound to give."
@@ -154,7 +158,7 @@ void explain_margin(const Specification& spec, const compiler::Property& propert
     return;
   }
   if (!assessment.promises.empty()) lines.push_back(promises(property, assessment));
-  if (!property.is_plain()) return;
+  if (!property.is_plain() || assessment.loop) return;
   const std::optional<double>& scale = assessment.input_scale;
   // The scale is the model's word alone, and the records or the rival speak against the model.
   if (scale != 0 && (assessment.broken_promise || plant.rival)) return;
@@ -194,7 +198,8 @@ std::vector<std::string> explanation(const Specification& spec, const compiler::
         !plant.is_learned() && std::max(mass.inside, mass.outside) > confidence
             ? "A smaller --error may decide it, and so can more data."
             : "More data can decide it: `ltlpc design` chooses the next experiment.");
-    if (plant.is_learned()) lines.push_back(next_move(spec, property, plant.summary));
+    if (plant.is_learned() && !compiler::has_controller(spec))
+      lines.push_back(next_move(spec, property, plant.summary));
   }
   return lines;
 }

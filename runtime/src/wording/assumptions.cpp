@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "ltlpc/compiler/loop.hpp"
 #include "ltlpc/runtime/wording.hpp"
 
 namespace ltlpc::wording {
@@ -11,6 +12,10 @@ std::vector<std::string> assumptions(const compiler::Specification& spec,
       "The verdict is about the noise-free output of a {} model, started {}.",
       spec.model || spec.linear ? "linear" : "linear or mildly curved",
       spec.initial_set.dimension() > 0 ? "from any declared initial state" : "at rest")};
+  if (compiler::has_controller(spec))
+    lines.emplace_back("It runs under the declared controller, and the loop has settled by t = 0.");
+  if (spec.loop && std::ssize(spec.seen().outputs) > spec.loop->signals)
+    lines.emplace_back("Under `measured` the noise is on, and the chance is over it too.");
   if (plant.records->empty()) {
     lines.push_back(fmt::format("There is no record: it rests on {} and the declared prior alone.",
                                 spec.model.value().basis.name));
@@ -40,7 +45,8 @@ std::vector<std::string> assumptions(const compiler::Specification& spec,
   if (spec.records.start_at_rest) declared.emplace_back("records that start at rest");
   if (!spec.records.start_at_rest) learned.emplace_back("each record's start");
   if (spec.records.loop == Loop::open) declared.emplace_back("records in open loop");
-  if (spec.records.loop == Loop::closed) declared.emplace_back("records under feedback");
+  if (spec.records.loop == Loop::closed && !compiler::has_controller(spec))
+    declared.emplace_back("records under feedback");
   if (!declared.empty()) {
     lines.push_back(fmt::format("Taken as declared: {}.", fmt::join(declared, ", ")));
   }

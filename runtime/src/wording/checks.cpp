@@ -11,15 +11,14 @@ using runtime::Finding;
 using runtime::Status;
 
 std::string range_finding(const compiler::Specification& spec, const runtime::Identified& plant,
-                          const Finding& finding) {
+                          const Finding& finding, const compiler::InputReach& reach) {
   const compiler::Input& input = spec.inputs[finding.input.value()];
   const runtime::TestedRange& tested = plant.summary.inputs[finding.input.value()];
-  const compiler::InputReach reach = compiler::input_reach(spec, spec.properties);
   if (finding.status == Status::ok) {
     return fmt::format("'{}' was tested over its range.", input.name);
   }
   return fmt::format(
-      "'{}' may range over [{:g}, {:g}] but was tested over [{:.4g}, {:.4g}]. {}", input.name,
+      "'{}' may range over [{:.4g}, {:.4g}] but was tested over [{:.4g}, {:.4g}]. {}", input.name,
       reach.lower[*finding.input], reach.upper[*finding.input], tested.lower, tested.upper,
       runtime::bars_holds(finding) ? "That is too far beyond it for a property to hold."
                                    : "Beyond that, the verdict takes the plant to stay linear.");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ltlpc/runtime/loop_wording.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "wording/figures.hpp"
 
@@ -65,6 +66,7 @@ void note_extrapolation(const Specification& spec, const Quantity& quantity,
   const Term level{Term::Kind::offset, swing.signal, 0, swing.coefficient};
   const bool absolute = quantity.terms.size() == 2 && quantity.terms.back() == level;
   if (swing.kind != Term::Kind::swing || (quantity.terms.size() > 1 && !absolute)) return;
+  if (swing.signal >= std::ssize(summary.outputs)) return;
   const runtime::OutputSummary& logged = summary.outputs[swing.signal];
   for (const Quantity::Limit& limit : quantity.limits) {
     const auto margin = assessment.margin_of(limit.node);
@@ -85,7 +87,7 @@ void note_extrapolation(const Specification& spec, const Quantity& quantity,
 
 std::vector<std::string> notes(const Specification& spec, const compiler::Property& property,
                                const runtime::Identified& plant, const Assessment& assessment) {
-  const std::vector<Quantity> quantities = compiler::quantities(spec, property);
+  const std::vector<Quantity> quantities = compiler::quantities(spec.seen(), property);
   std::vector<std::string> lines;
   if (const auto& refutation = assessment.refutation) {
     lines.push_back(fmt::format(
@@ -117,6 +119,7 @@ std::vector<std::string> notes(const Specification& spec, const compiler::Proper
     lines.push_back(why_withheld(spec, assessment));
     return lines;
   }
+  if (assessment.loop) std::ranges::move(loop_notes(assessment), std::back_inserter(lines));
   if (assessment.reason == Cause::linearity) {
     lines.emplace_back(
         "The plant may be curved, which leaves too many probable plants open. Narrow the ranges, "

@@ -43,8 +43,12 @@ struct Tunable {
   /// For a duration, the unit of time of its range and the seconds in that; else empty, and 1.
   std::string unit;
   double unit_size = 1;
-  /// If not, the controller has the middle of its range.
+  /// The value that the controller has: the middle of the range, unless it is set.
+  double value = 0;
   bool is_set = false;
+
+  /// A value of it, as the language writes one.
+  [[nodiscard]] std::string text(double number) const;
 };
 
 /// What stands between a plant and the signals that properties speak of. It may have no controller:

@@ -33,6 +33,8 @@ struct LoopOutcome {
   /// How far the linear loop would take an input past its limits, as a share of its range.
   double overrun = 0;
   std::uint64_t work = 0;
+  /// The search for a counterexample gave up.
+  bool is_out_of_work = false;
 };
 
 /// Decides one property of a loop, limits and wind-up included, for one plant after another. It

@@ -20,10 +20,4 @@ struct SimulateOptions {
 [[nodiscard]] Record simulate(const compiler::Specification& spec, const Vector& theta, Rows inputs,
                               const SimulateOptions& options = {});
 
-/// The specification by which a file of free signals is read. A disturbance that is not recorded is
-/// a setpoint in it, since its column is optional too.
-[[nodiscard]] compiler::Specification for_free_signals(const compiler::Specification& spec);
-/// The free signals in a record that was read by that. One with no column is at rest.
-[[nodiscard]] Rows free_signals(const compiler::Specification& spec, Record record);
-
 }  // namespace ltlpc::runtime

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ltlpc/compiler/margins.hpp"
 #include "ltlpc/runtime/description.hpp"
 #include "ltlpc/runtime/remark.hpp"
 #include "ltlpc/runtime/verify.hpp"
@@ -29,7 +30,8 @@ namespace ltlpc::wording {
                                         const runtime::Finding& finding);
 [[nodiscard]] std::string range_finding(const compiler::Specification& spec,
                                         const runtime::Identified& plant,
-                                        const runtime::Finding& finding);
+                                        const runtime::Finding& finding,
+                                        const compiler::InputReach& reach);
 [[nodiscard]] std::string property_finding(const compiler::Specification& spec,
                                            const compiler::Property& property,
                                            const runtime::Identified& plant,

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "decide/loop/drawn_loop.hpp"
+#include "ltlpc/runtime/assessment.hpp"
+
+namespace ltlpc::runtime {
+
+/// Tries values of the tunables on one fixed set of probable plants, and remembers each result. The
+/// values are a point of the unit cube, with an axis for each tunable that is not set.
+class Trials {
+ public:
+  /// Some of the plants, and some of the properties.
+  struct Scope {
+    Index first = 0;
+    Index plants = 0;
+    std::vector<std::size_t> properties;
+  };
+  struct Result {
+    /// The shares of the plants that meet all those properties, and that are stable and can rest.
+    double holds = 0;
+    double runs = 0;
+    /// From -2 to 1: mostly the least slack of the worst plants, in units of the most that each
+    /// comparison was seen to have.
+    double room = 0;
+  };
+
+  /// The specification must outlive it.
+  Trials(const compiler::Specification& spec, const Identified& plant,
+         const VerifyOptions& options);
+
+  [[nodiscard]] Index dimension() const { return std::ssize(open_); }
+  /// How many plants it has.
+  [[nodiscard]] Index plants() const { return std::ssize(plants_); }
+  /// With as few digits as tell neighbouring points apart; in seconds, where they are durations.
+  [[nodiscard]] Vector values(const Vector& point) const;
+  /// Throws a SourceError if they make no controller.
+  [[nodiscard]] compiler::Specification with_values(const Vector& point) const;
+
+  [[nodiscard]] Result operator()(const Vector& point, const Scope& scope);
+  /// Takes the units of room from all that was tried so far.
+  void update_units();
+
+ private:
+  struct Candidate {
+    /// Null if the values make no controller.
+    std::shared_ptr<const compiler::Loop> loop;
+    /// For each plant that was tried, an outcome for each property.
+    std::map<Index, std::vector<compiler::LoopOutcome>> outcomes;
+  };
+
+  [[nodiscard]] double room_of(const compiler::LoopOutcome& outcome, std::size_t property) const;
+
+  const compiler::Specification& spec_;
+  std::optional<double> period_;
+  solver::Execution execution_;
+  std::vector<const compiler::Tunable*> open_;
+  std::vector<Runs> plants_;
+  /// For each plant, or each lane, and then each property.
+  std::vector<std::vector<Rows>> noises_;
+  std::vector<std::vector<compiler::LoopDecider>> deciders_;
+  std::map<std::vector<double>, Candidate> candidates_;
+  /// For each property, one for each convex conjunct.
+  std::vector<Vector> units_;
+};
+
+}  // namespace ltlpc::runtime
