@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <exception>
 #include <limits>
@@ -26,7 +26,7 @@ class Ball {
   /// The cost of an operation, in the units of Budget.
   static constexpr int cost = 1;
   /// A certainty() that leaves room for a good deal more work.
-  static constexpr double sharp = 1e10;
+  static constexpr double sharp = 1e5;
 
   Ball() = default;
   explicit Ball(double value) : value_(value), residue_(value) {}
@@ -52,7 +52,9 @@ class Ball {
   /// The sign of the approximation, for choices that affect only the speed.
   [[nodiscard]] bool looks_negative() const { return value_ < 0; }
   /// About log2 of the size, for a number that is not zero.
-  [[nodiscard]] long exponent() const { return std::clamp(std::ilogb(value_), -2000, 2000); }
+  [[nodiscard]] long exponent() const {
+    return static_cast<long>(std::bit_cast<std::uint64_t>(value_) >> 52 & 0x7ff) - 1023;
+  }
 
   [[nodiscard]] double estimate() const { return value_; }
   /// The number times a positive factor that depends only on `scale`, and is near 2^-scale.

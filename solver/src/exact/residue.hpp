@@ -21,7 +21,7 @@ class Residue {
   [[nodiscard]] bool is_zero() const { return bits_ == 0; }
   [[nodiscard]] std::uint64_t bits() const { return bits_; }
   [[nodiscard]] Residue residue() const { return *this; }
-  [[nodiscard]] Residue inverse() const { return power(prime - 2); }
+  [[nodiscard]] Residue inverse() const;
 
   friend Residue operator+(Residue a, Residue b) { return from_bits(a.bits_ + b.bits_); }
   friend Residue operator-(Residue a, Residue b) { return from_bits(a.bits_ + prime - b.bits_); }

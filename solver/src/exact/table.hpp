@@ -37,6 +37,11 @@ class Table {
     ++rows_;
   }
 
+  void erase(Index i) {
+    cells_.erase(cells_.begin() + i * columns_, cells_.begin() + (i + 1) * columns_);
+    --rows_;
+  }
+
   /// The table of `convert(entry)`.
   template <class Convert>
   [[nodiscard]] auto map(Convert convert) const {

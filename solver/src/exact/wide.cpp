@@ -1,11 +1,19 @@
 #include "exact/wide.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <stdexcept>
 #include <type_traits>
 
 namespace ltlpc::solver::exact {
+namespace {
+
+/// 2^-times, with no call and no branch.
+double halved(long times) { return std::bit_cast<double>((1023 - times) << 52); }
+
+}  // namespace
 
 void throw_false_zero() {
   throw std::runtime_error(
@@ -22,10 +30,11 @@ Wide::Size Wide::Size::of(double value, long exponent) {
 Wide::Size Wide::Size::operator+(Size other) const {
   if (fraction == 0) return other;
   if (other.fraction == 0) return *this;
-  if (other.exponent > exponent) return other + *this;
-  const long gap = std::min(exponent - other.exponent, 60L);
-  const double sum = fraction + other.fraction / static_cast<double>(1L << gap);
-  return sum < 1 ? Size{sum, exponent} : Size{sum / 2, exponent + 1};
+  const long larger = std::max(exponent, other.exponent);
+  const double sum = fraction * halved(std::min(larger - exponent, 60L)) +
+                     other.fraction * halved(std::min(larger - other.exponent, 60L));
+  const long carry = static_cast<long>(sum);
+  return {sum * halved(carry), larger + carry};
 }
 
 Wide::Size Wide::Size::operator*(Size other) const {

@@ -237,7 +237,8 @@ class Lister {
     return execution;
   }
 
-  /// After a glance, gives up on meeting a sum that may alone have too many facets.
+  /// Gives up once the facets that wait would use up the allowance; or, after a glance, on meeting
+  /// a sum that may alone have too many.
   [[nodiscard]] RowStore walk(double allowed) const {
     Budget budget(allowed);
     Walk walk(cone_, false, budget);
@@ -257,6 +258,9 @@ class Lister {
       store.add(std::move(rows));
       check_count(store.size());
       if (oversized && budget.spent() > Budget::glance) throw too_many();
+      const auto waiting = static_cast<double>(walk.found() - walk.visited());
+      if (waiting * budget.spent() > static_cast<double>(walk.visited()) * budget.left())
+        throw Budget::Exhausted();
       options_.execution.report("facets", static_cast<double>(walk.visited()) /
                                               std::max(bound, static_cast<double>(walk.found())));
     }

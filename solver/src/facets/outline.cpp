@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/dynamic_bitset.hpp>
 #include <iterator>
 
 #include "exact/dual_basis.hpp"
@@ -35,7 +36,13 @@ template <class T>
 class Outliner {
  public:
   Outliner(const System<T>& system, const Pick& facet)
-      : system_(system), facet_(facet), row_(system.row(facet)), probe_(system), beyond_(system) {}
+      : system_(system),
+        facet_(facet),
+        row_(system.row(facet)),
+        hyperplane_(system.dimension()),
+        line_(0),
+        probe_(system),
+        beyond_(system) {}
 
   Outline run() && {
     start();
@@ -61,12 +68,15 @@ class Outliner {
 
   struct Ray {
     Point<T> z;
-    std::vector<Index> tight;
+    Outline::Tight tight;
     /// Bit i is set if some tight cut is i modulo 64. That rules out most pairs at once.
     std::uint64_t mask = 0;
+    /// Of the newest cut.
+    T value;
+    int side = 0;
 
     void touch(Index cut) {
-      tight.push_back(cut);
+      tight.push_back(static_cast<int>(cut));
       mask |= std::uint64_t{1} << cut % 64;
     }
   };
@@ -77,15 +87,15 @@ class Outliner {
   }
 
   static Point<T> opposite(std::span<const T> z) {
-    Point<T> result;
-    for (const T& x : z) result.push_back(-x);
+    Point<T> result(z.size());
+    std::ranges::transform(z, result.begin(), std::negate());
     return result;
   }
 
   /// Finds a simplicial cone around the facet. The cone holds no line, so each line meets a cut.
   void start() {
-    Basis basis(system_.dimension());
-    basis.add(row_);
+    hyperplane_.confine(row_);
+    Basis basis = hyperplane_;
     std::vector<Index> slots;
     for (Index free = basis.first_free(); free != Basis::none; free = basis.first_free()) {
       system_.spend(4 * system_.dimension());
@@ -110,32 +120,27 @@ class Outliner {
   void slice(std::size_t inside) {
     const Index cut = std::ssize(cuts_) - 1;
     system_.spend(std::ssize(rays_));
-    std::vector<T> values;
-    for (const Ray& ray : rays_) values.push_back(dot(rows_.back(), ray.z));
-    std::vector<int> signs;
-    for (const T& value : values) {
-      signs.push_back(signs.size() < inside ? -static_cast<int>(!value.is_zero()) : value.sign());
+    for (std::size_t r = 0; r < rays_.size(); ++r) {
+      const T& value = rays_[r].value = dot(rows_.back(), rays_[r].z);
+      rays_[r].side = r < inside ? -static_cast<int>(!value.is_zero()) : value.sign();
     }
-    std::vector<Ray> fresh;
-    std::vector<Index> common;
-    for (std::size_t out = inside; out < rays_.size(); ++out) {
-      if (signs[out] <= 0) continue;
+    for (const Ray& out : std::span(rays_).subspan(inside)) {
+      if (out.side <= 0) continue;
       system_.budget.spend(static_cast<double>(rays_.size()));
-      for (std::size_t in = 0; in < rays_.size(); ++in) {
-        if (signs[in] >= 0 || !adjacent(rays_[out], rays_[in], common)) continue;
-        Ray& ray = fresh.emplace_back(meet(rays_[in].z, values[in], rays_[out].z, values[out]));
-        for (const Index shared : common) ray.touch(shared);
+      for (const Ray& in : rays_) {
+        if (in.side >= 0 || !adjacent(out, in, common_)) continue;
+        Ray& ray = fresh_.emplace_back(meet(in.z, in.value, out.z, out.value));
+        for (const Index shared : common_) ray.touch(shared);
         ray.touch(cut);
         sharpen(ray);
       }
     }
-    std::size_t kept = 0;
-    for (std::size_t r = 0; r < rays_.size(); ++r) {
-      if (signs[r] == 0) rays_[r].touch(cut);
-      if (signs[r] <= 0) std::swap(rays_[kept++], rays_[r]);
+    for (Ray& ray : rays_) {
+      if (ray.side == 0) ray.touch(cut);
     }
-    rays_.resize(kept);
-    std::ranges::move(fresh, std::back_inserter(rays_));
+    std::erase_if(rays_, [](const Ray& ray) { return ray.side > 0; });
+    std::ranges::move(fresh_, std::back_inserter(rays_));
+    fresh_.clear();
   }
 
   /// Two rays are adjacent when no third is on all the cuts that they have in `common`.
@@ -156,32 +161,31 @@ class Outliner {
 
   /// Error bounds grow from each generation of rays to the next. Once they are large, solves for
   /// the ray afresh from its cuts.
-  void sharpen(Ray& ray) const {
+  void sharpen(Ray& ray) {
     system_.spend(3);
     const auto blurred = [](const T& x) { return !x.is_zero() && !(x.certainty() > T::sharp); };
     if (std::ranges::none_of(ray.z, blurred)) return;
     system_.spend(2 * system_.dimension() * system_.dimension());
-    Basis basis(system_.dimension());
-    basis.add(row_);
-    for (const Index cut : ray.tight) basis.add(rows_[cut]);
-    const std::span<const T> z = basis[basis.first_free()];
+    line_ = hyperplane_;
+    for (auto cut = ray.tight.begin(); line_.size() > 1; ++cut) line_.confine(rows_[*cut]);
+    const std::span<const T> z = line_[0];
     const Index k = std::ranges::max_element(ray.z, {}, &T::certainty) - ray.z.begin();
     ray.z = z[k].sign() == ray.z[k].sign() ? Point<T>(z.begin(), z.end()) : opposite(z);
   }
 
   /// One cut for each ridge: those whose rays are not among another's.
   [[nodiscard]] std::vector<Index> ridges() const {
-    std::vector<std::vector<std::size_t>> on(cuts_.size());
+    std::vector on(cuts_.size(), boost::dynamic_bitset<>(rays_.size()));
     for (std::size_t r = 0; r < rays_.size(); ++r) {
-      for (const Index cut : rays_[r].tight) on[cut].push_back(r);
+      for (const Index cut : rays_[r].tight) on[cut].set(r);
     }
     system_.budget.spend(static_cast<double>(on.size() * on.size()));
     std::vector<Index> found;
     for (Index cut = 0; cut < std::ssize(on); ++cut) {
       bool covered = false;
       for (Index other = 0; other < std::ssize(on) && !covered; ++other) {
-        covered = std::pair(on[other].size(), other) > std::pair(on[cut].size(), cut) &&
-                  std::ranges::includes(on[other], on[cut]);
+        covered =
+            other > cut ? on[cut].is_subset_of(on[other]) : on[cut].is_proper_subset_of(on[other]);
       }
       if (!covered) found.push_back(cut);
     }
@@ -255,11 +259,15 @@ class Outliner {
   System<T> system_;
   const Pick& facet_;
   Point<T> row_;
+  Basis hyperplane_;
+  Basis line_;
   Probe<T> probe_;
   Probe<T> beyond_;
   std::vector<Cut> cuts_;
   std::vector<Point<T>> rows_;
   std::vector<Ray> rays_;
+  std::vector<Ray> fresh_;
+  std::vector<Index> common_;
 };
 
 /// Where a line in general position, parallel to an interior ray, enters the cone.

@@ -34,7 +34,7 @@ class Screen {
   }
 
   /// Has the sign of the step from one vertex of a summand to another.
-  [[nodiscard]] Rough gain(Index summand, Index from, Index to) const {
+  [[nodiscard, gnu::always_inline]] Rough gain(Index summand, Index from, Index to) const {
     if (sums_.shape(summand).width() == 1) {
       return (to > from ? 1.0 : -1.0) * row(sums_.summands[summand].row);
     }

@@ -21,10 +21,10 @@ class Search {
   /// Narrows the subspace to row·z = 0; false if it lay there already.
   bool confine(exact::Row<T> row) {
     system_.spend(4 * system_.dimension());
-    return subspace_.add(row) != Basis::none;
+    return subspace_.confine(row);
   }
 
-  [[nodiscard]] bool is_origin() const { return subspace_.first_free() == Basis::none; }
+  [[nodiscard]] bool is_origin() const { return subspace_.size() == 0; }
 
   /// A point at which `broken(probe)` finds no Cut. If there is none, then tight() are inequalities
   /// that the whole cone, within the subspace, meets with equality.
@@ -38,8 +38,8 @@ class Search {
       if (!cut) return z;
       system_.spend(6 * system_.dimension());
       Held entering = hold(std::move(*cut));
-      const std::vector<T> values = basis.values(entering.row);
-      entering.slot = basis.best_free(values);
+      const std::vector<T>& values = basis.values(entering.row);
+      entering.slot = basis.best_free();
       if (entering.slot == Basis::none) {
         const auto leaving = ratio_test(values);
         if (leaving == held_.end()) return blame(values, std::move(entering.cut));
@@ -52,7 +52,7 @@ class Search {
       const Index slot = entering.slot;
       held_.push_back(std::move(entering));
       if (exchanges < refresh_after) {
-        basis.exchange(slot, values);
+        basis.exchange(slot);
       } else {
         basis = refreshed();
         exchanges = 0;
@@ -87,9 +87,9 @@ class Search {
   T next_generic() { return T(exact::generic(++drawn_)); }
 
   std::vector<T> point(const Basis& basis) {
-    std::vector<T> z(basis.dimension());
+    std::vector<T> z(system_.dimension());
     for (const Held& held : held_) exact::add_multiple(z, -held.margin, basis[held.slot]);
-    for (Index slot = 0; slot < basis.dimension(); ++slot) {
+    for (Index slot = 0; slot < basis.size(); ++slot) {
       if (basis.is_free(slot)) exact::add_multiple(z, next_generic(), basis[slot]);
     }
     return z;

@@ -61,7 +61,7 @@ WidePoint lift(const Cone& cone, const Table<Wide>& frame, const WidePoint& in_f
 /// Solves for the rays of a stop from the inequalities that meet there, at full precision.
 Found solve(const Cone& cone, const Table<Wide>& frame, const Walk::Stop& stop) {
   exact::DualBasis<Wide> hyperplane(cone.dimension());
-  hyperplane.add(cone.sums().row(frame, stop.pick));
+  hyperplane.confine(cone.sums().row(frame, stop.pick));
   std::map<Index, WidePoint> rows;
   const auto row = [&](Index cut) -> const WidePoint& {
     if (!rows.contains(cut)) rows[cut] = stop.outline.cuts[cut].row(cone.sums(), frame);
@@ -70,11 +70,8 @@ Found solve(const Cone& cone, const Table<Wide>& frame, const Walk::Stop& stop) 
   Found found;
   for (const Outline::Ray& ray : stop.outline.rays) {
     exact::DualBasis<Wide> basis = hyperplane;
-    Index missing = cone.dimension() - 2;
-    for (auto cut = ray.tight.begin(); missing > 0; ++cut) {
-      if (basis.add(row(*cut)) != exact::DualBasis<Wide>::none) --missing;
-    }
-    const std::span<const Wide> line = basis[basis.first_free()];
+    for (auto cut = ray.tight.begin(); basis.size() > 1; ++cut) basis.confine(row(*cut));
+    const std::span<const Wide> line = basis[0];
     const WidePoint z = lift(cone, frame, WidePoint(line.begin(), line.end()));
     if (!z.back().is_zero()) {
       append_point(z, z.back(), found.vertices);
