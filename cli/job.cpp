@@ -84,6 +84,7 @@ void protect_records(const Arguments& arguments, const compiler::Specification& 
 
 Job::Job(Arguments given)
     : arguments(std::move(given)), execution{arguments.seed, arguments.threads, show_progress} {
+  execution.report("working", 0);
   check_files(arguments);
   verify_options().validate();
   spec =

@@ -6,9 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <condition_variable>
 #include <cstdlib>
+#include <functional>
 #include <iostream>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 namespace ltlpc::cli {
@@ -24,10 +27,54 @@ std::string_view variable(const char* name) {
 
 bool is_terminal(int descriptor) { return ::isatty(descriptor) != 0 && variable("TERM") != "dumb"; }
 
-struct ProgressLine {
-  std::mutex mutex;
-  Clock::time_point due = Clock::now() + 500ms;
-  bool shown = false;
+/// A thread of its own draws it, so that it moves also while the work has nothing to report.
+class ProgressLine {
+ public:
+  ~ProgressLine() { clear(); }
+
+  void set(std::string_view task, double fraction) {
+    const std::scoped_lock lock(mutex_);
+    if (task_.empty()) start_ = Clock::now();
+    task_ = task;
+    fraction_ = std::min(fraction, 1.0);
+    if (!painter_.joinable()) painter_ = std::jthread(std::bind_front(&ProgressLine::paint, this));
+  }
+
+  void clear() {
+    const std::scoped_lock lock(mutex_);
+    task_.clear();
+    erase();
+  }
+
+  /// Writes a line above it.
+  void tell(std::string_view message) {
+    const std::scoped_lock lock(mutex_);
+    erase();
+    std::cerr << message << '\n';
+  }
+
+ private:
+  void erase() {
+    if (std::exchange(shown_, false)) std::cerr << "\r\x1b[K";
+  }
+
+  void paint(const std::stop_token& stop) {
+    std::condition_variable_any pause;
+    std::unique_lock lock(mutex_);
+    while (!pause.wait_for(lock, stop, 200ms, [&] { return stop.stop_requested(); })) {
+      if (task_.empty() || Clock::now() - start_ < 1s) continue;
+      const std::string share = fraction_ > 0 ? fmt::format(" {:.0f}%", 100 * fraction_) : "";
+      std::cerr << fmt::format("\r\x1b[K{}{} ({} s)", task_, share, (Clock::now() - start_) / 1s);
+      shown_ = true;
+    }
+  }
+
+  std::mutex mutex_;
+  std::string task_;
+  double fraction_ = 0;
+  Clock::time_point start_;
+  bool shown_ = false;
+  std::jthread painter_;
 } progress_line;
 
 }  // namespace
@@ -41,22 +88,11 @@ std::string styled(compiler::Verdict verdict) {
 
 void show_progress(std::string_view task, double fraction) {
   static const bool wanted = is_terminal(STDERR_FILENO);
-  if (!wanted) return;
-  const std::scoped_lock lock(progress_line.mutex);
-  if (Clock::now() < progress_line.due) return;
-  progress_line.due = Clock::now() + 100ms;
-  progress_line.shown = true;
-  std::cerr << fmt::format("\r\x1b[K{} {:.0f}%", task, 100 * std::clamp(fraction, 0.0, 1.0));
+  if (wanted) progress_line.set(task, fraction);
 }
 
-void clear_progress() {
-  const std::scoped_lock lock(progress_line.mutex);
-  if (std::exchange(progress_line.shown, false)) std::cerr << "\r\x1b[K";
-}
+void clear_progress() { progress_line.clear(); }
 
-void tell(std::string_view message) {
-  clear_progress();
-  std::cerr << message << '\n';
-}
+void tell(std::string_view message) { progress_line.tell(message); }
 
 }  // namespace ltlpc::cli

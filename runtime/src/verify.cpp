@@ -45,8 +45,12 @@ Verification decide(const compiler::Specification& spec, Identified plant,
   for (const Finding& finding : plant.findings) {
     result.checks.push_back(wording::check(finding, wording::plant_finding(spec, plant, finding)));
   }
-  for (const compiler::Property& property : spec.properties)
+  for (const compiler::Property& property : spec.properties) {
+    options.execution.report("deciding " + property.name,
+                             static_cast<double>(result.properties.size()) /
+                                 static_cast<double>(spec.properties.size()));
     result.properties.push_back(assess(spec, property, plant, options));
+  }
   const compiler::InputReach reach = reach_of(spec, result.properties);
   for (const Finding& finding : range_findings(spec, reach, plant.summary)) {
     result.checks.push_back(

@@ -58,6 +58,17 @@ void check_signs(const auto& make) {
   CHECK(known > 1000);
 }
 
+TEST_CASE("a residue times its inverse is 1") {
+  std::mt19937_64 random(2);
+  const exact::Residue one(1.0);
+  for (int exponent = -300; exponent <= 300; ++exponent) {
+    for (const double digits : {1.0, -1.0, static_cast<double>(random() >> 11)}) {
+      const exact::Residue x(std::ldexp(digits, exponent));
+      CHECK(x * x.inverse() == one);
+    }
+  }
+}
+
 TEST_CASE("a sign is that of exact arithmetic, or in doubt") {
   check_signs<exact::Ball>([](double x) { return exact::Ball(x); });
   check_signs<exact::Wide>([](double x) { return exact::Wide(x, 192); });

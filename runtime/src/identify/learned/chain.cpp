@@ -1,6 +1,7 @@
 #include "identify/learned/chain.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <boost/random/discrete_distribution.hpp>
 #include <boost/random/normal_distribution.hpp>
 #include <boost/random/uniform_01.hpp>
@@ -16,6 +17,7 @@ namespace ltlpc::runtime::learned {
 namespace {
 
 constexpr Index plants_a_batch = 128;
+constexpr Index batches = chains * batches_a_chain;
 constexpr Index plants_a_chain = batches_a_chain * plants_a_batch;
 /// The share of a chain that passes before its first plant is kept.
 constexpr double burn_in = 0.1;
@@ -265,13 +267,12 @@ double tail_error(const Identified::Block& block, double span) {
   }
   const double bar = unusually_large * solver::sample_quantiles(swings)[1];
   const Matrix large = (swings.array() > bar).cast<double>();
-  constexpr Index batches = chains * batches_a_chain;
   return solver::replicate_mean(large.reshaped(batches, plants_a_batch).rowwise().mean()).error;
 }
 
 }  // namespace
 
-Identified::Block sample(const Found& found, std::uint64_t seed,
+Identified::Block sample(const Found& found, std::uint64_t seed, std::string_view task,
                          const solver::Execution& execution) {
   const Proposals proposals(found);
   constexpr Index count = chains * plants_a_chain;
@@ -287,11 +288,13 @@ Identified::Block sample(const Found& found, std::uint64_t seed,
   const auto run = [&](double share, Index first, Index end) {
     const auto spacing = std::lround(share * static_cast<double>(proposals.spacing));
     block.tries = std::min(1.0, proposals.births * static_cast<double>(spacing)) * count;
+    std::atomic<Index> done = 0;
     execution.for_each(chains, [&](std::size_t c) {
       Chain chain(proposals, found.best.fit, all[c]);
       for (Index k = first; k < end; ++k) {
         for (Index step = 0; step < spacing; ++step) chain.step();
         if (k < 0) continue;
+        if (k % plants_a_batch == 0) execution.report(task, static_cast<double>(done++) / batches);
         // An odd multiplier permutes a batch, and this one keeps its first few plants far apart.
         const Index turn = k * 79 % plants_a_batch;
         put((turn * batches_a_chain + k / plants_a_batch) * chains + c, chain.plant());

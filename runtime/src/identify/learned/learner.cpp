@@ -159,6 +159,7 @@ Identified::Block Learner::posterior(const solver::Execution& execution) const {
   const auto stream = static_cast<std::uint64_t>(std::ranges::count_if(
       outputs, [&](const auto& other) { return other.name < outputs[output_].name; }));
   Identified::Block block = sample(found_, solver::subseed(execution.seed, stream),
+                                   "weighing plants for " + outputs[output_].name,
                                    within_memory(execution, chain_bytes * seen_->rows()));
   block.stream = stream;
   return block;
