@@ -10,6 +10,7 @@
 
 #include "ltlpc/grammar/source.hpp"
 #include "ltlpc/grammar/spelling.hpp"
+#include "ltlpc/runtime/files.hpp"
 
 namespace ltlpc::cli {
 namespace {
@@ -75,6 +76,7 @@ class Command {
           const std::string& example)
       : app_(*program.add_subcommand(name, job)), to_(arguments) {
     app_.footer("Example:\n  ltlpc " + example);
+    if (name == "inspect") return;
     app_.add_option("SPEC", to_.spec, "The specification; - for standard input")
         ->required()
         ->type_name("FILE");
@@ -143,12 +145,32 @@ class Command {
   }
 
   void theta() { numbers("--theta", to_.theta, "The model's parameters")->required(); }
-  void records() { app_.add_option("RECORD", to_.records, "Logs of the plant")->type_name("FILE"); }
+  CLI::Option* records() {
+    part();
+    return app_
+        .add_option("RECORD", to_.records, "Logs of the plant; a.csv+b.csv for two side by side")
+        ->type_name("FILE");
+  }
+  void part() {
+    const auto add = [&](const std::string& flag, runtime::ReadOptions::Place& place,
+                         const char* help) {
+      text(flag, "TIME", help, [flag, &place](const std::string& word) {
+        const auto duration = to_duration(word, flag);
+        if (!duration) return void(place = static_cast<Index>(to_whole(word, flag, 1, 1e15)));
+        if (duration->seconds < 0)
+          throw std::invalid_argument(flag +
+                                      " counts from the first row, so it cannot be negative");
+        place = duration->seconds;
+      });
+    };
+    add("--from", to_.part.from, "Start each record here: a row from 1, or a duration such as 90s");
+    add("--to", to_.part.to, "End each record here");
+  }
   /// Records, or a plant that was identified from them.
   void plant() {
     records();
     file("--identified", to_.identified, "A plant that `identify` saved, in place of records")
-        ->excludes("RECORD");
+        ->excludes("RECORD", "--from", "--to");
   }
   void confidence() {
     number("--confidence", to_.confidence, "The probability that a verdict needs (0.95)");
@@ -198,6 +220,11 @@ class Command {
 };
 
 void add_commands(CLI::App& app, Arguments& to) {
+  Command inspect(app, to, "inspect", "Show what is in a log, and print a first specification",
+                  "inspect examples/heater.csv > heater.ltl");
+  inspect.records()->required();
+  inspect.common();
+
   Command compile(app, to, "compile",
                   "Print the parameters that satisfy each property (the default)",
                   "compile examples/paper.ltl --vertices --plot set.svg");
@@ -218,8 +245,7 @@ void add_commands(CLI::App& app, Arguments& to) {
 
   Command identify(app, to, "identify", "Show the plant that records tell of, test it, and save it",
                    "identify examples/heater.ltl examples/heater.csv --save heater.json");
-  identify.records();
-  identify->get_option("RECORD")->required();
+  identify.records()->required();
   identify->add_option("--validate", to.unused_records, "Predict this record; may be repeated")
       ->type_name("RECORD")
       ->allow_extra_args(false);
@@ -258,6 +284,7 @@ void add_commands(CLI::App& app, Arguments& to) {
       ->expected(1)
       ->allow_extra_args(false)
       ->type_name("FILE");
+  simulate.part();
   simulate.theta();
   simulate.numbers("--initial-state", to.initial_state, "The state at t = 0 (at rest)");
   simulate->add_flag("--no-noise", to.no_noise, "Leave the declared noise out");
@@ -285,8 +312,8 @@ void add_commands(CLI::App& app, Arguments& to) {
 
 /// Puts the command first; with none, it is `compile`.
 void lead_with_command(std::vector<std::string>& words) {
-  const std::vector<std::string> commands{"compile", "identify", "check",    "verify",
-                                          "tune",    "design",   "simulate", "run"};
+  const std::vector<std::string> commands{"inspect", "compile", "identify", "check", "verify",
+                                          "tune",    "design",  "simulate", "run"};
   const std::string first = words.front();
   if (first == "help") words.front() = "--help";
   if (first == "-h" || first == "--help" || first == "help" || first == "--version") {
@@ -307,6 +334,21 @@ void lead_with_command(std::vector<std::string>& words) {
     throw std::invalid_argument(fmt::format("{} is no command or file; {}", ticked(first), hint));
   }
   words.insert(words.begin(), "compile");
+}
+
+/// For a log that stands where the specification belongs.
+void reject_record(const std::string& spec) {
+  const std::string file = runtime::files_of(spec).front();
+  if (!std::filesystem::is_regular_file(file)) return;
+  std::string text(1 << 20, ' ');
+  text.resize(runtime::InputFile(file).read(text));
+  const auto has = [&](const char* word) { return text.find(word) != std::string::npos; };
+  if (has("property") || has(" in [") || text.starts_with("\xFF\xFE") ||
+      !runtime::holds_measurements({}, file, 0))
+    return;
+  throw std::invalid_argument(fmt::format(
+      "{} is a record, where a specification belongs; {} shows what is in it, and prints one",
+      ticked(spec), ticked("ltlpc inspect " + spec)));
 }
 
 [[noreturn]] void reject_extra(const CLI::App& command) {
@@ -351,6 +393,7 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words) {
                     chosen.empty() ? "" : chosen.front()->get_name() + " "));
   }
   const CLI::App& command = *app.get_subcommands().front();
+  reject_record(arguments.spec);
   if (command.remaining_size() > 0) reject_extra(command);
   if (app.remaining_size() > 0)
     throw std::invalid_argument("too many arguments; see `ltlpc --help`");

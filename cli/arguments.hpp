@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ltlpc/grammar/syntax_tree.hpp"
+#include "ltlpc/runtime/record_io.hpp"
 
 namespace ltlpc::cli {
 
@@ -16,6 +17,8 @@ struct Arguments {
   std::string spec;
   /// For `simulate`, the input file.
   std::vector<std::string> records;
+  /// --from and --to.
+  runtime::ReadOptions part;
   std::string format = "text";
   std::vector<std::string> properties;
   std::uint64_t seed = 1;

@@ -39,6 +39,8 @@ void check_files(const Arguments& arguments) {
   inputs.insert(inputs.end(), arguments.unused_records.begin(), arguments.unused_records.end());
   if (!arguments.evaluate.empty()) inputs.push_back(arguments.evaluate);
   if (!arguments.identified.empty()) inputs.push_back(arguments.identified);
+  for (const std::string& record : std::exchange(inputs, {}))
+    std::ranges::copy(runtime::files_of(record), std::back_inserter(inputs));
   if (std::ranges::count(inputs, "-") > 1) {
     throw std::invalid_argument(
         "standard input can be read only once; name a file for the other `-`");
@@ -128,7 +130,7 @@ std::vector<runtime::Record> Job::read_unused_records() const {
 }
 
 void Job::count_durations() {
-  std::optional<double> period = saved_ ? saved_->summary.period : spec.records.period;
+  std::optional<double> period = saved_ ? saved_->summary.period : spec.records.sample_period();
   if (!period && (spec.needs_period() || !arguments.durations.empty())) {
     read_ahead_ = read_records();
     period = runtime::common_period(read_ahead_, period);
@@ -161,14 +163,15 @@ std::vector<runtime::Record> Job::read_records() const {
   if (arguments.command == "simulate") return {read_free_signals(arguments.records.front())};
   std::vector<runtime::Record> records;
   for (const std::string& file : arguments.records)
-    records.push_back(
-        runtime::read_record(spec, file, runtime::Content::inputs_and_outputs, execution));
+    records.push_back(runtime::read_record(spec, file, runtime::Content::inputs_and_outputs,
+                                           execution, arguments.part));
   return records;
 }
 
 runtime::Record Job::read_free_signals(const std::string& file) const {
-  return runtime::read_record(runtime::for_free_signals(spec), file, runtime::Content::inputs,
-                              execution);
+  return runtime::read_record(
+      runtime::for_free_signals(spec), file, runtime::Content::inputs, execution,
+      arguments.command == "simulate" ? arguments.part : runtime::ReadOptions{});
 }
 
 Rows Job::read_inputs(const std::string& file) const {

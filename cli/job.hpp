@@ -51,6 +51,7 @@ inline void print(std::string_view text) { emit("", text); }
 [[nodiscard]] int exit_code(std::span<const compiler::Verdict> verdicts);
 
 // Each command returns its exit code.
+int inspect_command(const Arguments& arguments);
 int compile_command(const Job& job);
 int check_command(const Job& job);
 int identify_command(const Job& job);

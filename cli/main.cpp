@@ -14,6 +14,7 @@ int dispatch(std::vector<std::string> words) {
     print("");
     return 0;
   }
+  if (arguments->command == "inspect") return inspect_command(*arguments);
   const std::map<std::string, int (*)(const Job&)> commands{
       {"compile", compile_command},   {"identify", identify_command}, {"check", check_command},
       {"simulate", simulate_command}, {"verify", verify_command},     {"design", design_command},

@@ -10,6 +10,7 @@
 #include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/runtime/loop_wording.hpp"
 #include "ltlpc/runtime/record_io.hpp"
+#include "ltlpc/runtime/record_wording.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "pictures/report.hpp"
 #include "terminal.hpp"
@@ -50,7 +51,13 @@ std::string as_text(const Job& job, const Outcome& outcome) {
         fmt::format("Checks of the records: {} of {} pass\n{}",
                     result.checks.size() - failed.size(), result.checks.size(), indented(failed));
     Index rows = 0;
-    for (const runtime::Record& record : outcome.records()) rows += record.rows();
+    for (const runtime::Record& record : outcome.records()) {
+      rows += record.rows();
+      // Those of a run are its own, one row for each of an input's.
+      if (!outcome.experiments || wording::reading(record).size() > 1)
+        text += fmt::format("Read {}\n{}", grammar::printable(record.name),
+                            indented(wording::reading(record)));
+    }
     text += fmt::format("Learned from {} in {}\n{}", counted(rows, "row"),
                         counted(std::ssize(outcome.records()), "record"),
                         indented(wording::lessons(job.spec, result.posterior, identifies(job))));
@@ -82,9 +89,9 @@ Json json_promises(const Assessment& assessment) {
 }
 
 Json json_span(const Outcome& outcome, const runtime::RowSpan& rows) {
-  return {{"file", outcome.records()[rows.record].name},
-          {"first_row", rows.first + 1},
-          {"last_row", rows.last + 1}};
+  const runtime::Record& record = outcome.records()[rows.record];
+  const auto [first, last] = std::minmax({record.file_row(rows.first), record.file_row(rows.last)});
+  return {{"file", record.name}, {"first_row", first + 1}, {"last_row", last + 1}};
 }
 
 Json json_refutation(const Outcome& outcome, const std::optional<runtime::Refutation>& refutation) {
@@ -240,7 +247,10 @@ std::string as_json(const Job& job, const Outcome& outcome) {
   }
   for (const char* list : {"records", "checks", "properties"}) document[list] = Json::array();
   for (const runtime::Record& record : outcome.records()) {
-    document["records"].push_back({{"file", record.name}, {"rows", record.rows()}});
+    document["records"].push_back({{"file", record.name},
+                                   {"rows", record.rows()},
+                                   {"period", json_number(record.period)},
+                                   {"notes", wording::reading(record)}});
   }
   for (const Check& check : result.checks) {
     document["checks"].push_back(

@@ -119,7 +119,7 @@ TEST_CASE("what is wrong or ambiguous is refused, with its line") {
       {"u,y\n1,2\n1,inf\n", ":3: error: `y` is infinite"},
       {"u,y\n1,2\n1,1e999\n", ":3: error: `y` is infinite"},
       {"u,y\n1,2\n,\n3,4\n", ":3: error: this empty row"},
-      {"u,y\n1,2\nu,y\n3,4\n", ":3: error: this row between values"},
+      {"u,y\n1,2\nrun two\n3,4\n", ":3: error: this row between values"},
       {"u y\n1 2\n3\n4 5\n", ":3: error: this row has 1 cell"},
       {"u,y\n0,5,1,25\n0,5,1,5\n", ":2: error: this row has 4 cells"},
       {"u,y,note\n1,2,\"a\n3,4,b\n", ":2: error: this quote is not closed"},
@@ -135,7 +135,6 @@ TEST_CASE("what is wrong or ambiguous is refused, with its line") {
       {"u,y,y\n1,2,3\n", "both headed `y`"},
       {"1,2,3\n", "no header"},
       {"t,u,y\n0,1,2\n2,1,2\n1,1,2\n", ":4: error: time runs backwards"},
-      {"t,u,y\n0,1,2\n1,1,2\n1,1,2\n2,1,2\n3,1,2\n", ":4: error: time steps by 0"},
       {"t,u,y\n0,1,2\nsoon,1,2\n", ":3: error: `soon` is not a time"},
   };
   for (const auto& [text, wanted] : cases)
@@ -143,12 +142,13 @@ TEST_CASE("what is wrong or ambiguous is refused, with its line") {
   CHECK(values("u,y\n1,x2\n").ends_with("\n    1,x2\n      ^~"));
 }
 
-TEST_CASE("jitter passes, and a gap splits the record") {
-  const Record record = timed({"0", "1.1", "1.95", "3.6", "4", "5", "9", "10", "12", "13"});
-  CHECK(record.breaks == std::vector<Index>{6, 8});
-  CHECK(record.period.value() == doctest::Approx(1).epsilon(0.01));
-  CHECK(read("t,u,y\n0,1,2\n1,1,2\n,,\n3,1,2\n4,1,2\n").breaks == std::vector<Index>{2});
-  CHECK(timed({"1", "1", "2", "2", "3", "3", "4", "4", "9", "9"}).breaks == std::vector<Index>{8});
+TEST_CASE("a lost row is a missed output, unless the input moved meanwhile") {
+  CHECK(values("t,u,y\n0,1,2\n1,1,3\n,,\n3,1,4\n4,1,5\n") == "1 2|1 3|1 nan|1 4|1 5");
+  CHECK(read("t,u,y\n0,1,2\n1,1,3\n2,1,3\n7,5,4\n8,5,5\n").breaks == std::vector<Index>{3});
+}
+
+TEST_CASE("of two readings at one time the last counts") {
+  CHECK(values("t,u,y\n0,0,2\n1,0,3\n1,5,3\n2,5,4\n3,5,6\n") == "0 2|5 3|5 4|5 6");
 }
 
 TEST_CASE("clocks and units give the period") {
@@ -182,15 +182,6 @@ TEST_CASE("records must agree on their period") {
                   RecordError);
 }
 
-TEST_CASE("a change of rate within a file is refused") {
-  for (const double later : {0.5, 1.3, 2.0}) {
-    std::vector<std::string> times;
-    for (int i = 0; i < 300; ++i)
-      times.push_back(fmt::format("{:.2f}", i < 200 ? i : 200 + (i - 200) * later));
-    CHECK_THROWS_AS(timed(times), RecordError);
-  }
-}
-
 TEST_CASE("what is written reads back bit for bit") {
   std::mt19937_64 random(3);
   for (const std::string& signals :
@@ -212,11 +203,11 @@ TEST_CASE("a file of many blocks is read whole, with notes that span lines and p
   const Index rows = 100'000;
   std::string text = "t,u,y,note\r\n";
   for (Index t = 0; t < rows; ++t) {
-    text += fmt::format("{},{},{},\"{}\"\r\n", t < 90'000 ? t : t + 5, t % 7, t,
+    text += fmt::format("{},{},{},\"{}\"\r\n", t < 90'000 ? t : t + 50, t % 7, t,
                         repeated("remark\r\n", 4));
   }
   const Record record = read(text);
-  CHECK(record.outputs == Vector::LinSpaced(rows, 0, rows - 1));
+  CHECK((record.outputs == Vector::LinSpaced(rows, 0, rows - 1)));
   CHECK(record.breaks == std::vector<Index>{90'000});
   CHECK(contains(values(text + "0,1,2\r\n"),
                  fmt::format(":{}: error: time runs backwards", 5 * rows + 2)));

@@ -20,6 +20,19 @@ Column column(const Expression& expression, Evaluator& evaluate) {
   return expression.text;
 }
 
+/// A unit of time, or a duration such as 10 ms.
+double seconds_of(const Expression& unit, Evaluator& evaluate) {
+  const bool word = is_word(&unit, unit.text) || unit.kind == Expression::Kind::string;
+  const grammar::TimeUnit* named = word ? grammar::time_unit(unit.text) : nullptr;
+  const double seconds =
+      named != nullptr ? named->in_seconds(1) : (word ? 0 : evaluate.number(unit));
+  if (seconds <= 0) {
+    evaluate.reporter().fail(unit.span,
+                             "write ns, us, ms, s, min or h, or a duration such as 24 h");
+  }
+  return seconds;
+}
+
 }  // namespace
 
 Signal output(const grammar::Statement& statement, Evaluator& evaluate) {
@@ -50,7 +63,10 @@ Input input(const grammar::Statement& statement, Evaluator& evaluate) {
 
 RecordSettings records(const Expression& call, Evaluator& evaluate) {
   const Reporter& reporter = evaluate.reporter();
-  const Arguments arguments(call, {{"records", {}, {"start", "period", "time", "loop"}}}, reporter);
+  const Arguments arguments(
+      call,
+      {{"records", {}, {"start", "period", "time", "loop", "unit", "resample", "names", "values"}}},
+      reporter);
   RecordSettings settings;
   if (const Expression* start = arguments.find("start")) {
     if (!is_word(start, "rest")) {
@@ -58,11 +74,20 @@ RecordSettings records(const Expression& call, Evaluator& evaluate) {
     }
     settings.start_at_rest = true;
   }
-  if (const Expression* period = arguments.find("period")) {
-    settings.period = evaluate.number(*period);
-    if (*settings.period <= 0) reporter.fail(period->span, "the period must be above 0 seconds");
+  for (const auto& [name, seconds] :
+       {std::pair{"period", &settings.period}, {"resample", &settings.resample}}) {
+    const Expression* given = arguments.find(name);
+    if (given != nullptr && seconds->emplace(evaluate.number(*given)) <= 0)
+      reporter.fail(given->span, "the period must be above 0 seconds");
   }
-  if (const Expression* time = arguments.find("time")) settings.time = column(*time, evaluate);
+  for (const auto& [name, place] : {std::pair{"time", &settings.time},
+                                    {"names", &settings.names},
+                                    {"values", &settings.values}}) {
+    if (const Expression* given = arguments.find(name)) *place = column(*given, evaluate);
+  }
+  if ((settings.names.index() == 0) != (settings.values.index() == 0))
+    reporter.fail(call.span, "for one reading a row, give both `names` and `values`");
+  if (const Expression* unit = arguments.find("unit")) settings.unit = seconds_of(*unit, evaluate);
   if (const Expression* loop = arguments.find("loop")) {
     if (!is_word(loop, "open") && !is_word(loop, "closed")) {
       reporter.fail(loop->span,

@@ -212,7 +212,8 @@ Specification read_source(grammar::Source source, ParseOptions options,
   grammar::SyntaxTree tree = grammar::parse(std::move(source));
   Specification spec = Reader(tree, period).read();
   // The `records` statement may stand anywhere.
-  if (spec.needs_period() && spec.records.period) spec = Reader(tree, spec.records.period).read();
+  if (spec.needs_period() && spec.records.sample_period())
+    spec = Reader(tree, spec.records.sample_period()).read();
   spec.source = std::move(tree.source);
   spec.options = std::move(options);
   if (spec.needs_period()) return spec;

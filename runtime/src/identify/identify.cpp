@@ -148,7 +148,7 @@ void add_declared(const Dataset& data, const solver::Execution& execution, Ident
 Identified identify(const compiler::Specification& spec, std::vector<Record> records,
                     const solver::Execution& execution) {
   if (spec.needs_period()) return identify(timed(spec, records), records, execution);
-  const std::optional<double> period = common_period(records, spec.records.period);
+  const std::optional<double> period = common_period(records, spec.records.sample_period());
   Identified plant = records.empty() ? declared_prior(spec) : Identified{};
   plant.summary.period = period;
   if (records.empty()) return plant;

@@ -89,6 +89,11 @@ std::string_view after_line(std::string_view text) {
   return {past_line_end(text.data() + first_line(text).size(), end), end};
 }
 
+std::string_view whole_lines(std::string_view text) {
+  text = text.substr(0, text.find_last_not_of('\r') + 1);
+  return text.substr(0, text.find_last_of("\r\n") + 1);
+}
+
 std::string_view trimmed(std::string_view text) {
   const auto is_blank = [](char byte) { return byte == ' ' || byte == '\t'; };
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -100,6 +105,20 @@ std::string lowered(std::string_view text) {
   std::string lower(text);
   for (char& byte : lower) byte = static_cast<char>(std::tolower(static_cast<unsigned char>(byte)));
   return lower;
+}
+
+std::vector<std::string> words_of(std::string_view heading) {
+  std::vector<std::string> words;
+  unsigned char last = ' ';
+  const auto in_word = [](unsigned char byte) { return byte > 127 || std::isalnum(byte) != 0; };
+  for (const unsigned char byte : heading) {
+    const bool begins = !in_word(last) || (std::islower(last) != 0 && std::isupper(byte) != 0) ||
+                        (std::isdigit(last) != 0) != (std::isdigit(byte) != 0);
+    last = byte;
+    if (in_word(byte))
+      (begins ? words.emplace_back() : words.back()) += static_cast<char>(std::tolower(byte));
+  }
+  return words;
 }
 
 std::size_t filled_width(const Cells& cells) {

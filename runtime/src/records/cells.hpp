@@ -24,9 +24,13 @@ RowEnd split_row(std::string_view text, char separator, Cells& cells);
 [[nodiscard]] std::string_view first_line(std::string_view text);
 /// What follows the first line. A line ends at LF, CR, CR LF or CR CR LF.
 [[nodiscard]] std::string_view after_line(std::string_view text);
+/// Up to the last line end that is surely whole: a final CR may be half of one.
+[[nodiscard]] std::string_view whole_lines(std::string_view text);
 
 [[nodiscard]] std::string_view trimmed(std::string_view text);
 [[nodiscard]] std::string lowered(std::string_view text);
+/// The words and numbers of a heading, in lower case: three in "elapsedTime (ms)".
+[[nodiscard]] std::vector<std::string> words_of(std::string_view heading);
 /// The number of cells, up to the last that is not empty.
 [[nodiscard]] std::size_t filled_width(const Cells& cells);
 

@@ -127,7 +127,11 @@ std::optional<Cells> foreign_header(const Sample& sample, const Sample::Row& row
   };
   const bool names =
       sample.separator != ' ' && sample.width > 1 && std::ranges::none_of(row.cells, is_phrase);
-  if (filled_width(row.cells) == sample.width && (!row.comment || names)) return row.cells;
+  // A last column of notes may be empty.
+  const std::size_t width = filled_width(row.cells);
+  if (row.comment ? names && width == sample.width
+                  : width == sample.width || (names && width == sample.width + 1))
+    return row.cells;
   return std::nullopt;
 }
 
@@ -178,8 +182,8 @@ Preamble find_preamble(const Sample& sample, Signals signals) {
       const std::pair rank(named(header, signals), !row.comment);
       // A title or a note may well hold one signal's name.
       const bool partial = rank.first < signals.size();
-      if (rank.first == 0 ||
-          (partial && (row.values > 0 || filled_width(header.cells) < sample.width)))
+      if (rank.first == 0 || (partial && (row.values > 0 || row.settings ||
+                                          filled_width(header.cells) < sample.width)))
         continue;
       if (rank > best || (rank == best && !values_since && index != preamble.header->row)) {
         best = rank;
@@ -200,8 +204,10 @@ Preamble find_preamble(const Sample& sample, Signals signals) {
   if (first < sample.rows.size() && is_numbering(sample, first)) return {std::nullopt, first + 1};
   // Names stand above units, so the first of the run counts.
   for (std::size_t above = first; above > 0; --above) {
-    std::optional<Cells> cells = foreign_header(sample, sample.rows[above - 1], signals);
-    if (!cells) break;
+    const Sample::Row& row = sample.rows[above - 1];
+    if (row.settings && !preamble.header) continue;
+    std::optional<Cells> cells = foreign_header(sample, row, signals);
+    if (!cells || row.settings) break;
     preamble.header = Header{above - 1, std::move(*cells)};
   }
   preamble.first_values = preamble.header ? preamble.header->row + 1 : first;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "clock.hpp"
 #include "header.hpp"
@@ -15,82 +16,58 @@ using compiler::Signal;
 using grammar::counted;
 using grammar::ticked;
 
-/// The unit of a heading such as "Time (ms)" or "t_s", which may be empty; nothing for any other.
-std::optional<std::string> time_unit_of(std::string_view heading) {
-  const std::string name = lowered(heading);
-  const std::size_t stem = name.starts_with("time") ? 4 : 1;
-  if (!name.starts_with('t')) return std::nullopt;
-  if (name.size() == stem) return "";
-  const std::size_t first = name.find_first_not_of(" _/.,-([", stem);
-  if (first == stem || first == std::string::npos) return std::nullopt;
-  std::string unit = name.substr(first, name.find_last_not_of(" _)]") + 1 - first);
-  if (unit.starts_with("in ")) unit.erase(0, 3);
-  // T (°C) is a temperature, and time_constant is no time.
-  const bool bracketed = name.ends_with(')') || name.ends_with(']');
-  const bool opens = name.find_first_of("([") < first;
-  if (seconds_in(unit) || (stem == 4 && bracketed && opens)) return unit;
-  return std::nullopt;
-}
-
-bool is_timestamp(std::string_view heading) {
-  std::string name = lowered(heading.substr(0, heading.find_first_of("([")));
-  std::erase_if(name, [](char byte) { return byte < 'a' || byte > 'z'; });
-  return name == "timestamp" || name == "datetime";
-}
+using Position = std::optional<std::size_t>;
 
 /// Finds the columns of one file.
 class Finder {
  public:
-  Finder(const compiler::Specification& spec, Content content, std::string_view text)
-      : spec_(spec), text_(text), sample_(text), signals_(spec.inputs.begin(), spec.inputs.end()) {
-    if (content == Content::inputs_and_outputs) {
-      signals_.insert(signals_.end(), spec.outputs.begin(), spec.outputs.end());
-    }
+  Finder(const Request& request, std::string_view text)
+      : request_(request), text_(text), sample_(text), signals_(request.needed()) {
     preamble_ = find_preamble(sample_, signals_);
+    // The files that ltlpc writes have a column for each signal, whatever the records have.
+    if (request.settings.names.index() != 0 && !all_named()) {
+      signals_ = long_form_;
+      preamble_ = find_preamble(sample_, signals_);
+    }
     // Under a heading of one cell, a comma is a decimal mark.
     if (header() != nullptr && header()->cells.size() == 1 && sample_.separator == ',')
       sample_.separator = ';';
   }
 
-  Layout find() {
-    Layout layout{.separator = sample_.separator};
+  Layout find() && {
+    layout_.separator = sample_.separator;
     collect_values();
-    layout.most_cells = header() != nullptr ? header()->cells.size() : width_;
-    const std::vector<std::size_t> positions = signal_positions();
-    const std::optional<std::size_t> time = time_position(positions);
-    std::vector<std::size_t> read = positions;
-    if (time) read.push_back(*time);
-    layout.first_column_is_values = mostly_values(0);
-    std::size_t first = skip_units(read, time);
-    while (first + 1 < sample_.rows.size() && layout.is_summary(sample_.rows[first].cells)) ++first;
-    for (const std::string_view heading : header() != nullptr ? header()->cells : Cells{})
-      layout.headings.push_back(lowered(heading));
-
-    const std::vector<NumberStyle> styles =
-        number_styles(values_, layout.most_cells, layout.separator);
-    for (std::size_t i = 0; i < positions.size(); ++i) {
-      (i < spec_.inputs.size() ? layout.inputs : layout.outputs)
-          .push_back({positions[i], styles[positions[i]], signals_[i].name});
+    layout_.most_cells = header() != nullptr ? header()->cells.size() : width_;
+    if (header() != nullptr)
+      layout_.headings.assign(header()->cells.begin(), header()->cells.end());
+    styles_ = number_styles(values_, layout_.most_cells, layout_.separator);
+    request_.is_survey() ? take_all() : take_signals();
+    if (const Position time = time_position()) take_time(*time);
+    if (!layout_.time) layout_.heading = at_top("");
+    if (layout_.names && !layout_.time) {
+      throw at_top(
+          "with one reading a row, the file needs a time column; name it with `records(time = "
+          "...)`");
     }
-    if (time) {
-      layout.time = {*time, styles[*time], "time"};
-      layout.time_unit = time_unit(*time, first);
-      layout.time_heading = header() != nullptr ? at_heading(*time, "") : at_top("");
+    for (std::size_t i = 0; request_.is_survey() && i < layout_.most_cells; ++i) {
+      if (mostly_values(i) || (read_.empty() && i + 1 == layout_.most_cells)) read_.push_back(i);
     }
-    const std::size_t last_read = std::ranges::max(read);
-    layout.fewest_cells = layout.most_cells;
-    while (layout.fewest_cells > last_read + 1 && !mostly_values(layout.fewest_cells - 1))
-      --layout.fewest_cells;
-    layout.last_column_is_read = last_read + 1 == layout.most_cells;
-    layout.first_column_is_text = std::ranges::min(read) > 0 && !mostly_values(0);
-    layout.offset = sample_.rows[first].text.data() - text_.data();
-    layout.line = sample_.rows[first].line;
-    return layout;
+    const std::size_t first = first_sample();
+    describe_rows(first);
+    layout_.offset = sample_.rows[first].text.data() - text_.data();
+    layout_.line = sample_.rows[first].line;
+    return std::move(layout_);
   }
 
  private:
   [[nodiscard]] const Header* header() const {
     return preamble_.header ? &*preamble_.header : nullptr;
+  }
+
+  [[nodiscard]] bool is_long() const { return signals_.data() == long_form_.data(); }
+
+  [[nodiscard]] std::string_view heading(std::size_t position) const {
+    return header() != nullptr ? header()->cells[position] : std::string_view();
   }
 
   [[nodiscard]] Fault at_top(std::string message) const {
@@ -130,6 +107,16 @@ class Finder {
   }
 
   [[noreturn]] void not_found(const std::string& wanted, const std::string& advice) const {
+    if (const auto found = long_form(); found && !is_long()) {
+      const auto spelt = [&](std::size_t position) {
+        return heading(position).empty() ? std::to_string(position + 1)
+                                         : '"' + grammar::printable(heading(position)) + '"';
+      };
+      throw at_top(fmt::format(
+          "there is no column {}; if the file has one reading a row, declare `records(names = {}, "
+          "values = {})`",
+          ticked(wanted), spelt(found->first), spelt(found->second)));
+    }
     if (header() == nullptr) {
       throw at_top(
           fmt::format("there is no header with a name for each column, so no column {}, among the "
@@ -164,98 +151,186 @@ class Finder {
                     ticked(name), position, counted(static_cast<Index>(width), "column")));
   }
 
-  [[nodiscard]] std::vector<std::size_t> signal_positions() const {
-    const auto matches = [&](const Signal& signal) {
-      return header() != nullptr ? header()->find(signal) : std::vector<std::size_t>{};
-    };
-    const bool all_named = std::ranges::all_of(signals_, [&](const Signal& s) {
+  [[nodiscard]] std::vector<std::size_t> matches(const Signal& signal) const {
+    return header() != nullptr ? header()->find(signal) : std::vector<std::size_t>{};
+  }
+
+  [[nodiscard]] bool all_named() const {
+    return std::ranges::all_of(signals_, [&](const Signal& s) {
       return std::holds_alternative<Index>(s.column) ? matches(s).size() == 1 : !matches(s).empty();
     });
-    const bool in_order =
-        header() == nullptr &&
-        std::ranges::all_of(signals_, [](const Signal& s) { return s.column.index() == 0; }) &&
-        (width_ == signals_.size() || width_ == spec_.inputs.size() + spec_.outputs.size());
-    std::vector<std::size_t> positions;
-    for (const Signal& signal : signals_) {
-      const auto* position = std::get_if<Index>(&signal.column);
-      const auto* from = std::get_if<std::string>(&signal.column);
-      if (in_order) {
-        positions.push_back(positions.size());
-      } else if (position != nullptr && !all_named) {
-        positions.push_back(given(*position, signal.name));
-      } else {
-        // A name stands in for a missing `from` header only if names serve for every signal.
-        const bool by_header = from != nullptr && header() != nullptr && !all_named;
-        positions.push_back(only(by_header ? header()->find(*from) : matches(signal),
-                                 from != nullptr ? *from : signal.name,
-                                 fmt::format("for {} with `from \"...\"`", ticked(signal.name))));
-      }
-      if (std::ranges::count(positions, positions.back()) > 1) {
-        throw at_top(fmt::format(
-            "column {} would serve both {} and another signal; give each its own with `from`",
-            positions.back() + 1, ticked(signal.name)));
-      }
-    }
-    return positions;
   }
 
-  [[nodiscard]] bool mostly_rises(std::size_t position) const {
-    std::size_t rises = 0;
-    for (std::size_t i = 1; i < values_.size(); ++i) {
-      if (position >= std::min(values_[i].size(), values_[i - 1].size())) continue;
-      const Number now = read_number(values_[i][position], {'.'});
-      rises += now.kind != Number::Kind::finite ||
-                       now.value > read_number(values_[i - 1][position], {'.'}).value
-                   ? 1
-                   : 0;
-    }
-    return 10 * rises >= 9 * (values_.size() - 1);
+  [[nodiscard]] TimeCandidate candidate(std::size_t position) const {
+    return {heading(position), values_, position, styles_[position], layout_.names};
   }
 
-  [[nodiscard]] std::optional<std::size_t> time_position(
-      const std::vector<std::size_t>& taken) const {
-    const compiler::Column& declared = spec_.records.time;
+  [[nodiscard]] bool is_read(std::size_t position) const {
+    return std::ranges::count(read_, position) > 0;
+  }
+
+  /// The columns of names and of values, if the file looks like one with a reading a row: there is
+  /// no other column of numbers but times and counts, or their headings say so.
+  [[nodiscard]] std::optional<std::pair<std::size_t, std::size_t>> long_form() const {
+    const auto headed = [&](std::size_t position, std::initializer_list<const char*> wanted) {
+      const std::vector<std::string> words = words_of(heading(position));
+      return std::ranges::find_first_of(words, wanted) != words.end();
+    };
+    std::vector<std::size_t> numbers;
+    std::vector<std::pair<std::pair<std::size_t, bool>, std::size_t>> texts;
+    Position values;
+    for (std::size_t i = 0; i < layout_.most_cells; ++i) {
+      const TimeCandidate time = candidate(i);
+      if (time.on_clock || time.rank > 0) continue;
+      if (!values && headed(i, {"value", "state", "reading", "val"})) values = i;
+      std::set<std::string_view> names;
+      for (const Cells& row : values_) names.insert(i < row.size() ? row[i] : "");
+      const bool named = headed(i, {"name", "tag", "entity", "field", "signal", "topic", "sensor",
+                                    "tagname", "channel", "variable"});
+      if (mostly_values(i)) {
+        if (time.rises + 1 < values_.size()) numbers.push_back(i);
+      } else if (!names.contains("") && 2 * names.size() <= values_.size() &&
+                 (named || names.size() > 1)) {
+        texts.push_back({{named ? 2 : 0, names.size() > 1}, i});
+      }
+    }
+    if (!values && numbers.size() == 1) values = numbers.front();
+    std::erase_if(texts, [&](const auto& text) { return text.second == values; });
+    if (!values || texts.empty()) return std::nullopt;
+    const auto& [merit, names] =
+        *std::ranges::max_element(texts, {}, [](auto& text) { return text.first; });
+    if (numbers.size() > 1 && merit.first == 0) return std::nullopt;
+    return std::pair(names, *values);
+  }
+
+  void take_long_form(std::size_t names, std::size_t values) {
+    layout_.names = names;
+    layout_.columns[1] = {{values, styles_[values], std::string(heading(values))}};
+    read_ = {values, names};
+  }
+
+  void take_all() {
+    if (const auto found = long_form()) return take_long_form(found->first, found->second);
+    for (std::size_t i = 0; i < layout_.most_cells; ++i)
+      layout_.columns[1].push_back({i, styles_[i], std::string(heading(i))});
+  }
+
+  /// With no header and no `from`, the signals stand in order, after the dates if there are any.
+  [[nodiscard]] Position first_in_order() const {
+    const auto placed = [](const Signal& signal) { return signal.column.index() != 0; };
+    if (header() != nullptr || std::ranges::any_of(signals_, placed)) return std::nullopt;
+    const auto is_time = [&](std::size_t place) {
+      return request_.settings.time == compiler::Column(static_cast<Index>(place));
+    };
+    const std::size_t first =
+        width_ > signals_.size() && (is_time(1) || candidate(0).on_clock) ? 1 : 0;
+    const std::size_t count = width_ - (first == 1 || is_time(width_) ? 1 : 0);
+    const bool fits = count == signals_.size() || count == request_.record_width;
+    return fits || (request_.columns_before && width_ == 1) ? Position(first) : std::nullopt;
+  }
+
+  /// A setpoint need not be there, nor need any signal in one of several files.
+  [[nodiscard]] Position position_of(std::size_t number, const Signal& signal) const {
+    const bool needed = number < signals_.size();
+    const bool optional = !needed || (request_.columns_before && !is_long());
+    const auto* position = std::get_if<Index>(&signal.column);
+    const auto* from = std::get_if<std::string>(&signal.column);
+    const bool by_names = all_named();
+    const Position first = needed ? first_in_order() : std::nullopt;
+    if (first || (position != nullptr && !by_names)) {
+      const auto place = first ? static_cast<Index>(*first + number + 1) : *position;
+      if (!optional) return given(place, signal.name);
+      const std::size_t own = place - 1 - request_.columns_before.value_or(0);
+      return own < layout_.most_cells ? Position(own) : std::nullopt;
+    }
+    // A name stands in for a missing `from` header only if names serve for every signal.
+    const bool by_header = from != nullptr && header() != nullptr && !by_names;
+    const std::vector<std::size_t> found = by_header ? header()->find(*from) : matches(signal);
+    if (optional && found.empty()) return std::nullopt;
+    return only(found, from != nullptr ? *from : signal.name,
+                is_long() ? fmt::format("in records({} = \"...\")", signal.name)
+                          : fmt::format("for {} with `from \"...\"`", ticked(signal.name)));
+  }
+
+  void take_signals() {
+    if (is_long())
+      return take_long_form(*position_of(0, long_form_[0]), *position_of(1, long_form_[1]));
+    for (std::size_t kind = 0, number = 0; kind < request_.counts.size(); ++kind) {
+      for (std::size_t i = 0; i < request_.counts[kind]; ++i, ++number) {
+        const Signal& signal = request_.signals[number];
+        const Position position = position_of(number, signal);
+        layout_.columns[kind].push_back(
+            {position, position ? styles_[*position] : NumberStyle{}, signal.name});
+        if (position && is_read(*position)) {
+          throw at_top(fmt::format(
+              "column {} would serve both {} and another signal; give each its own with `from`",
+              *position + 1, ticked(signal.name)));
+        }
+        if (position) read_.push_back(*position);
+      }
+    }
+    if (read_.empty()) throw at_top("no signal comes from this file; choose one with `from`");
+  }
+
+  [[nodiscard]] Position time_position() const {
+    const compiler::Column& declared = request_.settings.time;
     // The files that ltlpc writes hold the signals and nothing else.
     const std::size_t width = header() != nullptr ? filled_width(header()->cells) : width_;
-    const bool optional = signals_.size() == spec_.inputs.size();
-    if (width == taken.size()) return std::nullopt;
-    if (declared.index() != 0) {
-      const auto* name = std::get_if<std::string>(&declared);
-      const auto matches = name != nullptr && header() != nullptr ? header()->find(*name)
-                                                                  : std::vector<std::size_t>{};
-      if (name != nullptr && matches.empty() && optional) return std::nullopt;
-      const std::size_t position = name != nullptr
-                                       ? only(matches, *name, "in records(time = \"...\")")
-                                       : given(std::get<Index>(declared), "time");
-      if (std::ranges::count(taken, position) == 0) return position;
-      if (optional) return std::nullopt;
+    if (width == read_.size()) return std::nullopt;
+    const bool optional = request_.counts[1] == 0 || request_.columns_before;
+    const auto* name = std::get_if<std::string>(&declared);
+    const auto found =
+        name != nullptr && header() != nullptr ? header()->find(*name) : std::vector<std::size_t>{};
+    Position position;
+    if (name != nullptr && !(found.empty() && optional))
+      position = only(found, *name, "in records(time = \"...\")");
+    if (const auto* place = std::get_if<Index>(&declared);
+        place != nullptr && !request_.columns_before) {
+      position = given(*place, "time");
+    } else if (place != nullptr) {
+      // Files side by side are alike, so the position of an earlier one's time may serve too.
+      const std::size_t before = *request_.columns_before;
+      const std::size_t own = *place - 1 - (std::cmp_greater(*place, before) ? before : 0);
+      if (own < layout_.most_cells && candidate(own).rising) position = own;
+    }
+    if (position && !is_read(*position)) return position;
+    if (position && !optional) {
       throw at_top(fmt::format(
           "column {} would serve both the time and a signal; correct `records(time = ...)`",
-          position + 1));
+          *position + 1));
     }
-    std::optional<std::size_t> found;
-    for (std::size_t i = 0; header() != nullptr && i < header()->cells.size(); ++i) {
-      const std::string_view heading = header()->cells[i];
-      if (std::ranges::count(taken, i) > 0) continue;
-      const auto is_time = [&](const Cells& row) { return i < row.size() && holds_value(row[i]); };
-      if (!found && is_timestamp(heading) && std::ranges::all_of(values_, is_time)) found = i;
-      if (!time_unit_of(heading)) continue;
-      if (lowered(heading).starts_with("time")) return i;
-      // A bare T is as likely a temperature.
-      if (!found && (heading != "T" || mostly_rises(i))) found = i;
+    position.reset();
+    for (std::size_t i = 0; i < layout_.most_cells; ++i) {
+      if (is_read(i)) continue;
+      const TimeCandidate time = candidate(i);
+      if (time.rank > 0 && (!position || time.merit() > candidate(*position).merit())) position = i;
     }
-    return found;
+    return position;
   }
 
-  /// The first row of values, past rows of units.
-  [[nodiscard]] std::size_t skip_units(const std::vector<std::size_t>& read,
-                                       std::optional<std::size_t> time) const {
+  void take_time(std::size_t position) {
+    const std::string_view name = heading(position);
+    layout_.time = {position, styles_[position],
+                    name.empty() ? fmt::format("column {}", position + 1) : std::string(name)};
+    layout_.heading = header() != nullptr ? at_heading(position, "") : at_top("");
+    layout_.time_unit = unit_in(name);
+    const TimeCandidate time = candidate(position);
+    layout_.time_on_clock = time.on_clock;
+    for (std::size_t i = 0; time.on_clock && !time.dated && i < layout_.most_cells; ++i) {
+      if (!layout_.date && !is_read(i) && candidate(i).days_alone) layout_.date = i;
+    }
+    read_.push_back(position);
+  }
+
+  /// The first row of values, past rows of units and settings.
+  [[nodiscard]] std::size_t first_sample() const {
+    const Position time = layout_.time ? layout_.time->position : std::nullopt;
     for (std::size_t index = preamble_.first_values; index < sample_.rows.size(); ++index) {
       const Sample::Row& row = sample_.rows[index];
       bool words = false;
       bool values = false;
       bool only_ones = true;
-      for (const std::size_t position : read) {
+      for (const std::size_t position : read_) {
         const std::string_view cell = position < row.cells.size() ? row.cells[position] : "";
         const bool value = holds_value(cell) || lowered(cell) == "nan";
         words = words || (!value && read_number(cell, {'.'}).kind == Number::Kind::text);
@@ -265,7 +340,7 @@ class Finder {
       // 1 is the unit of a ratio; only a unit of time beside it tells that from a value.
       const bool timed = time && *time < row.cells.size() && !holds_value(row.cells[*time]);
       const bool units = words && (!values || (only_ones && timed));
-      if (!row.comment && !units && (values || row.values > 0)) return index;
+      if (!row.comment && !row.settings && !units && (values || row.values > 0)) return index;
     }
     const Sample::Row& row = sample_.rows[preamble_.first_values];
     throw fault_at(
@@ -273,50 +348,95 @@ class Finder {
         "the signals' columns hold no numbers; leave units and other text out of their cells");
   }
 
-  /// From the heading or a row of units; seconds if neither tells.
-  [[nodiscard]] std::optional<double> time_unit(std::size_t position,
-                                                std::size_t first_values) const {
-    if (header() == nullptr) return 1;
-    const auto in_brackets = [](std::string_view text) {
-      const std::size_t first = text.find_last_of("([_/") + 1;
-      return text.substr(first, text.find_first_of(")]", first) - first);
-    };
-    const std::string_view heading = header()->cells[position];
-    const std::string unit = time_unit_of(heading).value_or("");
-    if (!unit.empty()) return seconds_in(unit);
-    if (const auto seconds = seconds_in(in_brackets(heading))) return seconds;
-    for (std::size_t index = header()->row + 1; index < first_values; ++index) {
-      const Cells& cells = sample_.rows[index].cells;
-      if (position >= cells.size()) continue;
-      if (const auto seconds = seconds_in(in_brackets(cells[position]))) return seconds;
+  /// What the rows above the first sample tell, and what a row of values looks like.
+  void describe_rows(std::size_t first) {
+    const std::size_t time = layout_.time ? *layout_.time->position : layout_.most_cells;
+    const auto has_text = [](const Cells& row) { return !row[0].empty() && !holds_value(row[0]); };
+    if (sample_.first_column_is_values) {
+      layout_.labels = {"average", "avg", "count", "max",   "maximum", "mean",  "median", "min",
+                        "minimum", "sd",  "std",   "stdev", "sum",     "total", "totals"};
     }
-    // Timestamps count in any unit.
-    return is_timestamp(heading) ? std::nullopt : std::optional(1.0);
+    const bool labels_tell = 2 * std::ranges::count_if(values_, has_text) < std::ssize(values_);
+    for (std::size_t index = 0; index < first; ++index) {
+      const Sample::Row& row = sample_.rows[index];
+      const bool below = header() == nullptr || index > header()->row;
+      if (row.comment || row.cells.empty()) continue;
+      if (labels_tell && has_text(row.cells))
+        layout_.labels.push_back(lowered(row.cells[0].substr(0, row.cells[0].find(':'))));
+      const std::string_view cell = below && time < row.cells.size() ? row.cells[time] : "";
+      const bool units = words_of(cell).size() <= (row.settings ? 1 : 2) && unit_in(cell).seconds;
+      if (units && !layout_.time_unit.seconds) layout_.time_unit = unit_in(cell);
+      layout_.settings_rows += row.settings && below && !units ? 1 : 0;
+    }
+    const std::size_t last = layout_.most_cells - 1;
+    const std::size_t last_read = std::max(std::ranges::max(read_), layout_.date.value_or(0));
+    layout_.fewest_cells = layout_.most_cells;
+    while (layout_.fewest_cells > last_read + 1 && !mostly_values(layout_.fewest_cells - 1))
+      --layout_.fewest_cells;
+    layout_.last_column_is_read = last_read == last;
+    layout_.first_column_is_text = std::ranges::min(read_) > 0 && !mostly_values(0);
+    layout_.on_grid =
+        request_.settings.resample && text_.starts_with(grid_remark(*request_.settings.resample));
+
+    constexpr std::size_t telling = 10;
+    if (!layout_.last_column_is_read || values_.size() <= telling) return;
+    std::set<std::size_t> precisions;
+    for (const Cells& row : std::span(values_).first(values_.size() - 1))
+      precisions.insert(last < row.size() ? precision_of(row[last]) : 0);
+    if (precisions.size() == 1) layout_.last_precision = *precisions.begin();
   }
 
-  const compiler::Specification& spec_;
+  const Request& request_;
   std::string_view text_;
   Sample sample_;
-  std::vector<Signal> signals_;
+  const std::array<Signal, 2> long_form_{
+      {{"names", request_.settings.names}, {"values", request_.settings.values}}};
+  /// Those whose columns are looked for: the request's, or the two above.
+  std::span<const Signal> signals_;
   Preamble preamble_;
-  /// The sample's rows of values, and their number of columns.
+  /// The sample's rows of values, their number of columns, and the style of each.
   std::vector<Cells> values_;
   std::size_t width_ = 0;
+  std::vector<NumberStyle> styles_;
+  /// The columns that are taken so far.
+  std::vector<std::size_t> read_;
+  Layout layout_;
 };
 
 }  // namespace
 
-bool Layout::is_summary(const Cells& cells) const {
-  constexpr std::array words{"average", "avg",    "count", "max",     "maximum",
-                             "mean",    "median", "min",   "minimum", "sd",
-                             "std",     "stdev",  "sum",   "total",   "totals"};
-  if (!first_column_is_values || cells.empty() || cells[0].empty() || cells[0][0] < 'A')
-    return false;
-  return std::ranges::find(words, lowered(cells[0].substr(0, cells[0].find(':')))) != words.end();
+std::string grid_remark(double period) { return fmt::format("# One row every {} s", period); }
+
+Request::Request(const compiler::Specification& spec, Content content)
+    : settings(spec.records),
+      signals(spec.inputs.begin(), spec.inputs.end()),
+      counts{spec.inputs.size(), 0, spec.setpoints.size()},
+      rests(spec.rest()),
+      record_width(spec.inputs.size() + spec.outputs.size()) {
+  if (content != Content::inputs)
+    signals.insert(signals.end(), spec.outputs.begin(), spec.outputs.end());
+  counts[1] = signals.size() - counts[0];
+  signals.insert(signals.end(), spec.setpoints.begin(), spec.setpoints.end());
 }
 
-Layout find_layout(const compiler::Specification& spec, Content content, std::string_view text) {
-  return Finder(spec, content, text).find();
+bool is_named(const Signal& signal, std::string_view name) {
+  const auto* from = std::get_if<std::string>(&signal.column);
+  const std::string_view wanted = from != nullptr ? trimmed(*from) : signal.name;
+  return wanted.size() == name.size() && lowered(wanted) == lowered(name);
+}
+
+bool Layout::is_labelled(const Cells& cells) const {
+  if (cells.empty()) return false;
+  return std::ranges::count(labels, lowered(cells[0].substr(0, cells[0].find(':')))) > 0;
+}
+
+std::size_t precision_of(std::string_view cell) {
+  if (cell.find(':') != cell.npos) return cell.size();
+  return cell.size() - std::min(cell.find_first_of(".,"), cell.size());
+}
+
+Layout find_layout(const Request& request, std::string_view text) {
+  return Finder(request, text).find();
 }
 
 }  // namespace ltlpc::runtime::reader

@@ -76,7 +76,9 @@ Number read_word(std::string_view cell) {
                                "none", "missing", "+nan", "-",    "--",  "---"};
   const std::string word = lowered(cell);
   if (std::ranges::find(missing, word) != missing.end()) return {Kind::missing};
-  if (word == "true" || word == "false") return {Kind::finite, word == "true" ? 1.0 : 0.0};
+  if (word == "unavailable" || word == "unknown" || word == "bad") return {Kind::failed};
+  if (word == "true" || word == "on") return {Kind::finite, 1};
+  if (word == "false" || word == "off") return {Kind::finite, 0};
   return {word == "+inf" ? Kind::infinite : Kind::text};
 }
 
@@ -168,7 +170,7 @@ Number read_number(std::string_view cell, NumberStyle style) {
 
 bool looks_numeric(std::string_view cell) {
   const Kind kind = read_number(cell, {'.'}).kind;
-  return kind != Kind::text && kind != Kind::missing;
+  return kind != Kind::text && kind != Kind::missing && kind != Kind::failed;
 }
 
 std::vector<NumberStyle> number_styles(const std::vector<Cells>& rows, std::size_t width,

@@ -15,7 +15,8 @@ struct NumberStyle {
 };
 
 struct Number {
-  enum class Kind { finite, missing, infinite, ambiguous, text };
+  /// A cell is `missing` if nothing was read, and `failed` if a reading was tried in vain.
+  enum class Kind { finite, missing, failed, infinite, ambiguous, text };
   Kind kind = Kind::text;
   double value = 0;
 };

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "bytes.hpp"
 #include "layout.hpp"
 #include "ltlpc/runtime/files.hpp"
 #include "sample.hpp"
@@ -15,6 +16,9 @@ bool holds_measurements(const compiler::Specification& spec, const std::filesyst
   // A spreadsheet, or a logger's own format.
   if (text.find('\0') != std::string::npos) return true;
   try {
+    // As a table, if it is a serial monitor's.
+    const std::string bytes = text;
+    text.resize(reader::open_text(bytes).read(text));
     const reader::Sample sample(text);
     const auto is_table_row = [&](const reader::Sample::Row& row) {
       return row.values >= std::min<std::size_t>(sample.width, 2);
@@ -23,7 +27,7 @@ bool holds_measurements(const compiler::Specification& spec, const std::filesyst
     // The log of another plant counts too, so a table needs none of this one's columns.
     if (2 * std::ranges::count_if(sample.rows, is_table_row) >= std::ssize(sample.rows))
       return true;
-    std::ignore = reader::find_layout(spec, Content::inputs_and_outputs, text);
+    std::ignore = reader::find_layout({spec, Content::inputs_and_outputs}, text);
     return true;
   } catch (const reader::Fault&) {
     return false;

@@ -18,6 +18,16 @@ struct Piece {
     Date date{};
   };
 
+  /// Lines that are no samples, before this row.
+  struct Pause {
+    Index row = 0;
+    /// A fault if values follow it, unless the header is repeated there.
+    std::optional<Fault> hole;
+    bool header = false;
+    /// How many of them are rows of values that were cut short.
+    int short_rows = 0;
+  };
+
   /// From the stretch's start to the end of what has been read of the file.
   std::string_view text;
   /// Where the next stretch begins. The last row may run past it.
@@ -27,22 +37,23 @@ struct Piece {
   const char* end = nullptr;
   Index rows = 0;
   Index lines = 0;
-  std::vector<double> inputs;
-  std::vector<double> outputs;
+  /// As the layout's columns. NaN where a cell is blank, here and in the times.
+  std::array<std::vector<double>, 3> values;
   std::vector<double> times;
+  std::vector<std::string_view> names;
   std::vector<Anchor> anchors;
   std::vector<Dated> dates;
-  /// Where a clock with no date starts again, and whether times are in seconds.
+  /// The last time that was read on a clock.
+  std::optional<ClockTime> clock;
+  /// Where a clock with no date starts again.
   double cycle = 0;
-  bool unit_known = true;
 
-  /// A row with no value after the last with one: a fault if values follow it in a later piece.
-  std::optional<Fault> hole;
+  std::vector<Pause> pauses;
   std::optional<Fault> fault;
 
   /// Reads the rows, up to the first fault. Unless the text is the file's `last`, a row with an
   /// open quote is left for later.
-  void read(const Layout& layout, bool last);
+  void read(const Request& request, const Layout& layout, bool last);
 };
 
 /// The line of a row.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "grid.hpp"
 #include "ltlpc/grammar/source.hpp"
 
 namespace ltlpc::runtime {
@@ -80,10 +81,9 @@ std::optional<double> common_period(std::span<const Record> records,
   for (const Record& record : records) {
     if (period && record.period && !same_period(*period, *record.period)) {
       throw RecordError(
-          fmt::format("{}:1: error: the period is {:.4g} s here, but {:.4g} s in {}; resample the "
-                      "records to one "
-                      "period, or name the time columns' units, as in \"time (ms)\"",
-                      grammar::printable(record.name), *record.period, *period, origin));
+          fmt::format("{}:1: error: the period is {:.4g} s here, but {:.4g} s in {}; {}",
+                      grammar::printable(record.name), *record.period, *period, origin,
+                      reader::period_advice(*record.period, *period)));
     }
     if (period) continue;
     period = record.period;
@@ -93,7 +93,7 @@ std::optional<double> common_period(std::span<const Record> records,
 }
 
 compiler::Specification timed(compiler::Specification spec, std::span<const Record> records) {
-  spec.set_period(common_period(records, spec.records.period));
+  spec.set_period(common_period(records, spec.records.sample_period()));
   return spec;
 }
 

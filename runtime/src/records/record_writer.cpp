@@ -4,6 +4,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "layout.hpp"
 #include "ltlpc/runtime/files.hpp"
 #include "ltlpc/runtime/record_io.hpp"
 
@@ -38,6 +39,8 @@ void write_csv(std::ostream& out, const compiler::Specification& spec, const Row
   }
   const bool by_header = std::ranges::all_of(signals, has_plain_header);
   std::string text;
+  if (spec.records.resample && outputs.cols() > 0)
+    text = reader::grid_remark(*spec.records.resample) + '\n';
   for (const compiler::Signal& signal : signals) text += heading(signal, by_header) + ',';
   text.back() = '\n';
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "clock.hpp"
 #include "numbers.hpp"
@@ -45,6 +47,13 @@ std::size_t score(const std::vector<Sample::Row>& rows) {
   return bytes;
 }
 
+/// A word, and not a number with a letter for a digit.
+bool is_label(std::string_view cell) {
+  return read_number(cell, {'.'}).kind == Number::Kind::text && !read_clock(cell) &&
+         cell.find_first_not_of("0123456789+-.,OolI") != cell.npos &&
+         cell.find_first_of("0123456789+-.") != 0;
+}
+
 }  // namespace
 
 bool holds_value(std::string_view cell) { return looks_numeric(cell) || read_clock(cell); }
@@ -65,8 +74,22 @@ Sample::Sample(std::string_view text) {
   }
   rows = cut(text, separator, rows_for_columns);
 
-  std::map<std::size_t, std::size_t> widths;
+  Index lead = 0;
+  // A word that begins two rows running names a state, and no setting.
+  std::set<std::string_view> states;
+  std::string_view last;
   for (const Row& row : rows) {
+    if (row.values == 0 || row.cells[0].empty()) continue;
+    lead += holds_value(row.cells[0]) ? 1 : -1;
+    if (std::exchange(last, row.cells[0]) == row.cells[0]) states.insert(last);
+  }
+  // LabVIEW's may be left empty.
+  first_column_is_values = lead > 0 || text.starts_with("LabVIEW Measurement");
+  std::map<std::size_t, std::size_t> widths;
+  for (Row& row : rows) {
+    row.settings = first_column_is_values && row.values > 0 && is_label(row.cells[0]) &&
+                   !states.contains(row.cells[0]);
+    if (row.settings) row.values = 0;
     if (row.values > 0) widths[filled_width(row.cells)] += row.values;
   }
   if (widths.empty()) {

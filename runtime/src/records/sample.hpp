@@ -16,6 +16,8 @@ struct Sample {
     bool comment = false;
     /// Cells that hold a number or a time.
     std::size_t values = 0;
+    /// It has numbers behind a label, where other rows begin with a value. They are not counted.
+    bool settings = false;
   };
 
   /// Throws Fault if the text holds no number.
@@ -26,6 +28,7 @@ struct Sample {
   std::vector<Row> rows;
   /// The usual number of cells in a row of values, less trailing empty ones.
   std::size_t width = 0;
+  bool first_column_is_values = false;
 };
 
 [[nodiscard]] bool holds_value(std::string_view cell);

@@ -94,7 +94,7 @@ Record simulate(const compiler::Specification& spec, const Vector& theta, Rows i
   }
   if (!record.outputs.allFinite()) overflows();
   record.name = "<simulation>";
-  record.period = spec.records.period;
+  record.period = spec.records.sample_period();
   return record;
 }
 

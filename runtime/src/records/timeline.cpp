@@ -3,166 +3,329 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
-#include <span>
+#include <numeric>
+
+#include "ltlpc/grammar/syntax_tree.hpp"
 
 namespace ltlpc::runtime::reader {
 namespace {
 
-/// The median of at most a few thousand values, spread over all.
-double median(std::span<const float> values) {
-  std::vector<float> some;
-  const std::size_t stride = (values.size() / 4096) | 1;
-  for (std::size_t i = 0; i < values.size(); i += stride) some.push_back(values[i]);
-  const auto middle = some.begin() + std::ssize(some) / 2 - (some.size() % 2 == 0 ? 1 : 0);
-  std::ranges::nth_element(some, middle);
-  return *middle;
-}
+using Done = Treatment::Kind;
 
-/// The mean of the steps that are near the usual one, and the error that jitter leaves in it.
-struct Pace {
-  double mean = 0;
-  double error = 0;
-};
-
-Pace pace_of(std::span<const float> steps, double usual) {
-  double count = 0;
-  double sum = 0;
-  double changes = 0;
-  double last = 0;
-  for (const double step : steps) {
-    if (step < 0.25 * usual || step > 1.75 * usual) continue;
-    changes += count > 0 ? (step - last) * (step - last) : 0;
-    count += 1;
-    sum += step;
-    last = step;
+/// Of the ways to read the dates, the one by which they move least.
+void add_dates(Sheet& sheet) {
+  const std::vector<Piece::Dated>& dates = sheet.dates;
+  Eigen::Array3d moved = 0 * Eigen::Array3d(dates[0].date.data());
+  for (std::size_t i = 1; i < dates.size(); ++i) {
+    moved +=
+        (Eigen::Array3d(dates[i].date.data()) - Eigen::Array3d(dates[i - 1].date.data())).abs();
+    if (moved.isNaN().all())
+      sheet.fail(dates[i].row, "this date is written in another order than those above it");
   }
-  return count > 0 ? Pace{sum / count, std::sqrt(changes / 2) / count} : Pace{usual, 0};
+  Index way = 0;
+  moved.isNaN().select(HUGE_VAL, moved).minCoeff(&way);
+  for (std::size_t i = 0; i < dates.size(); ++i) {
+    const Index begin = i > 0 ? dates[i].row : 0;
+    const Index end = i + 1 < dates.size() ? dates[i + 1].row : sheet.table.rows();
+    sheet.table.times.segment(begin, end - begin).array() += day * dates[i].date[way];
+  }
 }
 
-Fault in_piece(const Piece& piece, Index first_line, Index row, std::string message) {
-  const Index line = line_of(piece.anchors, row);
-  std::string_view text = piece.text;
-  for (Index i = 0; i < line; ++i) text = after_line(text);
-  return fault_at(first_line + line, text, reader::first_line(text), std::move(message));
+/// A clock with no date starts again, as at midnight.
+void add_cycles(Vector& times, double cycle) {
+  double passed = 0;
+  double last = 0;
+  for (double& time : times) {
+    if (std::isnan(time)) continue;
+    if (time - last < -cycle / 2 && last < cycle + 1) passed += cycle;
+    last = time;
+    time += passed;
+  }
 }
+
+/// A blank time follows from its neighbours if the rows between them keep the usual pace.
+void fill_blanks(Sheet& sheet) {
+  Table& table = sheet.table;
+  std::vector<Index> timed;
+  std::vector<double> paces;
+  for (Index row = 0; row < table.rows(); ++row) {
+    if (std::isnan(table.times[row])) continue;
+    if (!timed.empty())
+      paces.push_back((table.times[row] - table.times[timed.back()]) /
+                      static_cast<double>(row - timed.back()));
+    timed.push_back(row);
+  }
+  if (timed.empty()) sheet.fail("this column holds no time");
+  const double usual = quantile(paces, 0.5);
+  std::vector<Index> kept{timed.front()};
+  for (std::size_t i = 0; i < paces.size(); ++i) {
+    const Index count = timed[i + 1] - timed[i];
+    const bool even = std::abs(paces[i] - usual) * static_cast<double>(count) <=
+                      std::abs(usual) * std::max(0.5, 0.05 * static_cast<double>(count));
+    for (Index row = timed[i] + 1; even && !sheet.layout.names && row < timed[i + 1]; ++row) {
+      table.times[row] = table.times[row - 1] + paces[i];
+      kept.push_back(row);
+    }
+    kept.push_back(timed[i + 1]);
+  }
+  table.note(Done::times_filled, std::ssize(kept) - std::ssize(timed));
+  table.note(Done::times_lacking, table.rows() - std::ssize(kept));
+  for (std::vector<Index>& rows : sheet.rows_named)
+    std::erase_if(rows, [&](Index row) { return std::isnan(table.times[row]); });
+  if (sheet.layout.names) return;
+  table.late_start = kept.front() > 0;
+  table.keep(kept);
+}
+
+/// Seconds for 1 in a column of plain numbers, unless seconds are hardly believable and nothing
+/// tells better.
+std::optional<double> unit_of(Sheet& sheet, const compiler::RecordSettings& settings) {
+  const TimeUnit& written = sheet.layout.time_unit;
+  if (settings.unit && written.seconds && !sheet.clock && *settings.unit != *written.seconds)
+    sheet.fail("this column has another unit than `records(unit = ...)`; correct one of them");
+  if (settings.unit) return settings.unit;
+  const Vector& times = sheet.table.times;
+  const double size = *std::ranges::find_if(times, [](double time) { return !std::isnan(time); });
+  const double step = quantile(some_steps(span_of(times)), 0.5);
+  if (written.seconds && !sheet.clock) return written.seconds;
+  // A count since 1970, in the years from 1998 to 2099.
+  const auto is_epoch = [&](double unit) { return size * unit > 0.9e9 && size * unit < 4.1e9; };
+  for (const grammar::TimeUnit& unit : std::span(grammar::time_units).first(3)) {
+    if (!is_epoch(unit.in_seconds(1))) continue;
+    sheet.table.note(Done::unit_inferred, 1, std::string(unit.name));
+    return unit.in_seconds(1);
+  }
+  const double minutes = std::round(step / 60);
+  const bool of_a_clock = minutes > 0 && std::abs(step - 60 * minutes) < 0.002 * step + 0.5 &&
+                          std::fmod(std::max(1440.0, minutes), std::min(1440.0, minutes)) == 0;
+  const bool stamps = lowered(sheet.layout.time->signal).find("stamp") != std::string::npos;
+  const bool counter = stamps && step >= 5 && step == std::floor(step) && !is_epoch(1);
+  // Spreadsheets and MATLAB count days.
+  const bool days = ((size > 3e4 && size < 7e4) || (size > 7.2e5 && size < 7.7e5)) && step < 0.05 &&
+                    step * static_cast<double>(times.size()) < 1000;
+  const bool unnamed = sheet.clock || counter || days || (written.foreign && !is_epoch(1));
+  if (!unnamed && size < 4.1e9 && (step < 1000 || of_a_clock)) return 1;
+  if (counter && of_a_clock) return 1;
+  if (!settings.period || step == 0) return std::nullopt;
+  // The declared period settles the unit of such columns, and is checked against others.
+  if (!unnamed) return 1;
+  for (const double unit : {1e-9, 1e-6, 1e-3, 1.0, 60.0, 3600.0, day}) {
+    if (same_period(unit * step, *settings.period)) return unit;
+  }
+  return written.foreign ? *settings.period / step : 1;
+}
+
+/// Clocks are put on or back by an hour early on a Sunday, in spring and in autumn.
+void undo_summer_time(Table& table) {
+  constexpr double hour = 3600;
+  const double usual = quantile(some_steps(span_of(table.times)), 0.5);
+  for (Index row = 1; row < table.rows() && usual <= hour; ++row) {
+    const double step = table.times[row] - table.times[row - 1];
+    const bool back = step >= -hour && (step < 0 || (step == 0 && usual == hour));
+    if (!back && std::abs(step - hour - usual) > usual / 2) continue;
+    const double days = std::floor(table.times[row] / day);
+    if (std::abs(days) > 1e6) return;
+    const std::chrono::sys_days date{std::chrono::days(static_cast<int>(days))};
+    const auto month = static_cast<unsigned>(std::chrono::year_month_day(date).month());
+    if (std::chrono::weekday(date) != std::chrono::Sunday ||
+        table.times[row] - day * days > 4.1 * hour ||
+        !(month == 3 || month == 4 || (month >= 9 && month <= 11)) ||
+        (back && step + hour > 10 * usual)) {
+      continue;
+    }
+    // Later rows keep their dates, for the next change.
+    table.times.head(row).array() += back ? -hour : hour;
+    table.note(Done::clock_changes);
+  }
+}
+
+/// Whether most rows that share a time differ as other rows do, and are not one sample twice.
+bool share_ticks(const Table& table, double least_share) {
+  std::array<double, 2> pairs{};
+  std::array<double, 2> changes{};
+  const auto both = [](const Rows& values, Index row) {
+    return !(values.row(row) - values.row(row - 1)).array().isNaN().all();
+  };
+  for (Index row = 1; row < table.rows(); ++row) {
+    const bool shared = table.times[row] == table.times[row - 1];
+    if (shared && !both(table.outputs, row) && !both(table.inputs, row)) continue;
+    ++pairs[shared];
+    changes[shared] +=
+        ((table.outputs.row(row) - table.outputs.row(row - 1)).array().abs() > 0).any();
+  }
+  return pairs[1] >= least_share * static_cast<double>(table.rows() - 1) &&
+         4 * changes[1] * pairs[0] >= changes[0] * pairs[1];
+}
+
+/// Whether the times are those of an even period near the clock's tick, such as 0.7 or 1.2 in whole
+/// seconds: steps of no tick or of two come regularly, as lost and repeated rows do not.
+bool beats_with_clock(const Table& table, std::optional<double> declared_period) {
+  const double step = quantile(some_steps(span_of(table.times)), 0.05);
+  const double tick = std::abs(step - 60) < 1 ? 60 : std::pow(10, std::round(std::log10(step)));
+  if (std::abs(step - tick) > 0.01 * tick || declared_period == tick) return false;
+  const auto ticks = table.steps() / tick;
+  const auto count = [&](double size) { return ((ticks - size).abs() < 0.01).count(); };
+  const double other = count(0) > count(2) ? 0 : 2;
+  const double rarer = count(other) < count(1) ? other : 1;
+  if (count(rarer) < 4 || 20 * (count(other) + count(1)) < 19 * ticks.size()) return false;
+  std::vector<double> spacings;
+  for (Index i = 0, last = -1; i < ticks.size(); ++i) {
+    if (std::abs(ticks[i] - rarer) >= 0.01) continue;
+    if (last >= 0) spacings.push_back(static_cast<double>(i - last));
+    last = i;
+  }
+  const double usual = quantile(spacings, 0.5);
+  return quantile(spacings, 0.95) - quantile(spacings, 0.05) <= std::max(1.0, 0.1 * usual) &&
+         usual * static_cast<double>(count(rarer)) > 0.6 * static_cast<double>(ticks.size()) &&
+         (other == 2 || share_ticks(table, 0)) && !table.has_true_times(2.5 * tick);
+}
+
+/// Lays rows on straight lines through the last row of each tick, which is the one that its time
+/// tells best, whether a clock rounds or a computer stamps rows as they arrive in bursts.
+class Spreader {
+ public:
+  Spreader(Vector& times, bool bursts) : times_(times) {
+    for (Index row = 0; row < times.size(); ++row) {
+      if (row + 1 < times.size() && times[row + 1] == times[row]) continue;
+      ends_.push_back(row);
+      stamps_.push_back(times[row]);
+    }
+    const std::vector<double> ticks = some_steps(stamps_);
+    longest_tick_ = 2.5 * quantile(ticks, 0.5);
+    double rows = 0;
+    for (std::size_t i = 1; i < ends_.size(); ++i) {
+      if (!is_within_run(i) || (!is_within_run(i + 1) && ends_.size() > 2)) continue;
+      period_ += stamps_[i] - stamps_[i - 1];
+      rows += static_cast<double>(ends_[i] - ends_[i - 1]);
+    }
+    period_ = rows > 0 ? period_ / rows : quantile(ticks, 0.5);
+    tolerance_ =
+        1.05 * period_ +
+        (bursts ? std::min(quantile(ticks, 0.9), longest_tick_) - quantile(ticks, 0.1) : 0);
+  }
+
+  /// The first and the last tick of a run may have only a part of their rows.
+  void spread() {
+    for (std::size_t first = 0, last = 0; first < ends_.size(); first = ++last) {
+      while (is_within_run(last + 1)) ++last;
+      lay_back(first);
+      if (last == first) continue;
+      lay(first, last - 1);
+      for (Index row = ends_[last - 1] + 1; row <= ends_[last]; ++row)
+        times_[row] = times_[row - 1] + period_;
+    }
+    for (Index row = 1; row < times_.size(); ++row)
+      times_[row] = std::max(times_[row], times_[row - 1]);
+  }
+
+ private:
+  /// A late burst brings the rows of its delay with it.
+  [[nodiscard]] bool is_within_run(std::size_t tick) const {
+    if (tick >= ends_.size()) return false;
+    const double brought =
+        tolerance_ > 0 ? period_ * static_cast<double>(ends_[tick] - ends_[tick - 1]) : 0;
+    return stamps_[tick] - stamps_[tick - 1] <= std::max(longest_tick_, brought + tolerance_);
+  }
+
+  void lay_back(std::size_t tick) {
+    for (Index row = ends_[tick] - 1; row >= 0 && (tick == 0 || row > ends_[tick - 1]); --row)
+      times_[row] = times_[row + 1] - period_;
+  }
+
+  /// Where one line does not fit, a row was lost or the pace changed.
+  void lay(std::size_t first, std::size_t last) {
+    if (first == last) return;
+    const auto rows_to = [&](Index row) { return static_cast<double>(row - ends_[first]); };
+    const double span = stamps_[last] - stamps_[first];
+    const auto line = [&](Index row) {
+      return stamps_[first] + span * rows_to(row) / rows_to(ends_[last]);
+    };
+    if (last == first + 1 && span > period_ * rows_to(ends_[last]) + tolerance_)
+      return lay_back(last);
+    for (std::size_t tick = first + 1; tick < last; ++tick) {
+      if (std::abs(stamps_[tick] - line(ends_[tick])) <= tolerance_) continue;
+      lay(first, std::midpoint(first, last));
+      return lay(std::midpoint(first, last), last);
+    }
+    for (Index row = ends_[first] + 1; row < ends_[last]; ++row) times_[row] = line(row);
+  }
+
+  Vector& times_;
+  /// The last row of each tick, and its time.
+  std::vector<Index> ends_;
+  std::vector<double> stamps_;
+  double longest_tick_ = 0;
+  double period_ = 0;
+  double tolerance_ = 0;
+};
 
 }  // namespace
 
-void Timeline::append(const Piece& piece, Index line) {
-  for (const Piece::Anchor& anchor : piece.anchors)
-    anchors_.push_back({rows_ + anchor.row, line + anchor.line});
-  cycle_ = std::max(cycle_, piece.cycle);
-  if (piece.rows > 0) unit_known_ = piece.unit_known;
-  auto dated = piece.dates.begin();
-  for (Index row = 0; row < piece.rows; ++row, ++rows_) {
-    double step = piece.times[row] - last_time_;
-    if (dated != piece.dates.end() && dated->row == row) {
-      step += 86400 * (last_date_ ? days_between(*last_date_, dated->date).value_or(-2) : 0);
-      last_date_ = dated++->date;
+void resolve_times(Sheet& sheet, const compiler::RecordSettings& settings) {
+  Table& table = sheet.table;
+  if (!sheet.dates.empty()) {
+    add_dates(sheet);
+  } else if (sheet.clock && sheet.clock->cycle > 0) {
+    add_cycles(table.times, sheet.clock->cycle);
+  }
+  if (has_nan(table.times)) fill_blanks(sheet);
+  const auto moves = [&](double time) { return time != table.times[0]; };
+  if (!sheet.layout.names && std::ranges::none_of(table.times, moves)) table.times.resize(0);
+  if (!table.is_timed()) return;
+  table.note(Done::timed, 1, sheet.layout.time->signal);
+  const std::optional<double> unit =
+      sheet.clock && sheet.clock->unit_known ? 1 : unit_of(sheet, settings);
+  table.in_seconds = unit.has_value();
+  if (unit.value_or(1) != 1) table.times *= *unit;
+}
+
+void put_in_order(Table& table, const Sheet& sheet, bool alone) {
+  if (!table.is_timed() || table.rows() < 2) return;
+  if (!sheet.dates.empty() && (table.steps() < 0).count() > (table.steps() > 0).count()) {
+    std::vector<Index> rows(table.rows());
+    std::iota(rows.rbegin(), rows.rend(), 0);
+    table.keep(rows);
+    table.note(Done::newest_first);
+  }
+  if (alone && !sheet.dates.empty() && !sheet.clock->zoned) undo_summer_time(table);
+  // Where time starts again under a repeated header, nothing tells how long the pause was.
+  const double pause = 10 * quantile(some_steps(span_of(table.times)), 0.5);
+  double shift = 0;
+  table.breaks.push_back(table.rows());
+  for (std::size_t i = 0; alone && i + 1 < table.breaks.size(); ++i) {
+    const Index row = table.breaks[i];
+    if (const double before = table.times[row - 1]; table.times[row] + shift < before) {
+      shift = before + pause - table.times[row];
+      table.cuts.emplace_back(before, before + pause);
     }
-    // A clock with no date passes midnight.
-    if (step < -cycle_ / 2 && last_time_ < cycle_ + 1) step += cycle_;
-    last_time_ = piece.times[row];
-    if (rows_ == 0) continue;
-    if (step < 0) {
-      throw in_piece(piece, line, row,
-                     "time runs backwards here; sort the rows by time, or put each experiment in "
-                     "its own file");
-    }
-    steps_.push_back(static_cast<float>(std::min(step, 1e30)));
+    table.times.segment(row, table.breaks[i + 1] - row).array() += shift;
   }
+  table.breaks.clear();
+  const Index row = std::ranges::is_sorted_until(table.times) - table.times.begin();
+  if (row == table.rows() && !(table.times[row - 1] - table.times[0] < 1e30))
+    sheet.fail("these numbers are too large for times");
+  if (row == table.rows()) return;
+  sheet.fail(table.file_row(row),
+             fmt::format(
+                 "time runs backwards here; if a clock was put back, export the times in UTC "
+                 "or with their offsets; if another experiment begins, give it a file of its own{}",
+                 alone ? fmt::format(", or choose one with --to {} or --from {}",
+                                     table.file_row(row), table.file_row(row) + 1)
+                       : ""));
 }
 
-Fault Timeline::at_row(Index row, const Layout& layout, std::string message) const {
-  return {line_of(anchors_, row), std::move(message), layout.time_heading.picture};
-}
-
-/// A clock that ticks more slowly than the rows come gives each tick the same number of them.
-std::optional<double> Timeline::read_coarse_clock(Record& record, const Layout& layout) const {
-  std::vector<Index> starts;
-  std::vector<float> ticks;
-  std::vector<float> counts;
-  for (Index row = 1; row < rows_; ++row) {
-    if (steps_[row - 1] == 0) continue;
-    if (!starts.empty()) counts.push_back(static_cast<float>(row - starts.back()));
-    starts.push_back(row);
-    ticks.push_back(steps_[row - 1]);
-  }
-  if (counts.empty()) return std::nullopt;
-  const double tick = median(ticks);
-  const double usual = median(counts);
-  const auto is_gap = [&](std::size_t i) { return ticks[i] > 1.5 * tick; };
-  for (std::size_t i = 0; i < starts.size(); ++i) {
-    if (is_gap(i)) {
-      record.breaks.push_back(starts[i]);
-    } else if (i < counts.size() && !is_gap(i + 1) && std::abs(counts[i] - usual) > 1) {
-      throw at_row(
-          starts[i], layout,
-          fmt::format("{} rows share this time, where {} is usual, so their spacing is not "
-                      "known; log time with more digits",
-                      counts[i], usual));
-    }
-  }
-  return tick / pace_of(counts, usual).mean;
-}
-
-double Timeline::read_fine_clock(Record& record, const Layout& layout, double usual) const {
-  const double period = pace_of(steps_, usual).mean;
-  const auto uneven = [&](Index step, double spacing) {
-    return at_row(
-        step + 1, layout,
-        fmt::format("time steps by {:.4g} here, but by {:.4g} elsewhere; {}", spacing, period,
-                    spacing == 0 ? "remove the repeated row"
-                                 : "resample the record evenly, or split it into two files"));
-  };
-  // A row that comes late or early makes one step long and the next short, or the other way round.
-  const Index count = std::ssize(steps_);
-  const auto made_up_by = [&](Index step, Index other) {
-    return other >= 0 && other < count && steps_[step] > 0 && steps_[step] < 1.95 * period &&
-           std::abs(steps_[step] + steps_[other] - 2 * period) < 0.55 * period;
-  };
-  Index gaps_in_a_row = 0;
-  for (Index step = 0; step < count; ++step) {
-    const bool even = std::abs(steps_[step] - period) <= 0.5 * period ||
-                      made_up_by(step, step - 1) || made_up_by(step, step + 1);
-    gaps_in_a_row = even ? 0 : gaps_in_a_row + 1;
-    if (even) continue;
-    constexpr Index most_in_a_row = 12;
-    if (steps_[step] < period) throw uneven(step, steps_[step]);
-    if (gaps_in_a_row > most_in_a_row) throw uneven(step - most_in_a_row, steps_[step]);
-    record.breaks.push_back(step + 1);
-  }
-  constexpr Index window = 32;
-  for (Index first = 0; first + window <= count; first += window) {
-    const Pace local = pace_of(std::span(steps_).subspan(first, window), period);
-    if (std::abs(local.mean - period) > 0.08 * period + 6 * local.error)
-      throw uneven(first, local.mean);
-  }
-  return period;
-}
-
-void Timeline::finish(Record& record, const Layout& layout,
-                      std::optional<double> declared_period) const {
-  if (steps_.empty()) return;
-  const double usual = median(steps_);
-  const std::optional<double> period =
-      usual > 0 ? read_fine_clock(record, layout, usual) : read_coarse_clock(record, layout);
-  if (!period || !unit_known_) return;
-  // Times near 46000 and minutes apart or less may be the days of a spreadsheet's dates.
-  const bool may_be_days = layout.time_unit == 1 && cycle_ == 0 && !last_date_ && *period < 0.01 &&
-                           last_time_ > 30'000 && last_time_ < 70'000 &&
-                           *period * static_cast<double>(rows_) < 1000;
-  if (may_be_days && (!declared_period || same_period(86400 * *period, *declared_period))) return;
-  record.period = period;
-  if (declared_period && !same_period(*period, *declared_period)) {
-    Fault fault = layout.time_heading;
-    fault.message = fmt::format(
-        "the rows are {:.4g} s apart, but the specification has period = {:.4g}; correct "
-        "that, or name this column's unit, as in \"time (ms)\"",
-        *period, *declared_period);
-    throw Fault(fault);
-  }
+void unround_times(Table& table, std::optional<double> declared_period) {
+  constexpr Index fewest_rows = 8;
+  if (!table.is_timed() || table.rows() < fewest_rows || !table.cuts.empty()) return;
+  const double shortest = table.steps().minCoeff();
+  const double span = table.times[table.rows() - 1] - table.times[0];
+  if (span == 0 || 1.02 * shortest > span / static_cast<double>(table.rows() - 1)) return;
+  const bool bursts = shortest == 0 && share_ticks(table, 1.0 / 3);
+  if (!bursts && !beats_with_clock(table, declared_period)) return;
+  Spreader(table.times, bursts).spread();
+  table.note(Done::times_rounded);
 }
 
 }  // namespace ltlpc::runtime::reader

@@ -28,7 +28,7 @@ void Laboratory::note(Remark remark) const {
 
 Record Laboratory::read(const RunFolder::Path& file, bool with_outputs) const {
   return read_record(spec_, file, with_outputs ? Content::inputs_and_outputs : Content::inputs,
-                     options_.design.verify.execution);
+                     options_.design.verify.execution, {.every_row = true});
 }
 
 void Laboratory::require_usable(const Record& record, Index rows) const {
@@ -192,7 +192,7 @@ Record Laboratory::accept_pending(Index rows) const {
   const bool cut = text.find_first_of("0123456789", whole) != std::string::npos;
   if (cut) text.erase(whole);
   Record record = parse_record(spec_, text, "<plant>", Content::inputs_and_outputs,
-                               options_.design.verify.execution);
+                               options_.design.verify.execution, {.every_row = true});
   const bool dropped = cut && record.rows() == rows - 1;
   require_usable(record, dropped ? rows - 1 : rows);
   record.name = folder_->record(next_).string();

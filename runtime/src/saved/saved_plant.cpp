@@ -196,6 +196,27 @@ std::vector<Record> records_of(const Specification& spec, const json& body,
   return records;
 }
 
+/// The saved records lie on their grid already, and a count of samples means a time on it.
+void require_same_grid(const compiler::RecordSettings& settings, const json& body,
+                       std::span<const Record> records, const std::string& name) {
+  using Seconds = std::optional<double>;
+  const auto require = [&](bool same, std::string_view word, Seconds saved, Seconds wanted) {
+    const auto spelt = [&](Seconds seconds) {
+      return seconds ? fmt::format("`{} = {:g} s`", word, *seconds) : fmt::format("no `{}`", word);
+    };
+    if (same) return;
+    refuse(name, fmt::format("this plant has {}, but the specification has {}; declare the same, "
+                             "or identify the plant again",
+                             spelt(saved), spelt(wanted)));
+  };
+  const auto resample = body.at("resample").get<Seconds>();
+  require(resample == settings.resample, "resample", resample, settings.resample);
+  const auto declared = body.at("period").get<Seconds>();
+  const Seconds own = declared || resample ? declared : common_period(records, {});
+  if (!settings.period || (!own && !resample)) return;
+  require(own && same_period(*own, *settings.period), "period", own, settings.period);
+}
+
 bool begins_as_saved(std::string_view text) {
   return text.substr(0, 64).find(fmt::format("\"{}\"", format_name)) != std::string_view::npos;
 }
@@ -225,6 +246,8 @@ void save_plant(std::ostream& out, const Specification& spec, const Identified& 
             {"outputs", signals_of(spec.outputs)},
             {"setpoints", signals_of(spec.setpoints)},
             {"declarations", declarations_of(spec)},
+            {"period", spec.records.period},
+            {"resample", spec.records.resample},
             {"repeats", plant.repeats}};
   // A file's name need not be UTF-8, and has to be summed as it will be read.
   const auto as_read = [](json& text) {
@@ -253,13 +276,13 @@ OpenedPlant open_plant(const Specification& spec, std::string_view text, const s
   try {
     const json body = checked_body(text, name);
     records = records_of(spec, body, name);
-    std::ignore = common_period(records, spec.records.period);
+    require_same_grid(spec.records, body, records, name);
     const Specification counted = timed(spec, records);
     if (body.at("declarations") == declarations_of(counted)) {
       Identified plant = posterior_of(counted, body.at("posterior"),
                                       std::make_shared<std::vector<Record>>(std::move(records)));
       plant.repeats = body.at("repeats");
-      if (spec.records.period) plant.summary.period = spec.records.period;
+      if (const auto period = spec.records.sample_period()) plant.summary.period = period;
       return {std::move(plant)};
     }
   } catch (const json::exception&) {

@@ -47,9 +47,11 @@ std::string percent(double probability, double complement) {
 }
 
 std::string rows(const runtime::Identified& plant, const runtime::RowSpan& span) {
-  const std::string file = grammar::printable(plant.records->at(span.record).name);
-  if (span.first == span.last) return fmt::format("data row {} of {}", span.first + 1, file);
-  return fmt::format("data rows {} to {} of {}", span.first + 1, span.last + 1, file);
+  const runtime::Record& record = plant.records->at(span.record);
+  const std::string file = grammar::printable(record.name);
+  const auto [first, last] = std::minmax({record.file_row(span.first), record.file_row(span.last)});
+  if (first == last) return fmt::format("data row {} of {}", first + 1, file);
+  return fmt::format("data rows {} to {} of {}", first + 1, last + 1, file);
 }
 
 }  // namespace ltlpc::wording

@@ -20,6 +20,7 @@ class InputFile {
   ~InputFile();
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
   /// Fills the buffer, unless the file ends first, and returns the number of bytes.
   std::size_t read(std::span<char> buffer);
 

@@ -4,6 +4,8 @@
 #include <iosfwd>
 #include <string>
 #include <string_view>
+#include <variant>
+#include <vector>
 
 #include "ltlpc/compiler/specification.hpp"
 #include "ltlpc/runtime/record.hpp"
@@ -14,16 +16,53 @@ namespace ltlpc::runtime {
 /// Which signals a file has to hold. With `inputs`, the record's outputs have no columns.
 enum class Content { inputs, inputs_and_outputs };
 
-/// Reads numbers in columns, as loggers and spreadsheets save them. Throws RecordError.
+struct ReadOptions {
+  /// Unsaid, a row of values counted from 1, or seconds from the first.
+  using Place = std::variant<std::monostate, Index, double>;
+  /// The part to use, both ends included.
+  Place from;
+  Place to;
+  /// Each row is a sample, as in a rig's answer to an input, however rarely outputs are measured.
+  bool every_row = false;
+};
+
+/// Reads series of readings, as loggers, spreadsheets and MATLAB save them, onto one even grid.
+/// `a.csv+b.csv` is two files side by side. Throws RecordError.
 [[nodiscard]] Record read_record(const compiler::Specification& spec,
                                  const std::filesystem::path& file,
                                  Content content = Content::inputs_and_outputs,
-                                 const solver::Execution& execution = {});
+                                 const solver::Execution& execution = {},
+                                 const ReadOptions& options = {});
 
 /// The same for text in memory; `name` is for messages.
 [[nodiscard]] Record parse_record(const compiler::Specification& spec, std::string_view text,
                                   std::string name, Content content = Content::inputs_and_outputs,
-                                  const solver::Execution& execution = {});
+                                  const solver::Execution& execution = {},
+                                  const ReadOptions& options = {});
+
+/// Columns in memory, all of one length, as a data frame holds them.
+struct Frame {
+  struct Column {
+    /// With no name in any column, the frame is like a file with no header.
+    std::string name;
+    /// NaN marks no reading. Text is read as a file's cells are: as names, dates or numbers.
+    std::variant<Vector, std::vector<std::string>> cells;
+  };
+  std::vector<Column> columns;
+  /// The time of each row in seconds, from any origin. If it is empty, the time is looked for among
+  /// the columns.
+  Vector seconds;
+};
+
+/// The same for a frame. Where a message gives a line, that is the row, counted from 1.
+[[nodiscard]] Record frame_record(const compiler::Specification& spec, Frame frame,
+                                  std::string name, Content content = Content::inputs_and_outputs,
+                                  const solver::Execution& execution = {},
+                                  const ReadOptions& options = {});
+
+/// The files that a record's name stands for: itself if there is such a file, or else its parts
+/// between plus signs.
+[[nodiscard]] std::vector<std::string> files_of(const std::string& record);
 
 /// Whether replacing a file could destroy a record: it is binary, or a table of numbers with more
 /// than `spare_columns` columns. Throws std::system_error if it exists and cannot be read.

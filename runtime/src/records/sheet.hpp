@@ -1,0 +1,41 @@
+#pragma once
+
+#include "bytes.hpp"
+#include "piece.hpp"
+#include "table.hpp"
+
+namespace ltlpc::runtime::reader {
+
+/// All rows of one file, with its times as they are written.
+struct Sheet {
+  std::string name;
+  Table table;
+  Layout layout;
+  std::vector<Piece::Anchor> anchors;
+  std::vector<Piece::Dated> dates;
+  /// One of its times, if they are a clock's; with the longest cycle of any.
+  std::optional<ClockTime> clock;
+  /// For one reading a row: the names in the order of their first rows, and the rows of each.
+  std::vector<std::string> names;
+  std::vector<std::vector<Index>> rows_named;
+  bool added_header = false;
+
+  /// These throw a RecordError: for a line of the table, one of its rows, or its time column.
+  [[noreturn]] void fail(Fault fault) const;
+  [[noreturn]] void fail(Index file_row, std::string message) const;
+  [[noreturn]] void fail(std::string message) const;
+};
+
+/// Throws RecordError.
+[[nodiscard]] Sheet read_sheet(const Request& request, const std::function<Bytes()>& open,
+                               std::string name, const solver::Execution& execution);
+
+/// Those of `a.csv+b.csv`.
+[[nodiscard]] std::vector<Sheet> read_sheets(Request request, const std::string& record,
+                                             const solver::Execution& execution);
+
+/// Puts the sheets of one record on its grid. Throws RecordError.
+[[nodiscard]] Record assemble(std::vector<Sheet> sheets, const Request& request,
+                              const ReadOptions& options);
+
+}  // namespace ltlpc::runtime::reader
