@@ -1,6 +1,6 @@
 #include "wording/figures.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -32,10 +32,19 @@ std::string with_interval(const std::array<double, 3>& quantiles) {
                      rounded(quantiles[2], spread, Round::up));
 }
 
+std::string time_of(double samples, std::optional<double> period) {
+  if (!period) return rounded(samples, 1e300) + " samples";
+  const double seconds = samples * *period;
+  if (seconds >= 7200) return rounded(seconds / 3600, 1e300) + " h";
+  if (seconds >= 0.1 || seconds == 0) return rounded(seconds, 1e300) + " s";
+  if (seconds >= 1e-4) return rounded(seconds * 1e3, 1e300) + " ms";
+  return rounded(seconds * 1e6, 1e300) + " us";
+}
+
 std::string duration(Index samples, std::optional<double> period) {
   const std::string count = grammar::counted(samples, "sample");
   if (!period || samples == 0) return count;
-  return fmt::format("{} ({} s)", count, rounded(static_cast<double>(samples) * *period, 1e300));
+  return fmt::format("{} ({})", count, time_of(static_cast<double>(samples), period));
 }
 
 std::string percent(double probability, double complement) {
@@ -46,12 +55,22 @@ std::string percent(double probability, double complement) {
   return fmt::format("{:.2f}%", 100 * probability);
 }
 
+std::string rows_of_one(const runtime::Identified& plant, std::span<const runtime::RowSpan> spans) {
+  const runtime::Record& record = plant.records->at(spans.front().record);
+  std::vector<std::string> numbers;
+  bool several = spans.size() > 1;
+  for (const runtime::RowSpan& span : spans) {
+    const auto [first, last] =
+        std::minmax({record.file_row(span.first) + 1, record.file_row(span.last) + 1});
+    numbers.push_back(first == last ? std::to_string(first) : fmt::format("{} to {}", first, last));
+    several = several || first < last;
+  }
+  return fmt::format("data row{} {} of {}", several ? "s" : "", fmt::join(numbers, ", "),
+                     grammar::printable(record.name));
+}
+
 std::string rows(const runtime::Identified& plant, const runtime::RowSpan& span) {
-  const runtime::Record& record = plant.records->at(span.record);
-  const std::string file = grammar::printable(record.name);
-  const auto [first, last] = std::minmax({record.file_row(span.first), record.file_row(span.last)});
-  if (first == last) return fmt::format("data row {} of {}", first + 1, file);
-  return fmt::format("data rows {} to {} of {}", first + 1, last + 1, file);
+  return rows_of_one(plant, {&span, 1});
 }
 
 }  // namespace ltlpc::wording

@@ -19,11 +19,6 @@ using runtime::learned::never;
 /// A second lag or a dead time below this many samples is not worth a word.
 constexpr double brief = 0.5;
 
-std::string time_of(double samples, std::optional<double> period) {
-  if (period) return rounded(samples * *period, 1e300) + " s";
-  return rounded(samples, 1e300) + " samples";
-}
-
 std::string branch_name(const Branch& branch, std::optional<double> period) {
   const auto time = [&](double samples) { return time_of(samples, period); };
   std::string name = "feed-through";
@@ -114,7 +109,11 @@ void add_learned(const runtime::Identified& plant, const runtime::OutputSummary&
     lines.push_back(fmt::format("  Its noise includes {}.", fmt::join(disturbances, ", ")));
   }
   std::vector<std::string> wild;
-  for (const runtime::RowSpan& span : output.set_aside) wild.push_back(rows(plant, span));
+  for (auto first = output.set_aside.begin(), last = first; first != output.set_aside.end();
+       first = last) {
+    while (last != output.set_aside.end() && last->record == first->record) ++last;
+    wild.push_back(rows_of_one(plant, {first, last}));
+  }
   if (!wild.empty()) {
     lines.push_back(fmt::format("  Set aside as wild readings: {}.", fmt::join(wild, "; ")));
   }
