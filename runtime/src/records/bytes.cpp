@@ -1,14 +1,12 @@
 #include "bytes.hpp"
 
-#include <fmt/compile.h>
+#include <fmt/format.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
-#include <map>
 
-#include "layout.hpp"
-#include "ltlpc/compiler/matlab_file.hpp"
+#include "fault.hpp"
 #include "ltlpc/runtime/files.hpp"
 #include "serial.hpp"
 
@@ -42,20 +40,6 @@ void require_text(std::string_view head) {
   const std::string_view text = head.substr(0, head.find_last_not_of('\0') + 1);
   if (head.starts_with('\0') || text.substr(0, 4096).find('\0') != text.npos)
     throw Fault{1, "this is a binary or UTF-16 file; export or save it as CSV in UTF-8", {}};
-}
-
-/// Text that comes in pieces, the last of which is empty.
-Bytes from_pieces(std::function<std::string()> next, bool added_header) {
-  return {[next = std::move(next), piece = std::string()](std::span<char> buffer) mutable {
-            std::size_t filled = 0;
-            while (filled < buffer.size() && !(piece.empty() && (piece = next()).empty())) {
-              const std::size_t count = piece.copy(buffer.data() + filled, buffer.size() - filled);
-              piece.erase(0, count);
-              filled += count;
-            }
-            return filled;
-          },
-          added_header};
 }
 
 std::string next_block(const Bytes& bytes) {
@@ -118,77 +102,19 @@ Bytes unpacked(const std::filesystem::path& file, const solver::Execution& execu
   }};
 }
 
-/// A vector is a column, and so is each column of a matrix, along its longer side.
-Bytes matlab_columns(const std::filesystem::path& path, std::span<const compiler::Signal> signals) {
-  const compiler::MatlabFile file(path);
-  const auto is_signal = [&](const std::string& name) {
-    return std::ranges::any_of(signals, [&](const auto& signal) { return is_named(signal, name); });
-  };
-  // For each length, the signals and the numbers that have it.
-  std::map<Index, std::pair<int, double>> lengths;
-  for (const auto& [name, rows, columns, is_sparse] : file.variables()) {
-    if (std::max(rows, columns) < 2 || std::min(rows, columns) < 1) continue;
-    auto& [named, numbers] = lengths[std::max(rows, columns)];
-    named += is_signal(name) ? 1 : 0;
-    numbers += static_cast<double>(rows) * static_cast<double>(columns);
-  }
-  if (lengths.empty()) throw Fault{1, "this MATLAB file has no vector; save each signal as one"};
-  const auto best =
-      *std::ranges::max_element(lengths, {}, [](const auto& entry) { return entry.second; });
-  const Index length = best.first;
-  if (best.second.second > max_numbers)
-    throw Fault{1, fmt::format("its vectors pass the limit of {} numbers", max_numbers)};
-  std::vector<Frame::Column> found;
-  for (std::size_t i = 0; i < file.variables().size(); ++i) {
-    const auto& [name, rows, columns, is_sparse] = file.variables()[i];
-    if (std::max(rows, columns) != length) continue;
-    Matrix block = file.dense(i);
-    if (rows < columns) block.transposeInPlace();
-    for (Index k = 0; k < block.cols(); ++k)
-      found.push_back(
-          {block.cols() == 1 ? name : fmt::format("{}({})", name, k + 1), Vector(block.col(k))});
-  }
-  return open_columns(std::move(found));
-}
-
-void append_quoted(std::string& text, std::string_view cell) {
-  text += '"';
-  for (const char byte : cell)
-    text.append(byte == '"' ? 2 : 1, byte == '\n' || byte == '\r' ? ' ' : byte);
-  text += "\",";
-}
-
 }  // namespace
 
-Bytes open_columns(std::vector<Frame::Column> columns) {
-  const auto length_of = [](const Frame::Column& column) {
-    return std::visit([](const auto& cells) { return static_cast<Index>(cells.size()); },
-                      column.cells);
-  };
-  const Index length = columns.empty() ? 0 : length_of(columns[0]);
-  std::string text;
-  bool named = false;
-  for (const Frame::Column& column : columns) {
-    if (length_of(column) != length) throw Fault{1, "the columns differ in length", {}};
-    append_quoted(text, column.name);
-    named = named || !column.name.empty();
-  }
-  text = named ? text.substr(0, text.size() - 1) + '\n' : "";
-  return from_pieces(
-      [text, length, columns = std::move(columns), row = Index{0}]() mutable {
-        for (; row < length && text.size() < head_bytes; ++row) {
-          for (const Frame::Column& column : columns) {
-            if (const auto* numbers = std::get_if<Vector>(&column.cells)) {
-              fmt::format_to(std::back_inserter(text), FMT_COMPILE("{},"), (*numbers)[row]);
-            } else {
-              append_quoted(text, std::get<1>(column.cells)[row]);
+Bytes from_pieces(std::function<std::string()> next, bool added_header) {
+  return {[next = std::move(next), piece = std::string()](std::span<char> buffer) mutable {
+            std::size_t filled = 0;
+            while (filled < buffer.size() && !(piece.empty() && (piece = next()).empty())) {
+              const std::size_t count = piece.copy(buffer.data() + filled, buffer.size() - filled);
+              piece.erase(0, count);
+              filled += count;
             }
-          }
-          text.back() = '\n';
-        }
-        return std::exchange(text, {});
-      },
-      named);
+            return filled;
+          },
+          added_header};
 }
 
 Bytes open_text(std::string_view text) {
@@ -201,18 +127,10 @@ Bytes open_text(std::string_view text) {
                   }});
 }
 
-Bytes open_file(const std::filesystem::path& file, std::span<const compiler::Signal> signals,
-                const solver::Execution& execution) {
+Bytes open_file(const std::filesystem::path& file, const solver::Execution& execution) {
   Bytes source = unpacked(file, execution);
   std::string head = next_block(source);
-  const bool matlab = head.starts_with("MATLAB ") || file.extension() == ".mat";
-  if (!matlab || head.find('\0') == head.npos || file == "-" || file.extension() == ".gz")
-    return as_table(std::move(head), std::move(source));
-  try {
-    return matlab_columns(file, signals);
-  } catch (const std::runtime_error& fault) {
-    throw Fault{1, fault.what(), {}};
-  }
+  return as_table(std::move(head), std::move(source));
 }
 
 }  // namespace ltlpc::runtime::reader

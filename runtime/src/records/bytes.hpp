@@ -4,7 +4,8 @@
 #include <functional>
 #include <span>
 
-#include "ltlpc/runtime/record_io.hpp"
+#include "ltlpc/solver/execution.hpp"
+#include "ltlpc/solver/linear.hpp"
 
 namespace ltlpc::runtime::reader {
 
@@ -21,12 +22,11 @@ struct Bytes {
 /// Plain text, or a serial monitor's. `text` has to outlive the result. Throws Fault.
 [[nodiscard]] Bytes open_text(std::string_view text);
 
-/// Columns as CSV with the same numbers, so that they are found and read as a file's are.
-[[nodiscard]] Bytes open_columns(std::vector<Frame::Column> columns);
-
-/// Text, also from gzip. Or the vectors of a MATLAB file, those as long as the signals'.
+/// The same from a file, which gzip may have packed.
 [[nodiscard]] Bytes open_file(const std::filesystem::path& file,
-                              std::span<const compiler::Signal> signals,
                               const solver::Execution& execution);
+
+/// Text that comes in pieces, the last of which is empty.
+[[nodiscard]] Bytes from_pieces(std::function<std::string()> next, bool added_header);
 
 }  // namespace ltlpc::runtime::reader

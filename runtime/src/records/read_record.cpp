@@ -312,20 +312,12 @@ Record parse_record(const compiler::Specification& spec, std::string_view text, 
   return assemble(std::move(sheets), request, options);
 }
 
-Record frame_record(const compiler::Specification& spec, Frame frame, std::string name,
-                    Content content, const solver::Execution& execution,
+Record frame_record(const compiler::Specification& spec, const Frame& frame,
+                    const std::string& name, Content content, const solver::Execution& execution,
                     const ReadOptions& options) {
-  reader::Request request(spec, content);
-  if (frame.seconds.size() > 0) {
-    const bool named =
-        std::ranges::any_of(frame.columns, [](auto& own) { return !own.name.empty(); });
-    frame.columns.push_back({named ? "index" : "", std::move(frame.seconds)});
-    request.settings.time = std::ssize(frame.columns);
-    request.settings.unit = 1;
-  }
+  const reader::Request request(spec, content);
   std::vector<reader::Sheet> sheets;
-  const auto open = [&] { return reader::open_columns(std::move(frame.columns)); };
-  sheets.push_back(read_sheet(request, open, std::move(name), execution));
+  sheets.push_back(read_frame(request, frame, name, execution));
   return assemble(std::move(sheets), request, options);
 }
 

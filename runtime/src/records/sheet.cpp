@@ -193,8 +193,10 @@ std::vector<Sheet> read_sheets(Request request, const std::string& record,
   if (files.size() > 1) request.columns_before = 0;
   std::vector<Sheet> sheets;
   for (const std::string& file : files) {
-    const auto open = [&] { return open_file(file, request.signals, execution); };
-    sheets.push_back(read_sheet(request, open, file == "-" ? "<stdin>" : file, execution));
+    const auto open = [&] { return open_file(file, execution); };
+    sheets.push_back(is_matlab(file)
+                         ? read_matlab(request, file, execution)
+                         : read_sheet(request, open, file == "-" ? "<stdin>" : file, execution));
     if (request.columns_before) *request.columns_before += sheets.back().layout.most_cells;
   }
   return sheets;

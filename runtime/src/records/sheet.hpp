@@ -30,6 +30,14 @@ struct Sheet {
 [[nodiscard]] Sheet read_sheet(const Request& request, const std::function<Bytes()>& open,
                                std::string name, const solver::Execution& execution);
 
+[[nodiscard]] Sheet read_frame(Request request, const Frame& frame, const std::string& name,
+                               const solver::Execution& execution);
+
+/// A vector of a MATLAB file is a column, and so is each of a matrix, along its longer side.
+[[nodiscard]] bool is_matlab(const std::filesystem::path& file);
+[[nodiscard]] Sheet read_matlab(const Request& request, const std::string& path,
+                                const solver::Execution& execution);
+
 /// Those of `a.csv+b.csv`.
 [[nodiscard]] std::vector<Sheet> read_sheets(Request request, const std::string& record,
                                              const solver::Execution& execution);

@@ -146,41 +146,58 @@ Request request_for(const Survey& survey) {
   return request;
 }
 
+/// Reads every column, and then those that look like signals onto their grid.
+Survey survey_of(std::string name, const std::function<std::vector<Sheet>(const Request&)>& read,
+                 const ReadOptions& options) {
+  Survey result{std::move(name)};
+  std::vector<Sheet> sheets = read({});
+  const auto guess = [&] {
+    list_series(sheets, result);
+    complete_roles(result);
+    const Request request = request_for(result);
+    result.record = {};
+    try {
+      if (request.counts[0] > 0 && request.counts[1] > 0)
+        result.record = assemble(read(request), request, options);
+    } catch (const RecordError& fault) {
+      result.obstacle = fault.what();
+    }
+  };
+  guess();
+  // How the signals move in a part is known only once that part has been found.
+  const Record& part = result.record;
+  if (options.from.index() + options.to.index() > 0 && part.rows() > 0 && sheets.size() == 1 &&
+      sheets[0].names.empty()) {
+    const auto [first, last] = std::minmax({part.file_row(0), part.file_row(part.rows() - 1)});
+    sheets[0].table.keep(first, last + 1);
+    guess();
+  }
+  return result;
+}
+
 }  // namespace
 }  // namespace reader
 
 Survey survey(const std::string& file, const solver::Execution& execution,
               const ReadOptions& options) {
-  using namespace reader;
   // The file is read twice, which a pipe does not allow.
   const bool piped = file == "-" || std::filesystem::is_fifo(file);
   const std::string text = piped ? read_file(file, std::size_t{1} << 30) : "";
-  Survey result{file == "-" ? "<stdin>" : file};
-  const auto read = [&](const Request& request) {
+  const std::string name = file == "-" ? "<stdin>" : file;
+  const auto read = [&](const reader::Request& request) {
     if (!piped) return read_sheets(request, file, execution);
     return std::vector{
-        read_sheet(request, [&] { return open_text(text); }, result.name, execution)};
+        read_sheet(request, [&] { return reader::open_text(text); }, name, execution)};
   };
-  std::vector<Sheet> sheets = read({});
-  // How the signals move in a part is known only once that part has been found.
-  for (bool whole = options.from.index() + options.to.index() > 0 && sheets[0].names.empty();;
-       whole = false) {
-    list_series(sheets, result);
-    complete_roles(result);
-    const Request request = request_for(result);
-    if (request.counts[0] == 0 || request.counts[1] == 0) break;
-    try {
-      result.record = assemble(read(request), request, options);
-    } catch (const RecordError& fault) {
-      result.obstacle = fault.what();
-    }
-    if (!whole || !result.obstacle.empty() || sheets.size() > 1) break;
-    const Record record = std::exchange(result.record, {});
-    const auto [first, last] =
-        std::minmax({record.file_row(0), record.file_row(record.rows() - 1)});
-    sheets[0].table.keep(first, last + 1);
-  }
-  return result;
+  return reader::survey_of(name, read, options);
+}
+
+Survey survey(const Frame& frame, const std::string& name, const solver::Execution& execution,
+              const ReadOptions& options) {
+  const auto read = [&](const reader::Request& request) {
+    return std::vector{read_frame(request, frame, name, execution)};
+  };
+  return reader::survey_of(name, read, options);
 }
 
 }  // namespace ltlpc::runtime

@@ -40,23 +40,24 @@ struct ReadOptions {
                                   const solver::Execution& execution = {},
                                   const ReadOptions& options = {});
 
-/// Columns in memory, all of one length, as a data frame holds them.
+/// A view of columns in memory, all of one length, as a data frame holds them.
 struct Frame {
   struct Column {
     /// With no name in any column, the frame is like a file with no header.
     std::string name;
     /// NaN marks no reading. Text is read as a file's cells are: as names, dates or numbers.
-    std::variant<Vector, std::vector<std::string>> cells;
+    std::variant<std::span<const double>, std::span<const std::string>> cells;
   };
   std::vector<Column> columns;
-  /// The time of each row in seconds, from any origin. If it is empty, the time is looked for among
-  /// the columns.
-  Vector seconds;
+  /// The time of each row from any origin, which then counts as column 1. If it is empty, the time
+  /// is looked for among the columns.
+  std::span<const double> seconds;
 };
 
 /// The same for a frame. Where a message gives a line, that is the row, counted from 1.
-[[nodiscard]] Record frame_record(const compiler::Specification& spec, Frame frame,
-                                  std::string name, Content content = Content::inputs_and_outputs,
+[[nodiscard]] Record frame_record(const compiler::Specification& spec, const Frame& frame,
+                                  const std::string& name,
+                                  Content content = Content::inputs_and_outputs,
                                   const solver::Execution& execution = {},
                                   const ReadOptions& options = {});
 

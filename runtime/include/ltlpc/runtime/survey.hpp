@@ -41,5 +41,8 @@ struct Survey {
 /// Throws RecordError if the file is no table at all.
 [[nodiscard]] Survey survey(const std::string& file, const solver::Execution& execution = {},
                             const ReadOptions& options = {});
+[[nodiscard]] Survey survey(const Frame& frame, const std::string& name,
+                            const solver::Execution& execution = {},
+                            const ReadOptions& options = {});
 
 }  // namespace ltlpc::runtime
