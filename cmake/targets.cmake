@@ -17,15 +17,16 @@ function(ltlpc_options target grade)
   endif()
 endfunction()
 
-# One alignment whatever the caller's -march, since matrices are freed across the boundary.
-set(ltlpc_eigen_alignment EIGEN_MAX_ALIGN_BYTES=64)
+# One alignment whatever the caller's -march, since matrices are freed across the boundary. And a
+# namespace of our own, or the linker would mix that allocator with the one in a host's other code.
+set(ltlpc_eigen_settings EIGEN_MAX_ALIGN_BYTES=64 Eigen=ltlpc_eigen)
 
 # What nearly every file includes is parsed once for each grade.
 foreach(grade numeric plain)
   file(CONFIGURE OUTPUT ${grade}_headers.cpp CONTENT "")
   add_library(ltlpc_${grade}_headers OBJECT ${PROJECT_BINARY_DIR}/${grade}_headers.cpp)
   target_link_libraries(ltlpc_${grade}_headers PRIVATE Eigen3::Eigen fmt::fmt)
-  target_compile_definitions(ltlpc_${grade}_headers PRIVATE ${ltlpc_eigen_alignment})
+  target_compile_definitions(ltlpc_${grade}_headers PRIVATE ${ltlpc_eigen_settings})
   ltlpc_options(ltlpc_${grade}_headers ${grade})
   target_precompile_headers(ltlpc_${grade}_headers PRIVATE
     <algorithm> <array> <bit> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numbers>

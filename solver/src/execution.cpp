@@ -6,13 +6,17 @@
 namespace ltlpc::solver {
 
 void Execution::for_each(std::size_t count, const std::function<void(std::size_t)>& body) const {
+  const auto step = [&](std::size_t i) {
+    stop_if_asked();
+    body(i);
+  };
   if (count <= 1 || threads == 1) {
-    for (std::size_t i = 0; i < count; ++i) body(i);
+    for (std::size_t i = 0; i < count; ++i) step(i);
     return;
   }
   // A loop that inherited a cancellation, from a sibling or the host, would silently skip bodies.
   tbb::task_group_context context(tbb::task_group_context::isolated);
-  const auto loop = [&] { tbb::parallel_for(std::size_t{0}, count, body, context); };
+  const auto loop = [&] { tbb::parallel_for(std::size_t{0}, count, step, context); };
   if (threads > 0 && threads < tbb::this_task_arena::max_concurrency()) {
     tbb::task_arena(threads).execute(loop);
   } else {

@@ -10,7 +10,10 @@ namespace ltlpc::solver {
 void Execution::for_each(std::size_t count, const std::function<void(std::size_t)>& body) const {
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
-    for (std::size_t i = next++; i < count; i = next++) body(i);
+    for (std::size_t i = next++; i < count; i = next++) {
+      stop_if_asked();
+      body(i);
+    }
   };
   if (count <= 1 || threads == 1) return work();
   std::future<void> other = std::async(std::launch::async, work);
