@@ -144,7 +144,7 @@ class Command {
          });
   }
 
-  void theta() { numbers("--theta", to_.theta, "The model's parameters")->required(); }
+  void theta() { numbers("--theta", to_.theta, "The model's theta, if it has any"); }
   CLI::Option* records() {
     part();
     return app_
@@ -174,7 +174,7 @@ class Command {
   }
   void confidence() {
     number("--confidence", to_.confidence, "The probability that a verdict needs (0.95)");
-    number("--error", to_.error, "The standard error to reach (1e-4; 2e-3 if not convex)");
+    number("--error", to_.error, "The standard error to reach (1e-4; 2e-3 where plants are drawn)");
   }
   void evidence() {
     file("--witness", to_.witness, "Write an input that breaks a property, as CSV");
@@ -203,6 +203,14 @@ class Command {
     app_.add_option("--property", to_.properties, "Only this property; may be repeated")
         ->type_name("NAME")
         ->allow_extra_args(false);
+    const auto set = [&values = to_.values](const std::string& word) {
+      const std::size_t equals = word.find('=');
+      if (equals == 0 || equals == std::string::npos || equals + 1 == word.size())
+        throw std::invalid_argument("--set takes NAME=VALUE, such as tau=20, not " + ticked(word));
+      values.emplace_back(CLI::detail::trim_copy(word.substr(0, equals)), word.substr(equals + 1));
+    };
+    text("--set", "NAME=VALUE", "A value for a const, parameter or tunable; may be repeated", set)
+        ->trigger_on_parse();
     text("--seed", "N", "Seeds all that is random (1)",
          [&seed = to_.seed](const std::string& word) {
            const auto [end, fault] = std::from_chars(word.data(), word.data() + word.size(), seed);

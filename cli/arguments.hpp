@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ltlpc/grammar/syntax_tree.hpp"
@@ -21,6 +22,8 @@ struct Arguments {
   runtime::ReadOptions part;
   std::string format = "text";
   std::vector<std::string> properties;
+  /// From --set: names, and their values as typed.
+  std::vector<std::pair<std::string, std::string>> values;
   std::uint64_t seed = 1;
   int threads = 0;
 

@@ -89,9 +89,10 @@ Job::Job(Arguments given)
   execution.report("working", 0);
   check_files(arguments);
   verify_options().validate();
-  spec =
-      compiler::parse_specification(runtime::read_file(arguments.spec, grammar::max_source_bytes),
-                                    arguments.spec == "-" ? "<stdin>" : arguments.spec);
+  spec = compiler::parse_specification(
+      runtime::read_file(arguments.spec, grammar::max_source_bytes),
+      arguments.spec == "-" ? "<stdin>" : arguments.spec,
+      {arguments.values, fs::path(arguments.spec).parent_path().string()});
   if (spec.properties.empty() && arguments.command != "identify") {
     const std::size_t end = spec.source.text.find_last_not_of(" \t\r\n") + 1;
     throw grammar::SourceError(spec.source, {end, end},

@@ -122,6 +122,8 @@ Json json_assessment(const Job& job, const Outcome& outcome, const Assessment& a
       witness["models"].push_back({{"basis", wording::model_name(job.spec, example->models[block])},
                                    {"delay", job.spec.model ? job.spec.model->delay : 0},
                                    {"theta", json_list(example->parameters[block])}});
+      if (const runtime::PhysicalPlant* physical = example->models[block].physical())
+        witness["models"].back()["values"] = json_list(physical->values);
     }
   }
   return entry;
@@ -153,6 +155,11 @@ Json json_summary(const compiler::Specification& spec, const Outcome& outcome) {
                                  {"tested", {summary.inputs[i].lower, summary.inputs[i].upper}},
                                  {"levels", summary.inputs[i].levels}});
   }
+  for (std::size_t k = 0; k < summary.parameters.size(); ++k) {
+    learned["parameters"].push_back({{"name", spec.parameters[k].name},
+                                     {"interval", json_quantiles(summary.parameters[k].quantiles)},
+                                     {"informed", summary.parameters[k].informed}});
+  }
   for (std::size_t o = 0; o < summary.outputs.size(); ++o) {
     const runtime::OutputSummary& output = summary.outputs[o];
     Json entry{{"name", spec.outputs[o].name}, {"noise", output.noise_level}, {"fit", output.fit}};
@@ -161,7 +168,7 @@ Json json_summary(const compiler::Specification& spec, const Outcome& outcome) {
                                 {"gain", json_quantiles(output.paths[i].gain)},
                                 {"delay", samples(output.paths[i].delay)},
                                 {"settling_time", samples(output.paths[i].settling_time)}});
-      if (spec.model) continue;
+      if (spec.declares_dynamics()) continue;
       entry["paths"].back()["modes"] = json_modes(output.paths[i]);
       entry["paths"].back()["slowest_shown"] = output.paths[i].slowest_shown;
     }
@@ -239,7 +246,7 @@ std::string as_json(const Job& job, const Outcome& outcome) {
   const compiler::Specification& spec = job.spec;
   const runtime::Verification& result = outcome.verification;
   Json document = Json::object();
-  if (spec.model) {
+  if (spec.declares_dynamics()) {
     const solver::Gaussian posterior = result.posterior.parameters();
     document["parameters"] = spec.parameter_names();
     document["posterior"] = {{"mean", json_list(posterior.mean)},

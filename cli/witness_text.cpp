@@ -1,6 +1,7 @@
 #include "witness_text.hpp"
 
 #include <fmt/format.h>
+#include "ltlpc/compiler/physical_model.hpp"
 #include "ltlpc/runtime/wording.hpp"
 
 namespace ltlpc::cli {
@@ -47,12 +48,23 @@ std::vector<std::string> describe(const compiler::Specification& spec,
 std::vector<std::string> describe(const compiler::Specification& spec,
                                   const runtime::Counterexample& example) {
   std::vector<std::string> lines{"A probable plant that breaks it:"};
-  if (spec.model) {
+  for (Index k = 0; k < std::ssize(spec.parameters); ++k) {
+    lines.front() += fmt::format(" --set {}={}", spec.parameters[k].name,
+                                 example.models.front().physical()->values[k]);
+  }
+  if (spec.model || (spec.physical && spec.physical->has_theta())) {
     std::vector<std::string> theta;
     for (const Vector& block : example.parameters) theta.push_back(flag_value(block));
     lines.front() += fmt::format(" --theta {}", fmt::join(theta, ","));
+  } else if (spec.physical) {
+    const Vector levels = example.models.front().plant(example.parameters.front()).offset;
+    for (Index o = 0; o < levels.size(); ++o) {
+      if (spec.physical->has_constant(o) || levels[o] == 0) continue;
+      lines.push_back(fmt::format("  {} rests at {:.6g}", spec.outputs[o].name, levels[o]));
+    }
   }
-  for (std::size_t output = 0; output < example.models.size() && !spec.model; ++output) {
+  for (std::size_t output = 0; output < example.models.size() && !spec.declares_dynamics();
+       ++output) {
     lines.push_back(fmt::format("  {}: {}", spec.outputs[output].name,
                                 wording::model_name(spec, example.models[output])));
   }

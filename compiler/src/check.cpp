@@ -1,12 +1,36 @@
 #include "ltlpc/compiler/check.hpp"
 
 #include <array>
+#include <limits>
 
 #include "ltlpc/compiler/decider.hpp"
 #include "ltlpc/compiler/loop_decider.hpp"
 #include "ltlpc/compiler/lowering.hpp"
+#include "ltlpc/compiler/physical_model.hpp"
+#include "physical/large_start.hpp"
 
 namespace ltlpc::compiler {
+
+namespace {
+
+/// A shorter horizon is not worth cutting, and keeps its ties exact. Nor is any, where it takes the
+/// powers of a large A to find the lag.
+constexpr Index horizon_worth_cutting = 2000;
+constexpr Index states_worth_cutting = 64;
+/// Numbers in a free response that are not worth holding.
+constexpr Index large_start = 10'000;
+
+std::optional<Index> settling_for(const Property& property, const Plant& plant) {
+  constexpr double rounding = std::numeric_limits<double>::epsilon();
+  if (property.is_endless()) return plant.settling(rounding);
+  const Index states = plant.parts.empty() ? 0 : plant.parts.front().states();
+  const bool cuts =
+      property.horizon > horizon_worth_cutting &&
+      (states <= states_worth_cutting || property.horizon > 100 * states || !property.is_convex());
+  return cuts ? plant.settling(rounding, property.horizon) : std::nullopt;
+}
+
+}  // namespace
 
 std::string_view to_string(Verdict verdict) {
   constexpr std::array names{"holds", "violated", "undecided", "misfit"};
@@ -36,9 +60,25 @@ Decision decide(const Specification& spec, const Property& property, const Respo
 Decision check(const Specification& spec, const Property& property, const Vector& theta,
                std::uint64_t budget) {
   if (needs_loop(spec, property)) return check_loop(spec, property, theta, budget);
-  const Model& model = spec.declared_model("`check`", theta);
-  const ResponseLayout layout = response_layout(spec, property, std::array{&model});
-  return decide(spec, property, layout, model.response(layout)(theta), budget);
+  const Plant plant = spec.plant("`check`", theta);
+  const std::optional<Index> settling = settling_for(property, plant);
+  const Index states = spec.initial_set.dimension();
+  Decision decision;
+  if (property.is_convex() && states > 2 &&
+      states * settling.value_or(property.horizon) > large_start) {
+    decision = decide_large_start(spec, property, plant, settling, budget);
+  } else {
+    const ResponseLayout layout = response_layout(spec, property, settling);
+    decision = decide(spec, property, layout, plant.response(layout), budget);
+  }
+  if (const std::string note = origin_note(spec); !note.empty()) decision.notes.push_back(note);
+  return decision;
+}
+
+std::string origin_note(const Specification& spec) {
+  if (spec.initial_set.dimension() == 0 || spec.rest().isZero(0)) return {};
+  return "The state x, and so `initial`, counts from the steady state at rest, since the model "
+         "acts on u - rest(u). If it should count from 0, as in x' = Ax + Bu, leave `rest` out.";
 }
 
 }  // namespace ltlpc::compiler

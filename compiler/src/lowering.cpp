@@ -96,7 +96,22 @@ void drop_implied(std::vector<Instance>& instances, const Property& property, bo
   instances.assign(kept.rbegin(), kept.rend());
 }
 
+/// With `initial`, the rest values need not be admissible.
+bool may_rest(const Specification& spec) {
+  const auto holds_rest = [](const Input& input) {
+    return input.lower <= input.rest && input.rest <= input.upper;
+  };
+  const auto& [H, b] = spec.assumptions;
+  return spec.initial_set.dimension() == 0 ||
+         (std::ranges::all_of(spec.inputs, holds_rest) &&
+          (b.size() == 0 || (H * spec.rest() - b).maxCoeff() <= 0));
+}
+
 }  // namespace
+
+bool has_plain_set(const Specification& spec, const Property& property) {
+  return property.is_plain() && may_rest(spec);
+}
 
 ResponseLayout response_layout(const Specification& spec, const Property& property,
                                std::optional<Index> settling) {
@@ -130,7 +145,7 @@ ResponseLayout response_layout(const Specification& spec, const Property& proper
     settling = own ? std::max(settling, own) : own;
   }
   ResponseLayout layout = response_layout(spec, property, settling);
-  layout.steps = !property.is_plain() && property.is_convex() &&
+  layout.steps = !has_plain_set(spec, property) && property.is_convex() &&
                  (!layout.gains || std::ranges::all_of(models, is_stable, &Model::basis));
   return layout;
 }
@@ -159,9 +174,9 @@ SupportSet lower(const Specification& spec, const Property& property,
 
 std::optional<SupportSet> support_set(const Specification& spec, const Property& property,
                                       const ResponseLayout& layout) {
-  if (!property.is_plain() && !layout.steps) return std::nullopt;
-  return property.scenarios.empty() ? lower(spec, property, layout)
-                                    : scenario_set(spec, property, layout);
+  if (!has_plain_set(spec, property) && !layout.steps) return std::nullopt;
+  return property.scenarios.empty() && may_rest(spec) ? lower(spec, property, layout)
+                                                      : scenario_set(spec, property, layout);
 }
 
 SupportSet parameter_set(const Specification& spec, const Property& property) {

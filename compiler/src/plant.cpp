@@ -4,9 +4,11 @@
 
 #include <limits>
 
+#include "limits.hpp"
 #include "ltlpc/compiler/filter.hpp"
 #include "ltlpc/compiler/model.hpp"
 #include "ltlpc/solver/execution.hpp"
+#include "physical/output_rows.hpp"
 
 namespace ltlpc::compiler {
 namespace {
@@ -17,18 +19,36 @@ bool reaches(const Plant::Part& part, Index output) {
   return part.states() > 0 && !part.C.row(output).isZero(0);
 }
 
-/// The limit leaves room for squares, which lengths and variances need.
-void cut_overflow(Rows& rows, bool* is_cut) {
-  constexpr double largest = 1e120;
-  if ((rows.bottomRows(std::min<Index>(rows.rows(), 1)).array().abs() < largest).all()) return;
-  Index kept = 0;
-  while ((rows.row(kept).array().abs() < largest).all()) ++kept;
-  if (is_cut == nullptr) {
-    throw solver::LimitError(fmt::format(
-        "the model overflows within {} samples, as it is unstable; shorten the horizon", kept));
-  }
-  *is_cut = true;
-  rows.bottomRows(rows.rows() - kept).setZero();
+/// How many rows come before they overflow. The limit leaves room for squares, which lengths and
+/// variances need.
+Index finite_rows(const Eigen::Ref<const Rows>& rows) {
+  Index count = rows.rows();
+  while (count > 0 && !(rows.row(count - 1).array().abs() < 1e120).all()) --count;
+  return count;
+}
+
+[[noreturn]] void refuse_sparse(std::string_view what) {
+  throw solver::LimitError(fmt::format(
+      "{} needs a model within the limit of {} states; bound the formula, as in G[0,1000]", what,
+      max_states));
+}
+
+/// Adds a part's outputs as the sum of its responses.
+void add_by_rows(const Plant::Part& part, const Rows& moves, const Vector& start, Rows& outputs) {
+  const Index length = moves.rows();
+  const Matrix columns = moves;
+  Matrix sum = Matrix::Zero(length, outputs.cols());
+  const auto add = [&](Index output, Index lag, const Vector& weights) {
+    const Index count = std::max<Index>(length - part.delay - lag, 0);
+    sum.col(output).tail(count).noalias() += columns.topRows(count) * weights;
+  };
+  for (Index o = 0; o < sum.cols(); ++o) add(o, 0, part.D.row(o));
+  follow_rows(part, part.C, length, [&](Index o, Index time, const auto& rows, const auto& pulses) {
+    if (start.size() > 0) sum.col(o).segment(time, rows.rows()) += rows * start;
+    for (Index t = 0; t < rows.rows(); ++t) add(o, time + t + 1, pulses.row(t));
+    return true;
+  });
+  outputs += sum;
 }
 
 }  // namespace
@@ -37,39 +57,63 @@ void Plant::add(const Plant& other, double factor, Index first_output) {
   offset.segment(first_output, other.offset.size()) += factor * other.offset;
   for (const Part& part : other.parts) {
     parts.push_back({part.A, part.B, Matrix::Zero(offset.size(), part.states()),
-                     Matrix::Zero(offset.size(), inputs), part.delay});
+                     Matrix::Zero(offset.size(), inputs), part.delay, part.sparse});
     parts.back().C.middleRows(first_output, part.C.rows()) = factor * part.C;
     parts.back().D.middleRows(first_output, part.D.rows()) = factor * part.D;
   }
 }
 
-Vector Plant::response(const ResponseLayout& layout, bool* is_cut) const {
+Vector watched_response(const Plant& plant, const ResponseLayout& layout, bool* is_cut,
+                        const RowVisitor& watch) {
   const Index length = layout.length;
-  Vector result = Vector::Zero(offset.size() * layout.per_output());
-  const Matrix steady = layout.gains ? gains() : Matrix();
-  for (Index o = 0; o < offset.size(); ++o) {
-    auto impulse = Rows::Map(&result[layout.impulse(o, 0, 0)], length, inputs);
-    for (const Part& part : parts) {
-      if (part.delay < length) impulse.row(part.delay) += part.D.row(o);
-      if (!reaches(part, o)) continue;
-      // The rows C·A^t are the states of the transposed system.
-      Rows rows(length, part.states());
-      Filter({part.A.transpose(), Matrix(part.states(), 0)}, part.C.row(o))
-          .run(Rows(length, 0), rows);
-      cut_overflow(rows, is_cut);
-      const Index late = std::max<Index>(length - part.delay - 1, 0);
-      impulse.bottomRows(late).noalias() += rows.topRows(late) * part.B;
-      if (layout.states > 0 && &part == &parts.front())
-        Rows::Map(&result[layout.free(o, 0, 0)], length, layout.states) = rows;
-    }
-    for (Index k = 0; layout.steps && k < impulse.size(); ++k) {
-      double* const step = &result[layout.step(o, 0, 0) + k];
-      *step = impulse.data()[k] + (k < inputs ? 0 : step[-inputs]);
-    }
-    result[layout.offset(o)] = offset[o];
+  const Index inputs = plant.inputs;
+  Vector result = Vector::Zero(plant.offset.size() * layout.per_output());
+  const auto impulse = [&](Index o) {
+    return Rows::Map(&result[layout.impulse(o, 0, 0)], length, inputs);
+  };
+  for (const Plant::Part& part : plant.parts) {
+    for (Index o = 0; o < part.D.rows() && part.delay < length; ++o)
+      impulse(o).row(part.delay) += part.D.row(o);
+    follow_rows(
+        part, part.C, length, [&](Index o, Index time, const auto& rows, const auto& pulses) {
+          const Index count = finite_rows(rows);
+          const Index lag = std::min(time + part.delay + 1, length);
+          const Index shown = std::min(count, length - lag);
+          impulse(o).middleRows(lag, shown) += pulses.topRows(shown);
+          if (&part == &plant.parts.front()) watch(o, time, rows.topRows(count), pulses);
+          if (count == rows.rows()) return true;
+          if (is_cut == nullptr) {
+            throw solver::LimitError(fmt::format(
+                "the model overflows within {} samples, as it is unstable; shorten the horizon",
+                time + count));
+          }
+          *is_cut = true;
+          return false;
+        });
   }
-  for (Index o = 0; o < steady.rows(); ++o)
-    result.segment(layout.gain(o, 0), inputs) = steady.row(o);
+  const Matrix steady = layout.gains ? plant.gains() : Matrix();
+  for (Index o = 0; o < plant.offset.size(); ++o) {
+    for (Index k = 0; layout.steps && k < length * inputs; ++k) {
+      double* const step = &result[layout.step(o, 0, 0) + k];
+      *step = impulse(o).data()[k] + (k < inputs ? 0 : step[-inputs]);
+    }
+    if (layout.gains) result.segment(layout.gain(o, 0), inputs) = steady.row(o);
+    result[layout.offset(o)] = plant.offset[o];
+  }
+  return result;
+}
+
+Vector Plant::response(const ResponseLayout& layout, bool* is_cut) const {
+  Rows free = Rows::Zero(offset.size() * layout.length, layout.states);
+  Vector result = watched_response(
+      *this, layout, is_cut, [&](Index o, Index time, const auto& rows, const auto&) {
+        if (layout.states > 0) free.middleRows(o * layout.length + time, rows.rows()) = rows;
+        return true;
+      });
+  for (Index o = 0; o < offset.size(); ++o) {
+    Rows::Map(&result[layout.free(o, 0, 0)], layout.length, layout.states) =
+        free.middleRows(o * layout.length, layout.length);
+  }
   return result;
 }
 
@@ -78,6 +122,7 @@ Matrix Plant::gains() const {
   for (const Part& part : parts) {
     sum += part.D;
     if (part.states() == 0) continue;
+    if (part.sparse) refuse_sparse("`final`");
     if (const std::optional<Matrix> steady = steady_states({part.A, part.B})) {
       sum += part.C * *steady;
       continue;
@@ -92,6 +137,8 @@ Matrix Plant::gains() const {
 std::optional<Index> Plant::settling(double tolerance, std::optional<Index> longest) const {
   Index lag = 1;
   for (const Part& part : parts) {
+    if (part.sparse && longest) return std::nullopt;
+    if (part.sparse) refuse_sparse("a `G` with no end");
     // What bounds the tail of Σ |C·A^t| bounds the responses to inputs and to states alike.
     const std::optional<Index> own =
         part.states() == 0 ? part.delay + 1
@@ -106,6 +153,10 @@ std::optional<Index> Plant::settling(double tolerance, std::optional<Index> long
 Rows Plant::outputs(const Rows& moves, const Vector& start) const {
   Rows result = offset.transpose().replicate(moves.rows(), 1);
   for (const Part& part : parts) {
+    if (part.sparse) {
+      add_by_rows(part, moves, &part == &parts.front() ? start : Vector(), result);
+      continue;
+    }
     Filter filter({part.A, part.B});
     if (start.size() > 0 && &part == &parts.front()) filter.restart(start);
     for (Index first = 0; first < moves.rows(); first += rows_at_once) {

@@ -4,14 +4,12 @@
 #include "ltlpc/compiler/filter.hpp"
 #include "ltlpc/compiler/model.hpp"
 #include "ltlpc/solver/execution.hpp"
+#include "physical/product.hpp"
 
 namespace ltlpc::compiler {
 namespace {
 
-/// The named bases are mostly triangular, which spares work on large orders.
-Matrix squared(const Matrix& A) {
-  return A.isLowerTriangular(0) ? Matrix(A.triangularView<Eigen::Lower>() * A) : Matrix(A * A);
-}
+Matrix squared(const Matrix& A) { return A.rows() > 24 ? Matrix(Multiplier(A)(A)) : Matrix(A * A); }
 
 }  // namespace
 

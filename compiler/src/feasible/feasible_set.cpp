@@ -18,7 +18,7 @@ solver::Description feasible_set(const Specification& spec, const Property& prop
   }
   require_convex(spec, property);
   const solver::DescribeOptions listing{options.generators, options.max_facets, options.execution};
-  if (property.is_plain()) {
+  if (has_plain_set(spec, property)) {
     return finite_set(spec, property.is_endless() ? with_an_end(spec, property, options) : property,
                       listing);
   }

@@ -7,6 +7,7 @@
 #include "evaluator.hpp"
 #include "limits.hpp"
 #include "ltlpc/grammar/spelling.hpp"
+#include "physical/matrix_file.hpp"
 
 namespace ltlpc::compiler {
 namespace {
@@ -181,7 +182,7 @@ Value Evaluator::value(const Expression& expression) {
       if (expression.operators.front().kind <= Op::in) return comparisons(expression);
       return connective(expression);
     case Expression::Kind::string:
-      reporter_.fail(expression.span, "quotes are only for column headers; remove them");
+      reporter_.fail(expression.span, "quotes are only for column headers and files; remove them");
     default:
       reporter_.fail(expression.span, "this function's argument has no name; remove it");
   }
@@ -215,6 +216,7 @@ Value Evaluator::call(const Expression& expression) {
     if (controller_ != nullptr) return controller_->block(expression);
     reporter_.fail(expression.span, "`{}` may stand only in a `controller`", expression.text);
   }
+  if (expression.text == "matrix") return file(expression);
   check_call(expression, reporter_);
   if (expression.text == "measured") return measured(expression);
   if (expression.text == "step" || expression.text == "held") return hold(expression);
@@ -246,6 +248,13 @@ Form Evaluator::controller_form(const Expression& expression, ControllerReader& 
 double Evaluator::period(grammar::Span span) const {
   if (!period_) throw NoPeriod{span};
   return *period_;
+}
+
+Value Evaluator::file(const Expression& call) {
+  const MatrixForm form = read_matrix(call, folder, reporter_);
+  reporter_.spend(call.span, form.rows * form.columns);
+  Matrix entries = form.dense(Program().evaluate({}));
+  return entries.size() == 1 ? Value(Form{entries(0)}) : Array{std::move(entries), form.is_vector};
 }
 
 Value Evaluator::list(const Expression& expression) {

@@ -102,7 +102,9 @@ void apply_assumptions(const std::vector<Assumption>& assumptions, const Formula
   spec.input_set = within(spec.assumptions, lower, upper,
                           halves.empty() ? grammar::Span{} : assumptions.back().span,
                           "the set of inputs that meet the assumptions", reporter);
-  for (const HalfSpace& half : halves) check_rest(half, rest, reporter);
+  for (const HalfSpace& half : halves) {
+    if (spec.initial_set.dimension() == 0) check_rest(half, rest, reporter);
+  }
   for (solver::Polytope::Factor& factor : spec.input_set.factors) {
     factor.vertices.rowwise() -= rest(factor.axes).transpose();
   }

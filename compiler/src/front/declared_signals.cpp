@@ -40,7 +40,7 @@ Signal output(const grammar::Statement& statement, Evaluator& evaluate) {
           statement.name_span};
 }
 
-Input input(const grammar::Statement& statement, Evaluator& evaluate) {
+Input input(const grammar::Statement& statement, Evaluator& evaluate, bool has_initial) {
   const Reporter& reporter = evaluate.reporter();
   const auto [low, high] = evaluate.range(statement.value);
   if (!low.is_constant() || !high.is_constant()) {
@@ -52,10 +52,10 @@ Input input(const grammar::Statement& statement, Evaluator& evaluate) {
   const double rest = statement.rest ? evaluate.number(*statement.rest) : 0;
   if (statement.at && (low.constant > 0 || high.constant < 0))
     reporter.fail(statement.value.span, "with `at`, a disturbance rests at 0; put 0 in its range");
-  if (rest < low.constant || rest > high.constant) {
+  if (!has_initial && (rest < low.constant || rest > high.constant)) {
     reporter.fail(statement.rest ? statement.rest->span : statement.value.span,
                   "the rest value, {}, is outside this input's range; give its value before t = 0, "
-                  "as in `rest {:g}`",
+                  "as in `rest {:g}`; or, for a state that counts from 0, declare `initial`",
                   rest, low.constant / 2 + high.constant / 2);
   }
   return {output(statement, evaluate), low.constant, high.constant, rest};

@@ -57,12 +57,16 @@ class Evaluator {
 
   [[nodiscard]] const Reporter& reporter() const { return reporter_; }
 
+  /// Where `matrix` reads files.
+  std::optional<std::string> folder;
+
  private:
   // arithmetic.cpp
   Value value(const Expression& expression);
   Value name(const Expression& expression);
   Value call(const Expression& expression);
   Form measured(const Expression& call);
+  Value file(const Expression& call);
   Value list(const Expression& expression);
   Value signed_value(const Expression& expression);
   Value arithmetic(const Expression& expression);

@@ -4,7 +4,10 @@
 
 #include "assumptions.hpp"
 #include "declarations.hpp"
+#include "limits.hpp"
+#include "ltlpc/compiler/physical_model.hpp"
 #include "obligations.hpp"
+#include "physical/symbols.hpp"
 #include "premises.hpp"
 #include "wiring.hpp"
 
@@ -18,20 +21,25 @@ using Keyword = Statement::Kind;
 /// statements, wherever they stand, is finished afterwards.
 class Reader {
  public:
-  Reader(const grammar::SyntaxTree& tree, std::optional<double> period)
+  Reader(const grammar::SyntaxTree& tree, const ParseOptions& options, std::optional<double> period)
       : tree_(tree),
+        options_(options),
         period_(period),
         reporter_(tree.source),
         scope_(tree.statements, reporter_),
         pool_(reporter_),
         evaluate_(scope_, pool_, reporter_, period),
-        wiring_(spec_, scope_, evaluate_) {}
+        wiring_(spec_, scope_, evaluate_),
+        symbols_(scope_, evaluate_, reporter_, spec_) {
+    evaluate_.folder = options.folder;
+  }
 
   Specification read() && {
     for (const Statement& statement : tree_.statements) read(statement);
-    require(!spec_.inputs.empty(), "input", "input u in [-1, 1]");
+    require(!spec_.inputs.empty() || scope_.has_initial(), "input", "input u in [-1, 1]");
     require(!spec_.outputs.empty(), "output", "output y");
     check_columns();
+    read_model();
     read_declarations();
     if (!spec_.needs_period()) if_timed([&] { seen_ = &wiring_.connect(); });
     if (!spec_.needs_period()) {
@@ -39,6 +47,10 @@ class Reader {
       for (std::size_t i = 0; i < formulas_.size(); ++i) finish(spec_.properties[i], formulas_[i]);
     }
     std::move(wiring_).finish(tree_.source, pool_);
+    if (spec_.loop && spec_.physical && spec_.physical->states() > max_states) {
+      reporter_.fail(models_.front()->keyword, "in a loop, this passes the limit of {} states",
+                     max_states);
+    }
     return std::move(spec_);
   }
 
@@ -66,28 +78,39 @@ class Reader {
       case Keyword::disturbance:
         return wiring_.add_signal(statement);
       case Keyword::tunable:
-        return wiring_.add_tunable(statement, std::nullopt);
+        return wiring_.add_tunable(statement, set_number(statement));
       case Keyword::controller:
         return;
       case Keyword::output:
         return spec_.outputs.push_back(declared::output(statement, evaluate_));
       case Keyword::constant:
-        return scope_.define(statement.name, evaluate_.constant(statement.value));
+      case Keyword::parameter:
+        return symbols_.define(statement, set_value(options_, statement.name));
       case Keyword::assume:
       case Keyword::signal:
       case Keyword::atom:
       case Keyword::property:
         if (!spec_.needs_period()) if_timed([&] { define(statement); });
         return;
-      case Keyword::parameter:
+      case Keyword::model:
       case Keyword::equation:
-        reporter_.fail(statement.keyword, "declare the dynamics with `state_space` or a basis");
+        if (!models_.empty() &&
+            (statement.kind == Keyword::model || models_[0]->kind == Keyword::model))
+          reporter_.fail(statement.keyword, "there is already a `model` statement; keep only one");
+        return models_.push_back(&statement);
       default:
         if (!declarations_.emplace(statement.kind, &statement).second) {
           reporter_.fail(statement.keyword, "there is already a `{}` statement; keep only one",
                          tree_.source.excerpt(statement.keyword));
         }
     }
+  }
+
+  [[nodiscard]] std::optional<Form> set_number(const Statement& statement) const {
+    const std::optional<Value> value = set_value(options_, statement.name);
+    if (value && !std::holds_alternative<Form>(*value))
+      reporter_.fail(statement.name_span, "the value that is set for this must be one number");
+    return value ? std::optional(std::get<Form>(*value)) : std::nullopt;
   }
 
   void define(const Statement& statement) {
@@ -125,12 +148,50 @@ class Reader {
     std::ranges::for_each(spec_.setpoints, claim);
   }
 
+  /// A model that has theta and no parameter is a plain family.
+  void read_model() {
+    if (!spec_.parameters.empty() && declarations_.contains(Keyword::prior)) {
+      reporter_.fail(
+          declarations_[Keyword::prior]->keyword,
+          "`prior` is for models whose unknowns are theta; a `parameter` is uniform over "
+          "its range, so narrow that and remove this statement");
+    }
+    if (!models_.empty()) {
+      if_timed([&] {
+        spec_.physical = declared::model(models_, symbols_);
+        spec_.linear = !spec_.physical;
+      });
+    }
+    if (!spec_.parameters.empty() && (models_.empty() || spec_.linear)) {
+      reporter_.fail(spec_.parameters[0].span,
+                     "a parameter needs a model to stand in, such as `model y = K / (10 * s + 1) * "
+                     "u`; add one, or make this a `const`");
+    }
+    if (spec_.physical && spec_.parameters.empty() && spec_.physical->has_theta())
+      spec_.model = std::exchange(spec_.physical, nullptr)->family({});
+  }
+
+  void read_initial(const Statement& statement) {
+    const Index states = spec_.model ? spec_.model->states() : spec_.physical->states();
+    if (states == 0) {
+      reporter_.fail(statement.keyword,
+                     "a transfer function has no named states; declare a `state_space`, or remove "
+                     "this statement");
+    }
+    solver::Polytope set = declared::initial(statement.value, states, evaluate_);
+    const auto may_rest = [](const Input& input) {
+      return input.lower <= input.rest && input.rest <= input.upper;
+    };
+    const bool at_rest = set.is_point() && set.farthest(Vector::Zero(states)).isZero(0) &&
+                         !spec_.inputs.empty() && std::ranges::all_of(spec_.inputs, may_rest);
+    if (!at_rest) spec_.initial_set = std::move(set);
+  }
+
   void read_declarations() {
     const Index outputs = std::ssize(spec_.outputs);
-    // In the order of Statement::Kind, so the model comes first.
     for (const auto& [kind, statement] : declarations_) {
       const grammar::Expression& call = statement->value;
-      if ((kind == Keyword::initial || kind == Keyword::prior) && !spec_.model) {
+      if ((kind == Keyword::initial || kind == Keyword::prior) && !spec_.declares_dynamics()) {
         if (spec_.needs_period()) continue;
         reporter_.fail(
             statement->keyword,
@@ -138,17 +199,13 @@ class Reader {
             "`model laguerre(4, 0.5)`, or remove this statement",
             spec_.linear ? "`model linear`" : "no `model`");
       }
-      if (kind == Keyword::model) {
-        if_timed([&] {
-          spec_.model = declared::model(call, std::ssize(spec_.inputs), outputs, evaluate_);
-          spec_.linear = !spec_.model;
-        });
-      } else if (kind == Keyword::initial) {
-        solver::Polytope set = declared::initial(call, spec_.model->states(), evaluate_);
-        const bool at_rest =
-            set.is_point() && set.farthest(Vector::Zero(set.dimension())).isZero(0);
-        if (!at_rest) spec_.initial_set = std::move(set);
+      if (kind == Keyword::initial) {
+        read_initial(*statement);
       } else if (kind == Keyword::prior) {
+        if (!spec_.model)
+          reporter_.fail(
+              statement->keyword,
+              "this model has no theta for a `prior`; write what is unknown as a `parameter`");
         spec_.prior = declared::prior(call, spec_.model->parameters(), evaluate_);
       } else if (kind == Keyword::noise) {
         spec_.noise = declared::noise(call, outputs, evaluate_);
@@ -192,6 +249,7 @@ class Reader {
   }
 
   const grammar::SyntaxTree& tree_;
+  const ParseOptions& options_;
   std::optional<double> period_;
   Reporter reporter_;
   Scope scope_;
@@ -199,9 +257,11 @@ class Reader {
   Evaluator evaluate_;
   Specification spec_;
   Wiring wiring_;
+  Symbols symbols_;
   /// The signals that properties speak of.
   Specification* seen_ = nullptr;
   std::map<Keyword, const Statement*> declarations_;
+  std::vector<const Statement*> models_;
   std::vector<Assumption> assumptions_;
   /// One for each property.
   std::vector<Formula> formulas_;
@@ -210,10 +270,11 @@ class Reader {
 Specification read_source(grammar::Source source, ParseOptions options,
                           std::optional<double> period) {
   grammar::SyntaxTree tree = grammar::parse(std::move(source));
-  Specification spec = Reader(tree, period).read();
+  check_set_names(options, tree.statements);
+  Specification spec = Reader(tree, options, period).read();
   // The `records` statement may stand anywhere.
   if (spec.needs_period() && spec.records.sample_period())
-    spec = Reader(tree, spec.records.sample_period()).read();
+    spec = Reader(tree, options, spec.records.sample_period()).read();
   spec.source = std::move(tree.source);
   spec.options = std::move(options);
   if (spec.needs_period()) return spec;

@@ -21,6 +21,7 @@ class Reporter {
     throw grammar::SourceError(source_, span, fmt::format(format, std::forward<Values>(values)...));
   }
 
+  [[nodiscard]] const grammar::Source& source() const { return source_; }
   [[nodiscard]] std::string excerpt(grammar::Span span) const { return source_.excerpt(span); }
 
   /// A unit is about eight bytes kept, or the time to write them.

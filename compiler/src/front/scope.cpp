@@ -22,9 +22,11 @@ Scope::Scope(const std::vector<Statement>& statements, Reporter& reporter) : rep
   Index inputs = 0;
   Index outputs = 0;
   signals_ = std::ranges::count(statements, output, &Statement::kind);
+  has_initial_ = std::ranges::count(statements, initial, &Statement::kind) > 0;
   std::map<std::string, const Statement*> idle = controllers_;
   for (const Statement& statement : statements) {
-    if (statement.name.empty() || statement.kind == controller) continue;
+    if (statement.name.empty() || statement.kind == controller || statement.kind == equation)
+      continue;
     const auto [entry, fresh] = names_.try_emplace(statement.name);
     if (!fresh) {
       reporter.fail(statement.name_span, "{} is already defined; choose another name",
@@ -67,6 +69,12 @@ Value Scope::look_up(const grammar::Expression& name) const {
         name.span, "unknown name {}; {}", ticked(name.text),
         grammar::suggest(name.text, known,
                          "declare it with `input`, `output`, `signal`, `const` or `atom`"));
+  }
+  if (for_models_.contains(name.text)) {
+    reporter_.fail(name.span,
+                   "{} may stand only in a model, being unknown or a very large matrix; use a "
+                   "`const` with a plain value here",
+                   ticked(name.text));
   }
   if (!entry->second) {
     reporter_.fail(name.span, "{} is used before it is defined; move its definition above this",

@@ -28,6 +28,10 @@ class Scope {
   Scope(const std::vector<grammar::Statement>& statements, Reporter& reporter);
 
   void define(const std::string& name, Value value);
+  /// For a parameter, and a constant that reads one or is too large to be dense.
+  void keep_for_models(const std::string& name) { for_models_.insert(name); }
+  [[nodiscard]] bool declares(const std::string& name) const { return names_.contains(name); }
+  [[nodiscard]] bool has_initial() const { return has_initial_; }
   [[nodiscard]] Value look_up(const grammar::Expression& name) const;
   /// Whether an expression reads a signal, other than at rest, from byte `from` on.
   [[nodiscard]] bool reads_signal(const grammar::Expression& expression, std::size_t from) const;
@@ -44,7 +48,9 @@ class Scope {
   std::map<std::string, std::optional<Value>> names_;
   std::map<std::string, const grammar::Statement*> controllers_;
   std::set<std::string> tunables_;
+  std::set<std::string> for_models_;
   Index signals_ = 0;
+  bool has_initial_ = false;
 };
 
 }  // namespace ltlpc::compiler

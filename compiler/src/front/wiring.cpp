@@ -18,7 +18,7 @@ void Wiring::add_signal(const Statement& statement) {
     reporter.fail((statement.rest ? statement.rest : statement.from)->span,
                   "with `at`, a disturbance is not recorded and rests at 0; remove this, or `at`");
   }
-  Input signal = declared::input(statement, evaluate_);
+  Input signal = declared::input(statement, evaluate_, scope_.has_initial());
   if (const Statement* controller = scope_.controller_of(statement.name)) {
     if (signal.lower == signal.upper)
       reporter.fail(statement.value.span, "a controller needs room to move; widen this range");

@@ -58,10 +58,11 @@ Witness worst_case(const Specification& spec, const Property& property,
   witness.comparison = comparison_text(spec, property.nodes[bound.label]);
   witness.failures = {{bound.label, witness.time}};
   witness.inputs = spec.rest().transpose().replicate(witness.time + 1, 1);
-  for (Index step = 0; step <= witness.time && step < bound.length; ++step) {
-    if (gains[step] <= 0) continue;
-    witness.inputs.row(witness.time - step) =
-        admissible(spec, set.step_set.farthest(weights.row(step)));
+  for (Index step = 0; step <= witness.time; ++step) {
+    // With `initial`, rest may not be admissible.
+    if (states == 0 && (step >= bound.length || gains[step] <= 0)) continue;
+    const Vector own = step < bound.length ? Vector(weights.row(step)) : Vector::Zero(inputs);
+    witness.inputs.row(witness.time - step) = admissible(spec, set.step_set.farthest(own));
   }
   Vector start_weights = Vector::Zero(states);
   if (!spec.initial_set.is_point()) start_weights = values.segment(bound.fixed + 1, states);

@@ -108,7 +108,7 @@ Assessment answer(const compiler::Specification& spec, const compiler::Property&
   if (in_loop) {
     numbers = loop_numbers(spec, property, plant, options, result);
     add_loop_findings(spec, plant, result);
-  } else if (plant.is_learned()) {
+  } else if (plant.is_sample()) {
     numbers = drawn_numbers(spec, property, plant, options, result.sampling);
   } else if (const Question question{spec, property, plant};
              auto integrated = convex_numbers(question, options)) {
@@ -152,8 +152,9 @@ Assessment answer(const compiler::Specification& spec, const compiler::Property&
   result.rest_levels = rests.row(0);
   if (result.margin) make_promises(seen, property, plant.rival ? &rival : nullptr, refuter, result);
   if (options.counterexamples) {
-    result.counterexample = in_loop
-                                ? loop_counterexample(spec, property, plant, options)
+    result.counterexample = in_loop ? loop_counterexample(spec, property, plant, options)
+                            : plant.is_sample() && !plant.is_learned()
+                                ? first_breaker(spec, property, plant, options)
                                 : find_counterexample({spec, property, plant}, violator, options);
   }
   return result;

@@ -41,7 +41,7 @@ std::optional<Numbers> convex_numbers(const Question& question, const VerifyOpti
       solver::mass(set, question.responses, options.error.value_or(convex_error), execution)};
   if (set.chains.empty()) return numbers;
   const solver::Slack slack =
-      question.property.is_plain()
+      compiler::has_plain_set(question.spec, question.property)
           ? solver::slack(set, question.responses, options.confidence, execution)
           : solver::Slack{solver::slack_quantiles(set, question.responses, execution)};
   numbers.margin = slack.quantiles;

@@ -151,7 +151,49 @@ Numbers searched_by_draws(const compiler::Specification& spec, const compiler::P
   return tally(spec, plant, options, {}, sampling, judge);
 }
 
+/// With nothing unknown, the numbers are those of `check`.
+Numbers known_numbers(const compiler::Specification& spec, const compiler::Property& property,
+                      const VerifyOptions& options, Sampling& sampling) {
+  const compiler::Decision decision = compiler::check(spec, property, {}, options.budget / 4);
+  // A premise that no input meets is a finding of its own.
+  const bool holds =
+      decision.verdict == Verdict::holds || decision.reason == compiler::Obstacle::vacuous;
+  Numbers numbers{{holds ? 1.0 : 0.0, decision.verdict == Verdict::violated ? 1.0 : 0.0}};
+  if (const auto margin = decision.margin) numbers.margin = {*margin, *margin, *margin};
+  if (holds || decision.verdict == Verdict::violated) return numbers;
+  sampling = {1, 1, "`check` cannot decide the one plant that there is"};
+  numbers.mass = {.error = 1, .converged = false};
+  return numbers;
+}
+
+bool is_known(const Identified& plant) { return plant.blocks.front().members.size() == 1; }
+
 }  // namespace
+
+std::optional<Counterexample> first_breaker(const compiler::Specification& spec,
+                                            const compiler::Property& property,
+                                            const Identified& plant, const VerifyOptions& options) {
+  ByLength<compiler::Decider> blanks(spec, property);
+  const std::vector<Member>& members = plant.blocks.front().members;
+  std::uint64_t work = 0;
+  for (Index k = 0; k < std::ssize(members) && work < options.budget / 5; ++k) {
+    const DrawnPlant drawn(plant, k, 1, options.execution.seed);
+    compiler::Decision decision;
+    if (is_known(plant)) {
+      decision = compiler::check(spec, property, {}, options.budget / 5);
+    } else {
+      const DrawnPlant::Followed followed = drawn.follow(spec, property);
+      compiler::Decider decider = blanks[followed.layout];
+      if (decider.verdict(followed.responses, options.budget / 40) == Verdict::violated)
+        decision = decider.explain(followed.responses, options.budget / 5);
+      work += decider.work() + drawn.work(followed.layout);
+    }
+    if (decision.verdict != Verdict::violated || !decision.witness) continue;
+    return Counterexample{
+        {members[k]}, {drawn.parameters[0]}, std::move(*decision.witness), 0, decision.notes};
+  }
+  return std::nullopt;
+}
 
 Vector drawn_margins(const compiler::Specification& spec, const compiler::Property& property,
                      const Identified& plant, const solver::Execution& execution) {
@@ -165,6 +207,7 @@ Vector drawn_margins(const compiler::Specification& spec, const compiler::Proper
 
 Numbers drawn_numbers(const compiler::Specification& spec, const compiler::Property& property,
                       const Identified& plant, const VerifyOptions& options, Sampling& sampling) {
+  if (is_known(plant)) return known_numbers(spec, property, options, sampling);
   return property.is_convex() ? convex_by_draws(spec, property, plant, options, sampling)
                               : searched_by_draws(spec, property, plant, options, sampling);
 }

@@ -15,4 +15,11 @@ namespace ltlpc::runtime {
                                     const compiler::Property& property, const Identified& plant,
                                     const VerifyOptions& options, Sampling& sampling);
 
+/// The first plant of a physical sample that breaks a property. A physical plant is not linear in
+/// its parameters, so no descent finds one.
+[[nodiscard]] std::optional<Counterexample> first_breaker(const compiler::Specification& spec,
+                                                          const compiler::Property& property,
+                                                          const Identified& plant,
+                                                          const VerifyOptions& options);
+
 }  // namespace ltlpc::runtime

@@ -70,9 +70,10 @@ const Identified::Component& picked(const Identified::Block& block, double norma
 
 /// When the outputs that a property sees have settled, if that is within the longest layout.
 std::optional<Index> settling_of(const DrawnPlant& drawn, const compiler::Property& property,
-                                 const std::optional<compiler::Plant>& first) {
-  Index lag =
-      first ? first->settling(settled_share, longest_layout).value_or(compiler::forever) : 1;
+                                 const std::optional<compiler::Plant>& first, Index horizon) {
+  Index lag = first ? first->settling(settled_share, std::min(horizon, longest_layout))
+                          .value_or(compiler::forever)
+                    : 1;
   for (Index o = 0; o < std::ssize(drawn.outputs); ++o) {
     if (depends_on_response(property, o))
       lag = std::max(lag, drawn.members[o]->settling(settled_share).value_or(compiler::forever));
@@ -158,7 +159,7 @@ DrawnPlant::Followed DrawnPlant::follow(const compiler::Specification& spec,
       outputs.empty() ? std::optional(plant(0)) : std::nullopt;
   const Index horizon = property.is_endless() ? compiler::forever : property.horizon + 1;
   const std::optional<Index> settling =
-      horizon <= short_layout ? horizon : settling_of(*this, property, first);
+      horizon <= short_layout ? horizon : settling_of(*this, property, first, horizon);
   Followed result{.is_cut = !settling && horizon > longest_layout};
   const Index length = result.is_cut ? cut_layout
                                      : static_cast<Index>(std::bit_ceil<std::uint64_t>(

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "identify/physical/physical.hpp"
+#include "ltlpc/solver/sampling.hpp"
 #include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
@@ -11,6 +13,9 @@ namespace {
 constexpr double usual_error = 2e-3;
 constexpr Index first_plants = 2048;
 constexpr Index most_drawn = 1 << 22;
+/// How often a physical posterior is drawn again, and how many plants at a time.
+constexpr int most_redraws = 4;
+constexpr Index most_redrawn = 1 << 17;
 /// More comparisons than this share one margin, since nobody reads so many.
 constexpr Index most_margins = 6;
 
@@ -97,13 +102,53 @@ void add_margins(std::span<const Ledger> ledgers, Index count, std::span<const s
   if (scale < learned::never) numbers.input_scale = scale;
 }
 
-/// The plants that a posterior has to offer, and how many independent tries they are worth.
-std::pair<Index, double> supply(const Identified& plant) {
-  if (!plant.is_sample()) return {most_drawn, most_drawn};
-  const Index members = std::ssize(plant.blocks.front().members);
-  return {members, std::min(static_cast<double>(members),
-                            std::ranges::min(plant.blocks, {}, &Identified::Block::tries).tries)};
-}
+/// The plants that a posterior has to offer, some at a time. A physical one can draw more.
+class Supply {
+ public:
+  Supply(const compiler::Specification& spec, const Identified& plant,
+         const solver::Execution& execution)
+      : spec_(spec), plant_(plant), execution_(execution) {
+    end = plant.is_learned() ? size() : std::min(size(), first_plants);
+  }
+
+  [[nodiscard]] const Identified& source() const { return larger_ ? *larger_ : plant_; }
+  /// The independent tries that one of its plants is worth.
+  [[nodiscard]] double worth() const {
+    if (!plant_.is_sample()) return 1;
+    const double tries = std::ranges::min(source().blocks, {}, &Identified::Block::tries).tries;
+    return std::min(1.0, tries / static_cast<double>(size()));
+  }
+
+  /// Moves on to about so many more, if there are any.
+  bool next(double wanted) {
+    const Index more =
+        static_cast<Index>(std::clamp<double>(wanted, first_plants, most_redrawn)) / 128 * 128;
+    if (end == size()) {
+      if (!spec_.physical || plant_.is_learned() || redraws_++ == most_redraws) return false;
+      execution_.seed = solver::subseed(execution_.seed, 1);
+      larger_ = {.blocks = {physical::infer(spec_, *plant_.records, more, execution_).sample}};
+      if (size() < more) redraws_ = most_redraws;
+      end = 0;
+    }
+    begin = end;
+    end = plant_.is_sample() ? size() : std::min(size(), 2 * end);
+    return begin < end;
+  }
+
+  Index begin = 0;
+  Index end = 0;
+
+ private:
+  [[nodiscard]] Index size() const {
+    return plant_.is_sample() ? std::ssize(source().blocks.front().members) : most_drawn;
+  }
+
+  const compiler::Specification& spec_;
+  const Identified& plant_;
+  solver::Execution execution_;
+  std::optional<Identified> larger_;
+  int redraws_ = 0;
+};
 
 }  // namespace
 
@@ -113,35 +158,42 @@ Numbers tally(const compiler::Specification& spec, const Identified& plant,
   const double asked = options.error.value_or(usual_error);
   const bool learned = plant.is_learned();
   // Where there is a margin, more draws of one plant's linear parameters cost little.
-  const Index draws = nodes.empty() || !plant.is_sample() ? 1 : learned ? 4 : 2;
-  const auto [offered, worth] = supply(plant);
-  std::ignore = spec;
+  const Index draws = learned && !nodes.empty() ? 4 : 1;
+  Supply supply(spec, plant, options.execution);
   std::vector<Ledger> ledgers(tally_lanes);
   Numbers numbers;
   Index count = 0;
-  for (Index from = 0, to = learned ? offered : std::min(offered, first_plants);;
-       from = std::exchange(to, std::min(offered, 2 * to))) {
+  if (plant.is_sample() && supply.end == 1) {
+    const Outcome only = judge({plant, 0, 1, options.execution.seed}, 0);
+    for (Ledger& ledger : ledgers) ledger.add(only);
+    numbers.mass = {only.holds, only.fails};
+    count = 1;
+  }
+  for (double tries = 0; supply.end > 1;) {
     options.execution.for_each(tally_lanes, [&](std::size_t lane) {
       Ledger& ledger = ledgers[lane];
-      for (Index k = from + static_cast<Index>(lane); k < to; k += tally_lanes) {
-        if (k >= tally_lanes && ledger.work >= options.budget / tally_lanes) break;
-        ledger.add(judge({plant, k, draws, options.execution.seed}, lane));
+      for (Index k = supply.begin + static_cast<Index>(lane); k < supply.end; k += tally_lanes) {
+        if (!ledger.holds.empty() && ledger.work >= options.budget / tally_lanes) break;
+        ledger.add(judge({supply.source(), k, draws, options.execution.seed}, lane));
       }
     });
-    count = to / tally_lanes;
+    const Index before = count;
+    const Index offered = count += (supply.end - supply.begin) / tally_lanes;
     for (const Ledger& ledger : ledgers) count = std::min(count, std::ssize(ledger.holds));
-    const auto plants = static_cast<double>(count * tally_lanes);
-    const double tries =
-        learned ? std::min(plants, worth) : plants * worth / static_cast<double>(offered);
-    solver::Mass& mass = numbers.mass =
+    const auto added = static_cast<double>((count - before) * tally_lanes);
+    // A chain's tries are spread over all its plants.
+    tries += learned ? std::min(added, supply.worth() * static_cast<double>(supply.end))
+                     : added * supply.worth();
+    const solver::Mass& mass = numbers.mass =
         mass_of(joined(ledgers, &Ledger::holds, count, count),
                 joined(ledgers, &Ledger::fails, count, count), tries, learned, options.confidence);
-    const bool enough =
-        learned || (mass.bound ? 3 / tries <= asked && mass.converged : mass.error <= asked);
-    const bool spent = count * tally_lanes < to;
-    sampling.cut_short = learned ? spent : !enough;
-    if (enough || spent || to == offered) break;
-    options.execution.report("deciding plants", std::min(1.0, std::pow(asked / mass.error, 2)));
+    const double excess =
+        mass.bound ? 3 / tries / std::min(asked, 1 - options.confidence) : mass.error / asked;
+    sampling.cut_short = learned ? count < offered : excess > 1;
+    if (!sampling.cut_short || count < offered) break;
+    options.execution.report("deciding plants", std::pow(excess, -2));
+    const double growth = 1.3 * (mass.bound ? excess : std::pow(excess, 1.7));
+    if (!supply.next((growth - 1) * static_cast<double>(count * tally_lanes))) break;
   }
   sampling.plants = count * tally_lanes;
   for (const Ledger& ledger : ledgers) {

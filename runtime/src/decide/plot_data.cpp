@@ -99,7 +99,7 @@ Vector trace(const compiler::Specification& spec, const Posterior& posterior,
 
 Vector sampled_margins(const compiler::Specification& spec, const compiler::Property& property,
                        const Posterior& posterior, const solver::Execution& execution) {
-  if (posterior.is_learned()) return drawn_margins(spec, property, posterior, execution);
+  if (posterior.is_sample()) return drawn_margins(spec, property, posterior, execution);
   const compiler::ResponseLayout layout = posterior.layout(spec, property);
   const solver::Distribution responses = posterior.responses(layout);
   if (!property.is_plain())

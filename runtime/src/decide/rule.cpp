@@ -28,6 +28,8 @@ bool bars_holds(const Finding& finding) {
   using enum Cause;
   if (finding.status != Status::warning) return finding.status == Status::misfit;
   if (finding.check == input_range) return finding.size > finding.reference;
+  // An end at 0 is a law of nature, as a rule, and the records can only seem to pass it.
+  if (finding.check == parameter_range) return finding.reference > 3 && finding.size != 0;
   return finding.check == fit || finding.check == model_error || finding.check == vacuous;
 }
 

@@ -83,6 +83,7 @@ Dataset survey(const compiler::Specification& spec, std::vector<Segment> segment
   std::erase_if(segments, [](const Segment& segment) { return segment.first >= segment.end; });
   Dataset data{.spec = &spec, .segments = std::move(segments)};
   for (const Segment& segment : data.segments) {
+    data.rows += segment.end - segment.first;
     data.longest_segment = std::max(data.longest_segment, segment.end - segment.begin);
     data.from_rest = data.from_rest || (segment.at_rest && segment.first == segment.begin);
   }
@@ -93,7 +94,7 @@ Dataset survey(const compiler::Specification& spec, std::vector<Segment> segment
   }
   for (Index o = 0; o < std::ssize(spec.outputs); ++o) {
     data.outputs.push_back(statistics(data.segments, &Record::outputs, o));
-    const bool complete = data.outputs.back().count == data.inputs.front().count;
+    const bool complete = data.outputs.back().count == data.rows;
     data.spacing.push_back(complete ? 1 : median_spacing(data.segments, o));
   }
   return data;
@@ -139,7 +140,7 @@ std::vector<Stretch> liveliest(const Dataset& data, Index rows) {
   for (Index taken = 0; result.size() < data.segments.size() && taken < 2 * rows;) {
     const Segment& segment = data.segments[result.size()];
     const Index length = segment.end - segment.first;
-    const Index share = std::min(length, std::max(shortest, length * rows / data.inputs[0].count));
+    const Index share = std::min(length, std::max(shortest, length * rows / data.rows));
     Index best = segment.first;
     double most = 0;
     for (Index from = best; share < length && from + share <= segment.end; from += share) {

@@ -41,6 +41,8 @@ struct Dataset {
   Vector input_scale;
   /// For each output, the usual number of rows from one measurement to the next.
   std::vector<Index> spacing;
+  /// The rows that are used, measured or not.
+  Index rows = 0;
   Index longest_segment = 0;
   bool from_rest = false;
 
@@ -81,5 +83,7 @@ void read_input(const Dataset& data, const Segment& segment, Index input, Index 
 
 /// Why the measurements cannot teach what the specification leaves unsaid; empty if they can.
 [[nodiscard]] std::string why_uninformative(const Dataset& data);
+/// Throws that as UninformativeRecords.
+void require_informative(const Dataset& data);
 
 }  // namespace ltlpc::runtime

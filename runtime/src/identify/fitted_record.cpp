@@ -1,5 +1,6 @@
 #include "identify/declared/inference.hpp"
 #include "identify/learned/learner.hpp"
+#include "identify/physical/physical.hpp"
 #include "identify/step_response.hpp"
 
 namespace ltlpc::runtime {
@@ -15,8 +16,16 @@ FittedRecord fitted_record(const compiler::Specification& spec, const Identified
       outputs.col(o) = learned::fitted_output(spec, record, o, *found, parameters);
       continue;
     }
-    const Index each = spec.model->parameters_per_output();
-    outputs.col(o) = fitted_output(spec, record, o, parameters.segment(place * each, each),
+    const PhysicalPlant* const known = block->members.front().physical();
+    if (known != nullptr && !known->model->has_theta()) {
+      outputs.col(o) =
+          physical::fitted_output(spec, record, o, block->members.front().plant(parameters));
+      continue;
+    }
+    const compiler::Model model =
+        (known != nullptr ? known->model->family(known->values) : *spec.model).for_output(o);
+    const Index each = model.parameters();
+    outputs.col(o) = fitted_output(spec, record, o, model, parameters.segment(place * each, each),
                                    plant.noise.empty() ? 0 : plant.noise[o].variance);
   }
   Rows residuals = record.outputs - outputs;

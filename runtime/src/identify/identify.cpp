@@ -6,6 +6,7 @@
 
 #include "identify/declared/inference.hpp"
 #include "identify/learned/learner.hpp"
+#include "identify/physical/physical.hpp"
 #include "identify/step_response.hpp"
 
 namespace ltlpc::runtime {
@@ -36,7 +37,7 @@ std::vector<Repeat> drop_repeats(std::vector<Record>& records) {
 
 void require_learnable(const Dataset& data) {
   const compiler::Specification& spec = *data.spec;
-  if (!spec.model && std::ssize(spec.inputs) > most_learned_inputs) {
+  if (!spec.declares_dynamics() && std::ssize(spec.inputs) > most_learned_inputs) {
     throw solver::LimitError(fmt::format(
         "a model is learned for at most {} inputs; for more, declare one", most_learned_inputs));
   }
@@ -44,10 +45,7 @@ void require_learnable(const Dataset& data) {
     throw solver::LimitError(
         fmt::format("records are fitted with at most {} parameters an output", most_weights));
   }
-  if (const std::string fault = why_uninformative(data); !fault.empty()) {
-    throw UninformativeRecords(
-        data.segments.empty() ? spec.source.name : data.segments[0].record->name, fault);
-  }
+  require_informative(data);
 }
 
 TestedRange tested_range(const Dataset& data, Index input) {
@@ -83,7 +81,7 @@ void examine(const Account& account, const solver::Execution& execution, Identif
                     std::back_inserter(plant.findings));
   plant.findings.push_back(clipping_check(data, account.output));
   const auto status = [](const Feedback& own) { return own.finding.status; };
-  plant.findings.push_back(std::ranges::max(feedback, {}, status).finding);
+  if (!feedback.empty()) plant.findings.push_back(std::ranges::max(feedback, {}, status).finding);
 }
 
 std::vector<std::optional<learned::Learner>> search_all(const Dataset& data, bool declarations,
@@ -110,6 +108,7 @@ void add_learned(std::span<const std::optional<learned::Learner>> learners,
 std::shared_ptr<const Identified> rival_of(const Identified& plant, const Dataset& data,
                                            std::span<const Account> accounts,
                                            const solver::Execution& execution) {
+  if (std::ranges::count(plant.findings, Status::misfit, &Finding::status) > 0) return nullptr;
   const bool doubt =
       std::ranges::any_of(accounts, [](const Account& own) { return !own.colour.is_white(); }) ||
       std::ranges::any_of(plant.findings, [](const auto& own) { return own.status != Status::ok; });
@@ -139,8 +138,29 @@ void add_declared(const Dataset& data, const solver::Execution& execution, Ident
     if (inference.conflicts.empty()) continue;
     plant.findings.push_back(prior_check(account.output, inference.conflicts[account.output]));
   }
-  if (std::ranges::count(plant.findings, Status::misfit, &Finding::status) > 0) return;
   plant.rival = rival_of(plant, data, accounts, execution);
+}
+
+void add_physical(const compiler::Specification& spec, const solver::Execution& execution,
+                  Identified& plant) {
+  physical::Inference inference =
+      physical::infer(spec, *plant.records, physical::usual_draws, execution);
+  plant.blocks.push_back(std::move(inference.sample));
+  plant.summary.parameters = std::move(inference.parameters);
+  for (const Account& account : inference.accounts) examine(account, execution, plant);
+  std::ranges::move(inference.findings, std::back_inserter(plant.findings));
+  if (inference.data) plant.rival = rival_of(plant, *inference.data, inference.accounts, execution);
+}
+
+/// What is known with no record.
+Identified prior_of(const compiler::Specification& spec, const solver::Execution& execution) {
+  if (!spec.physical || !spec.has_prior()) return declared_prior(spec);
+  Identified plant;
+  add_physical(spec, execution, plant);
+  if (spec.noise && spec.noise->variance) {
+    for (const double variance : *spec.noise->variance) plant.noise.push_back({{}, variance});
+  }
+  return plant;
 }
 
 }  // namespace
@@ -149,7 +169,7 @@ Identified identify(const compiler::Specification& spec, std::vector<Record> rec
                     const solver::Execution& execution) {
   if (spec.needs_period()) return identify(timed(spec, records), records, execution);
   const std::optional<double> period = common_period(records, spec.records.sample_period());
-  Identified plant = records.empty() ? declared_prior(spec) : Identified{};
+  Identified plant = records.empty() ? prior_of(spec, execution) : Identified{};
   plant.summary.period = period;
   if (records.empty()) return plant;
   plant.repeats = drop_repeats(records);
@@ -160,7 +180,9 @@ Identified identify(const compiler::Specification& spec, std::vector<Record> rec
     plant.summary.inputs.push_back(tested_range(data, i));
   }
   execution.report("learning from the records", 0);
-  if (spec.model) {
+  if (spec.physical) {
+    add_physical(spec, execution, plant);
+  } else if (spec.model) {
     add_declared(data, execution, plant);
   } else {
     add_learned(search_all(data, true, execution), execution, plant);

@@ -5,6 +5,8 @@
 
 #include "identify/dataset.hpp"
 #include "identify/kernels.hpp"
+#include "ltlpc/compiler/physical_model.hpp"
+#include "ltlpc/runtime/identified.hpp"
 
 namespace ltlpc::runtime {
 namespace {
@@ -87,14 +89,16 @@ bool can_learn_freely(const Dataset& data) {
   const auto enough = [&](const SignalStatistics& values) {
     return values.count >= fewest_for_a_model * std::ssize(data.inputs) && values.deviation > 0;
   };
-  return std::ranges::all_of(data.outputs, enough);
+  return !data.inputs.empty() && std::ranges::all_of(data.outputs, enough);
 }
 
 std::string why_uninformative(const Dataset& data) {
   const compiler::Specification& spec = *data.spec;
   const bool known_noise = spec.noise && spec.noise->variance;
   Index needed = known_noise ? 0 : fewest_for_noise;
-  if (!spec.model) {
+  if (spec.physical) {
+    needed += spec.physical->linear_unknowns() / std::ssize(spec.outputs) + 1;
+  } else if (!spec.model) {
     needed = fewest_for_a_model * std::ssize(spec.inputs);
   } else if (!spec.prior) {
     needed += spec.model->parameters_per_output();
@@ -115,12 +119,19 @@ std::string why_uninformative(const Dataset& data) {
           spec.outputs[o].name, values.mean);
     }
   }
-  if (spec.prior) return {};
+  if (spec.has_prior()) return {};
   for (Index i = 0; i < std::ssize(spec.inputs); ++i) {
     if (std::string fault = why_still(data, i); !fault.empty()) return fault;
   }
   const std::string fault = why_unreached(spec);
   return fault.empty() ? why_dependent(data) : fault;
+}
+
+void require_informative(const Dataset& data) {
+  if (const std::string fault = why_uninformative(data); !fault.empty()) {
+    throw UninformativeRecords(
+        data.segments.empty() ? data.spec->source.name : data.segments[0].record->name, fault);
+  }
 }
 
 }  // namespace ltlpc::runtime

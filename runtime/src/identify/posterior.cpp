@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "ltlpc/compiler/lowering.hpp"
-#include "ltlpc/compiler/plant.hpp"
+#include "ltlpc/compiler/physical_model.hpp"
 #include "ltlpc/runtime/identified.hpp"
 
 namespace ltlpc::runtime {
@@ -15,14 +15,19 @@ constexpr Index most_plants = 128;
 
 /// A picture or a design follows a learned plant this far, and no longer than nine in ten take.
 constexpr double followed_to = 1e-3;
+/// A physical plant's witness can be checked, so it has to be exact.
+constexpr double physical_followed_to = 1e-7;
 constexpr Index longest_followed = 100'000;
 /// A horizon up to this is never cut.
 constexpr Index always_followed = 2000;
 
 Index usual_settling(const Identified::Block& block) {
   std::vector<Index> lengths;
+  const bool is_physical = block.members.front().physical() != nullptr;
   for (const Member& member : block.members) {
-    lengths.push_back(member.settling(followed_to).value_or(longest_followed));
+    if (is_physical && std::ssize(lengths) == most_plants) break;
+    lengths.push_back(member.settling(is_physical ? physical_followed_to : followed_to)
+                          .value_or(longest_followed));
   }
   const auto place = lengths.begin() + std::ssize(lengths) * 9 / 10;
   std::ranges::nth_element(lengths, place);
@@ -50,14 +55,19 @@ compiler::Plant::Part part_of(const learned::Branch& branch, const Eigen::Vector
 
 }  // namespace
 
-Index Member::outputs() const { return declared() != nullptr ? declared()->outputs : 1; }
+Index Member::outputs() const {
+  if (physical() != nullptr) return physical()->model->outputs();
+  return declared() != nullptr ? declared()->outputs : 1;
+}
 
 Index Member::parameters() const {
+  if (physical() != nullptr) return physical()->model->linear_unknowns();
   return declared() != nullptr ? declared()->parameters() : learned()->parameters();
 }
 
 compiler::Plant Member::plant(const Vector& parameters) const {
   if (declared() != nullptr) return declared()->plant(parameters);
+  if (physical() != nullptr) return physical()->model->plant(physical()->values, parameters);
   compiler::Plant sum{std::ssize(learned()->actuators), parameters.tail<1>()};
   for (const learned::Branch& branch : learned()->branches) {
     sum.parts.push_back(
@@ -67,11 +77,32 @@ compiler::Plant Member::plant(const Vector& parameters) const {
 }
 
 solver::AffineMap Member::response(const compiler::ResponseLayout& layout) const {
-  return declared() != nullptr ? declared()->response(layout) : learned()->response(layout);
+  if (declared() != nullptr) return declared()->response(layout);
+  if (learned() != nullptr) return learned()->response(layout);
+  // A plant that has grown past all bounds breaks any limit by then.
+  bool is_cut = false;
+  const auto at = [&](const Vector& linear) { return plant(linear).response(layout, &is_cut); };
+  solver::AffineMap map{{}, at(Vector::Zero(parameters()))};
+  map.linear.setZero(map.shift.size(), parameters());
+  const compiler::PhysicalModel& model = *physical()->model;
+  for (Index o = 0, k = 0; !model.has_theta() && o < model.outputs(); ++o) {
+    if (!model.has_constant(o)) map.linear(layout.offset(o), k++) = 1;
+  }
+  for (Index k = 0; model.has_theta() && k < parameters(); ++k) {
+    const Vector moved = at(Vector::Unit(parameters(), k));
+    map.shift = moved.array().isNaN().select(moved, map.shift);
+    map.linear.col(k) = moved.array().isNaN().select(0, moved - map.shift);
+  }
+  return map;
 }
 
 std::optional<Index> Member::settling(double tolerance) const {
   if (declared() != nullptr) return compiler::settling_length(*declared(), tolerance);
+  if (physical() != nullptr) {
+    // Unequal weights, so that no state's response cancels.
+    return plant(Vector::LinSpaced(parameters(), 1, 2).cwiseSqrt())
+        .settling(tolerance, longest_followed);
+  }
   Index longest = 1;
   for (const learned::Branch& branch : learned()->branches) {
     if (!branch.settles()) return std::nullopt;
@@ -97,7 +128,7 @@ Identified::Block Identified::Block::thinned(Index plants) const {
 
 compiler::ResponseLayout Identified::layout(const compiler::Specification& spec,
                                             const compiler::Property& property) const {
-  if (!is_learned()) {
+  if (!is_sample()) {
     std::vector<const compiler::Model*> models;
     for (const Block& block : blocks) models.push_back(block.members.front().declared());
     return compiler::response_layout(spec, property, models);
@@ -112,7 +143,7 @@ compiler::ResponseLayout Identified::layout(const compiler::Specification& spec,
 solver::Distribution Identified::responses(const compiler::ResponseLayout& layout) const {
   solver::Distribution distribution;
   for (const Block& whole : blocks) {
-    const Index each = layout.size() * whole.members.front().parameters();
+    const Index each = layout.size() * std::max<Index>(whole.members.front().parameters(), 1);
     const Block block = whole.thinned(std::clamp(map_entries / each, fewest_plants, most_plants));
     std::vector<std::shared_ptr<const solver::AffineMap>> maps;
     for (const Member& member : block.members) {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "ltlpc/compiler/filter.hpp"
+#include "ltlpc/compiler/physical_model.hpp"
 #include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
@@ -38,6 +39,12 @@ class Route {
       basis_ = {model->basis.A, model->basis.B.col(input)};
       return;
     }
+    if (member.physical() != nullptr) {
+      physical_ = {member, output, input};
+      places_.resize(member.parameters());
+      std::iota(places_.begin(), places_.end(), 0);
+      return;
+    }
     Index place = 0;
     for (const learned::Branch& branch : member.learned()->branches) {
       if (branch.input == input) {
@@ -50,6 +57,7 @@ class Route {
 
   /// Calls visit(time, regressors) for consecutive rows, from the end of any delay up to `length`.
   void walk(Index length, const auto& visit) const {
+    if (physical_) return visit(0, physical_->rows({.length = length, .steps = true}));
     if (!basis_) {
       Matrix steps =
           own_.response({1, 1, 0, length}).linear.topLeftCorner(length, std::ssize(places_));
@@ -69,6 +77,7 @@ class Route {
 
   /// The regressors once they have settled. A branch that does not has an infinite one.
   [[nodiscard]] Rows steady() const {
+    if (physical_) return physical_->rows({.gains = true});
     Rows row = Rows::Ones(1, std::ssize(places_));
     if (basis_) {
       const Matrix leak = Matrix::Identity(basis_->A.rows(), basis_->A.rows()) - basis_->A;
@@ -86,7 +95,7 @@ class Route {
   /// When it has settled to a thousandth, if it does.
   [[nodiscard]] std::optional<Index> settling(const Member& member) const {
     try {
-      return (basis_ ? member : Member(own_)).settling(1e-3);
+      return (basis_ || physical_ ? member : Member(own_)).settling(1e-3);
     } catch (const solver::LimitError&) {
       // It is stable, so it has a gain, but it is too slow to follow to its end.
       return longest_steps + 1;
@@ -95,12 +104,33 @@ class Route {
 
   [[nodiscard]] solver::Gaussian outputs(const solver::Gaussian& parameters, const Rows& regressors,
                                          bool with_spread) const {
-    solver::Gaussian law{(regressors * Vector(parameters.mean(places_))).array() + known_};
-    if (with_spread) law.factor = regressors * Matrix(parameters.factor(places_, Eigen::all));
+    const auto weighed = regressors.leftCols(std::ssize(places_));
+    solver::Gaussian law{(weighed * Vector(parameters.mean(places_))).array() + known_};
+    if (physical_) law.mean += regressors.rightCols<1>();
+    if (with_spread) law.factor = weighed * Matrix(parameters.factor(places_, Eigen::all));
     return law;
   }
 
  private:
+  struct Physical {
+    Member member;
+    Index output = 0;
+    Index input = 0;
+
+    /// The steps or the gain that a layout asks for, with one more column for what is known.
+    [[nodiscard]] Rows rows(compiler::ResponseLayout layout) const {
+      layout.inputs = member.physical()->model->inputs();
+      const solver::AffineMap map = member.response(layout);
+      const auto own =
+          layout.gains ? Eigen::seqN(layout.gain(output, input), Index{1}, layout.inputs)
+                       : Eigen::seqN(layout.step(output, 0, input), layout.length, layout.inputs);
+      Rows result(own.size(), map.linear.cols() + 1);
+      result << map.linear(own, Eigen::all), map.shift(own);
+      return result.array().isNaN().select(learned::never, result);
+    }
+  };
+
+  std::optional<Physical> physical_;
   std::vector<Index> places_;
   double known_ = 0;
   Index delay_ = 0;
@@ -116,8 +146,7 @@ class View {
     const auto [block, place] = block_of(posterior, output);
     block_ = block->thinned(plants);
     const Member& first = block_.members.front();
-    const Index inputs = first.declared() != nullptr ? first.declared()->inputs()
-                                                     : std::ssize(first.learned()->actuators);
+    const Index inputs = first.plant(block_.components.front().parameters.mean).inputs;
     if (input < 0 || input >= inputs) throw std::invalid_argument("there is no such input");
     for (const Member& member : block_.members) routes_.emplace_back(member, place, input);
   }

@@ -31,7 +31,8 @@ void require_block(const compiler::Specification& spec, const Identified::Block&
   if (whole.is_sample()) {
     require(count == std::ssize(block.components) &&
                 count == std::ssize(whole.blocks.front().members) &&
-                count % (learned::chains * learned::batches_a_chain) == 0,
+                (count % (learned::chains * learned::batches_a_chain) == 0 ||
+                 (count == 1 && !whole.is_learned() && spec.parameters.empty())),
             "a sample");
   }
   for (const Member& member : block.members) {

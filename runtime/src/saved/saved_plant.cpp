@@ -110,7 +110,8 @@ unsigned long declarations_of(const Specification& spec) {
     const Member member = member_of(spec, values, 0, 1);
     const compiler::Plant plant = member.plant(Vector::NullaryExpr(member.parameters(), uneven));
     all.push_back(plant.offset);
-    for (const auto& [A, B, C, D, delay] : plant.parts) all.push_back({A, B, C, D, delay});
+    for (const compiler::Plant::Part& part : plant.parts)
+      all.push_back({part.A, part.B, part.C, part.D, part.delay});
   }
   return Checksum(all, true).value();
 }

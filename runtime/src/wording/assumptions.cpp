@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "ltlpc/compiler/loop.hpp"
+#include "ltlpc/compiler/physical_model.hpp"
 #include "ltlpc/runtime/wording.hpp"
 
 namespace ltlpc::wording {
@@ -10,15 +11,19 @@ std::vector<std::string> assumptions(const compiler::Specification& spec,
                                      const runtime::Identified& plant) {
   std::vector<std::string> lines{fmt::format(
       "The verdict is about the noise-free output of a {} model, started {}.",
-      spec.model || spec.linear ? "linear" : "linear or mildly curved",
+      spec.declares_dynamics() || spec.linear ? "linear" : "linear or mildly curved",
       spec.initial_set.dimension() > 0 ? "from any declared initial state" : "at rest")};
   if (compiler::has_controller(spec))
     lines.emplace_back("It runs under the declared controller, and the loop has settled by t = 0.");
   if (spec.loop && std::ssize(spec.seen().outputs) > spec.loop->signals)
     lines.emplace_back("Under `measured` the noise is on, and the chance is over it too.");
+  if (const std::string note = compiler::origin_note(spec); !note.empty()) lines.push_back(note);
+  const std::string model = model_name(spec, plant.blocks.front().members.front());
   if (plant.records->empty()) {
-    lines.push_back(fmt::format("There is no record: it rests on {} and the declared prior alone.",
-                                spec.model.value().basis.name));
+    lines.push_back(fmt::format("There is no record: it rests on {}{} alone.", model,
+                                spec.prior                ? " and the declared prior"
+                                : spec.parameters.empty() ? ""
+                                                          : " and the parameters' ranges"));
     return lines;
   }
   using Loop = compiler::RecordSettings::Loop;
@@ -32,8 +37,12 @@ std::vector<std::string> assumptions(const compiler::Specification& spec,
   std::vector<std::string> declared;
   std::vector<std::string> learned;
   if (spec.linear) declared.emplace_back("linearity over the ranges");
-  if (spec.model) declared.push_back(spec.model->basis.name);
-  if (!spec.model) learned.emplace_back("the model");
+  if (spec.declares_dynamics()) declared.push_back(model);
+  if (!spec.declares_dynamics()) learned.emplace_back("the model");
+  if (!spec.parameters.empty()) {
+    declared.emplace_back("the parameters' ranges");
+    learned.emplace_back("the parameters");
+  }
   if (spec.prior) declared.emplace_back("the prior");
   if (spec.coloured_noise) declared.emplace_back("slow wandering that is no part of a requirement");
   if (spec.noise) {

@@ -24,6 +24,8 @@ std::string passed(Cause check, std::string_view output) {
       return fmt::format("'{}' is no noisier than declared.", output);
     case Cause::prior:
       return fmt::format("The records of '{}' agree with the prior.", output);
+    case Cause::parameter_range:
+      return "No parameter presses against an end of its range.";
     case Cause::fit:
       return fmt::format("'{}' makes no large move that the model ignores.", output);
     case Cause::clipping:
@@ -42,7 +44,7 @@ std::string passed(Cause check, std::string_view output) {
 std::string plant_finding(const compiler::Specification& spec, const runtime::Identified& plant,
                           const Finding& finding) {
   const std::string& output = spec.outputs[finding.output.value_or(0)].name;
-  const std::string& input = spec.inputs[finding.input.value_or(0)].name;
+  const std::string input = spec.inputs.empty() ? "" : spec.inputs[finding.input.value_or(0)].name;
   const double size = finding.size;
   const double reference = finding.reference;
   if (finding.status == runtime::Status::ok) return passed(finding.check, output);
@@ -52,7 +54,10 @@ std::string plant_finding(const compiler::Specification& spec, const runtime::Id
           "The model misses part of how '{}' responds: past inputs and a constant explain {:.0f}% "
           "of what it leaves over. {}",
           output, 100 * size,
-          spec.model
+          spec.physical
+              ? "Give the model the lag, zero or dead time that it lacks, or remove it and "
+                "its parameters to have one learned."
+          : spec.model
               ? "Change its order, poles, delay or offset, or remove the model statement "
                 "to have one learned."
               : "The plant may be far from linear, or its input logged wrongly. Test and verify a "
@@ -83,6 +88,11 @@ std::string plant_finding(const compiler::Specification& spec, const runtime::Id
           "The records put the parameters of '{}' {:.3g} standard deviations from the prior, where "
           "about {:.2g} is usual. Correct or widen the prior, or remove it.",
           output, size, reference);
+    case Cause::parameter_range:
+      return fmt::format(
+          "'{}' presses against the end of its range at {:g}: the records would take it {:.2g} "
+          "standard deviations beyond. Widen the range, or correct the model.",
+          spec.parameters[finding.parameter.value()].name, size, reference);
     case Cause::fit:
       return fmt::format(
           "'{}' plainly moves, and the model explains next to nothing of that (fit {:.0f}%). "
@@ -109,7 +119,8 @@ std::string plant_finding(const compiler::Specification& spec, const runtime::Id
           "'{0}' is computed from '{1}', what was learned is the controller's inverse: {2}. If no "
           "controller ran, write records(loop = open).",
           input, output,
-          spec.model ? "remove `feedthrough` from the model" : "write records(loop = closed)");
+          spec.declares_dynamics() ? "remove `feedthrough` from the model"
+                                   : "write records(loop = closed)");
     case Cause::agreement:
       return fmt::format(
           "Parts of the records differ in how '{}' responds: that explains {:.0f}% of what the "

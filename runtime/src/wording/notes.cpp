@@ -37,7 +37,7 @@ std::string why_withheld(const Specification& spec, const Assessment& assessment
           "The model misses that, so there is no verdict. If those readings are faulty, empty "
           "their "
           "cells.{}{}",
-          spec.model ? " Otherwise correct the model statement, or remove it." : "",
+          spec.declares_dynamics() ? " Otherwise correct the model statement, or remove it." : "",
           spec.noise || spec.coloured_noise
               ? ""
               : " If slow wandering is no part of the requirement, declare `noise coloured()`.");
@@ -126,7 +126,7 @@ std::vector<std::string> notes(const Specification& spec, const compiler::Proper
         "or declare `model linear` if it is known to be linear.");
   } else if (assessment.reason == Cause::budget && assessment.mass.bound) {
     lines.push_back(fmt::format("The plants drawn cannot show so small a chance. Ask for less{}.",
-                                spec.model ? "" : ", or declare a model"));
+                                spec.declares_dynamics() ? "" : ", or declare a model"));
   }
   lines.insert(lines.end(), sampling.unmet_premises.begin(), sampling.unmet_premises.end());
   for (const Quantity& quantity : quantities) {

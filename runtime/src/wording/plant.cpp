@@ -6,6 +6,7 @@
 
 #include "decide/coverage.hpp"
 #include "identify/learned/modes.hpp"
+#include "ltlpc/compiler/physical_model.hpp"
 #include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "wording/figures.hpp"
@@ -134,6 +135,12 @@ std::vector<std::string> lessons(const compiler::Specification& spec,
                                  const runtime::Identified& plant, bool intervals) {
   const runtime::Summary& summary = plant.summary;
   std::vector<std::string> lines;
+  for (std::size_t k = 0; k < summary.parameters.size(); ++k) {
+    const auto& [quantiles, informed] = summary.parameters[k];
+    lines.push_back(fmt::format(
+        "{}{}: {}.{}", spec.parameters[k].name, spec.parameters[k].is_time ? ", in s" : "",
+        with_interval(quantiles), informed ? "" : " The records say next to nothing about it."));
+  }
   for (Index o = 0; o < std::ssize(summary.outputs); ++o) {
     const runtime::OutputSummary& output = summary.outputs[o];
     for (Index i = 0; i < std::ssize(output.paths); ++i)
@@ -178,6 +185,7 @@ std::string identified_again(const std::string& file) {
 
 std::string model_name(const compiler::Specification& spec, const runtime::Member& member) {
   if (member.declared() != nullptr) return member.declared()->basis.name;
+  if (member.physical() != nullptr) return member.physical()->model->name();
   std::vector<std::string> names;
   for (const Branch& branch : member.learned()->branches) {
     names.push_back(

@@ -26,6 +26,10 @@ namespace ltlpc::compiler {
 [[nodiscard]] solver::SupportSet lower(const Specification& spec, const Property& property,
                                        const ResponseLayout& layout);
 
+/// Whether a property is convex with no premise, over inputs that may rest. Its set is then the one
+/// that `lower` gives, and grows with the scale of the input set.
+[[nodiscard]] bool has_plain_set(const Specification& spec, const Property& property);
+
 /// All the responses that satisfy a property, for a layout that was made from models. Under a
 /// premise a step is one free value of an input, and the step set's scale means nothing.
 ///

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "ltlpc/compiler/response.hpp"
 
 namespace ltlpc::compiler {
+
+struct SparseDynamics;
 
 /// One known plant in discrete time. With v = u - rest, its outputs are `offset` plus each part's.
 struct Plant {
@@ -17,6 +20,9 @@ struct Plant {
     Matrix C;
     Matrix D;
     Index delay = 0;
+    /// For a very large part, this stands for A, and says what B means. Only the calls below can
+    /// follow it; it has no gains, and no lag at which it is known to settle.
+    std::shared_ptr<const SparseDynamics> sparse;
 
     [[nodiscard]] Index states() const { return B.rows(); }
   };

@@ -17,8 +17,8 @@ enum class Cause {
   noise_colour,     ///< The correlation of neighbouring residuals, under noise declared white.
   noise_level,      ///< The residuals' variance, and the declared one.
   prior,            ///< The distance from the prior in standard deviations, and the usual one.
-  parameter_range,  ///< The end that a parameter presses against, and the log likelihood that the
-                    ///< records gain beyond it.
+  parameter_range,  ///< The end that a parameter presses against, and how many standard deviations
+                    ///< beyond it the records would take it.
   fit,              ///< The fit, which is next to nothing though the output plainly moves.
   clipping,         ///< The share of the measurements that sit at one level, and that level.
   feedback,         ///< The share of the input's unforeseen moves that disturbances explain.

@@ -118,13 +118,11 @@ struct Repeat {
 };
 
 /// A physical model at one value of its parameters, with all its outputs. As a family, its
-/// parameters are the model's linear unknowns, and then steps along `directions`.
+/// parameters are the model's linear unknowns.
 struct PhysicalPlant {
   /// The specification's.
   std::shared_ptr<const compiler::PhysicalModel> model;
   Vector values;
-  /// Changes of `values`, one a column, in which the model is linearised. A posterior has none.
-  Matrix directions;
 };
 
 /// A family of plants that is affine in its parameters: a declared model, learned branches, or a

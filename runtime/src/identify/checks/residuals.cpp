@@ -6,6 +6,7 @@
 
 #include "identify/kernels.hpp"
 #include "identify/whitener.hpp"
+#include "ltlpc/compiler/physical_model.hpp"
 
 namespace ltlpc::runtime {
 namespace {
@@ -19,8 +20,9 @@ constexpr Index parts = 4;
 struct Groups {
   explicit Groups(const Account& account)
       : inputs(std::ssize(account.delays)),
-        lags_each(std::min({most_lags, most_lags_in_all / inputs,
-                            account.data->outputs[account.output].count / (5 * inputs)})),
+        lags_each(std::min(
+            {most_lags, most_lags_in_all / std::max<Index>(inputs, 1),
+             account.data->outputs[account.output].count / std::max<Index>(5 * inputs, 1)})),
         curves(account.own),
         lags(curves + 3),
         levels(lags + 1 + inputs * lags_each),
@@ -234,8 +236,10 @@ Residuals examine_residuals(const Account& account, const std::vector<bool>& con
     return std::sqrt(std::max(0.0, squares / count - std::pow(total / count, 2)));
   };
   // Under drift, an unknown offset need not lie at the residuals' mean.
-  const auto& model = account.data->spec->model;
-  result.deviation = deviation(model && model->offset ? 0 : result.sums.total, result.sums.squares);
+  const compiler::Specification& spec = *account.data->spec;
+  const bool has_offset = spec.physical ? spec.physical->has_constant(account.output)
+                                        : spec.model && spec.model->offset;
+  result.deviation = deviation(has_offset ? 0 : result.sums.total, result.sums.squares);
   result.output_deviation = deviation(result.sums.measured, result.sums.measured_squares);
   return result;
 }

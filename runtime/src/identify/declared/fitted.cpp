@@ -6,8 +6,7 @@
 namespace ltlpc::runtime {
 
 Vector fitted_output(const compiler::Specification& spec, const Record& record, Index output,
-                     const Vector& parameters, double noise) {
-  const compiler::Model model = spec.model->for_output(output);
+                     const compiler::Model& model, const Vector& parameters, double noise) {
   const Dataset data = make_dataset(spec, {&record, 1}, model.delay);
   const Structure structure(model, data);
   // Unwhitened, with starts as large as the output: the start that looks best.

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "ltlpc/compiler/physical_model.hpp"
+
 namespace ltlpc::runtime {
 namespace {
 
@@ -46,6 +48,21 @@ compiler::Model model_for(compiler::Model model, Outputs outputs) {
   return model;
 }
 
+/// The components of a physical sample, over its parameters and then any theta.
+std::vector<Identified::Component> with_values(const Identified::Block& sample) {
+  std::vector<Identified::Component> joint = sample.components;
+  for (auto& [weight, member, law] : joint) {
+    const PhysicalPlant& plant = *sample.members[member].physical();
+    const Index theta = plant.model->has_theta() ? law.mean.size() : 0;
+    solver::Gaussian both{Vector(plant.values.size() + theta),
+                          Matrix::Zero(plant.values.size() + theta, theta)};
+    both.mean << plant.values, law.mean.head(theta);
+    both.factor.bottomRows(theta) = law.factor.topLeftCorner(theta, theta);
+    law = std::move(both);
+  }
+  return joint;
+}
+
 }  // namespace
 
 Inference make_inference(const Dataset& data, const solver::Execution& execution) {
@@ -74,6 +91,10 @@ Inference make_inference(const Dataset& data, const solver::Execution& execution
 }
 
 Identified declared_prior(const compiler::Specification& spec) {
+  if (spec.physical) {
+    throw std::invalid_argument(
+        "nothing is known about theta: give a record, or give the model its `C`");
+  }
   if (!spec.model || !spec.prior) {
     throw std::invalid_argument(
         "nothing is known about the plant: give a record, or declare a model and a prior");
@@ -97,7 +118,8 @@ solver::Gaussian Identified::parameters() const {
     if (block.members.front().learned() != nullptr) {
       throw std::invalid_argument("only a declared model has one list of parameters");
     }
-    laws.push_back(merged(block.components));
+    laws.push_back(merged(block.members.front().physical() != nullptr ? with_values(block)
+                                                                      : block.components));
     rows += laws.back().factor.rows();
     columns += laws.back().factor.cols();
   }

@@ -24,6 +24,7 @@ struct Inference {
 /// A model's output with these parameters over a record, from the start that fits best; NaN in rows
 /// that depend on earlier inputs. `noise` is the variance of the output's innovations, or 0.
 [[nodiscard]] Vector fitted_output(const compiler::Specification& spec, const Record& record,
-                                   Index output, const Vector& parameters, double noise);
+                                   Index output, const compiler::Model& model,
+                                   const Vector& parameters, double noise);
 
 }  // namespace ltlpc::runtime

@@ -18,7 +18,12 @@ struct Weighed {
 
   /// What its most probable plant leaves of the output. It must outlive the result.
   [[nodiscard]] Account account() const;
+  [[nodiscard]] const Colour& colour() const { return regression.colour(); }
 };
+
+[[nodiscard]] Weighed weigh(const Dataset& data, const Structure& structure, Index output,
+                            const Colour& colour, const std::optional<solver::Gaussian>& prior,
+                            const solver::Execution& execution);
 
 /// The colours of noise that carry weight, the heaviest first. The dataset must outlive them.
 [[nodiscard]] std::vector<Weighed> weigh_colours(const Dataset& data, Index output,

@@ -42,10 +42,10 @@ class Regression {
 
   [[nodiscard]] const Colour& colour() const { return colour_; }
   /// The rows and columns of `work` from this one on belong to the weights and the measurement.
-  [[nodiscard]] Index corner() const { return gram_.corner(); }
+  [[nodiscard]] Index corner() const { return sums_.gram.corner(); }
   /// As Gram's, with the noise's own share in the determinant.
   double integrate_starts(const Vector& start_deviations, Rows& work) const {
-    return log_determinant_ + gram_.integrate_starts(start_deviations, work);
+    return sums_.log_determinant + sums_.gram.integrate_starts(start_deviations, work);
   }
 
   /// The plant with these weights in plant units, and the most probable starts under that prior.
@@ -56,18 +56,6 @@ class Regression {
   [[nodiscard]] solver::Gaussian in_plant_units(solver::Gaussian weights) const;
 
  private:
-  struct Start {
-    std::size_t segment = 0;
-    /// The free responses against themselves, then against the weights' columns and the
-    /// measurement.
-    Rows products;
-  };
-  struct Sums {
-    Rows gram;
-    std::vector<Start> starts;
-    double log_determinant = 0;
-  };
-  [[nodiscard]] Sums gather(const std::vector<Stretch>& lot) const;
   [[nodiscard]] solver::Gaussian shifted(solver::Gaussian weights, double sign) const;
 
   const Dataset* data_;
@@ -75,10 +63,9 @@ class Regression {
   Index output_;
   Colour colour_;
   Centre centre_;
-  Gram gram_;
+  GramSums sums_;
   /// The segment of each of its starts.
   std::vector<std::size_t> started_;
-  double log_determinant_ = 0;
 };
 
 }  // namespace ltlpc::runtime

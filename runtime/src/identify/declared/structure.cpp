@@ -60,7 +60,7 @@ void require_moderate_growth(const compiler::Basis& basis, const Vector& start, 
 /// less. A long series is squeezed into the depth of ten states.
 Vector series_depth(const compiler::Basis& basis) {
   const Index states = basis.A.rows();
-  const Index order = states / basis.B.cols();
+  const Index order = states / std::max<Index>(basis.B.cols(), 1);
   const Index width = basis.name.starts_with("kautz") ? 2 : 1;
   const bool series =
       width == 2 || basis.name.starts_with("laguerre") || basis.name.starts_with("fir");

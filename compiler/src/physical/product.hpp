@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ltlpc/solver/linear.hpp"
+
+namespace ltlpc::compiler {
+
+/// Multiplies large matrices by one from the right, on the widest vectors that the processor has.
+/// Entries below 1e-150 become 0, since subnormal numbers are slow.
+class Multiplier {
+ public:
+  explicit Multiplier(const Eigen::Ref<const Rows>& right);
+
+  [[nodiscard]] Rows operator()(const Eigen::Ref<const Rows>& left) const;
+
+ private:
+  /// Strips of a few columns, one below another.
+  Rows strips_;
+  Index columns_;
+};
+
+}  // namespace ltlpc::compiler
