@@ -6,7 +6,7 @@
 #include "design_options.hpp"
 #include "json.hpp"
 #include "ltlpc/grammar/spelling.hpp"
-#include "ltlpc/runtime/record_io.hpp"
+#include "ltlpc/runtime/free_signals.hpp"
 #include "pictures/signal_charts.hpp"
 #include "terminal.hpp"
 
@@ -34,7 +34,7 @@ Json as_json(const Design& design, const compiler::Specification& spec, bool wit
   }
   document["expected"] = Json::array();
   for (std::size_t o = 0; o < design.expected.size(); ++o) {
-    document["expected"].push_back({{"output", spec.outputs[o].name},
+    document["expected"].push_back({{"output", spec.seen().outputs[o].name},
                                     {"lowest", json_number(design.expected[o].lowest)},
                                     {"highest", json_number(design.expected[o].highest)}});
   }
@@ -65,7 +65,7 @@ std::string as_text(const Design& design, const Job& job, bool to_file) {
     const double excess = std::log10(std::max(-lowest, highest) / (highest - lowest));
     const int digits = 4 + (excess > 0 && excess < 12 ? static_cast<int>(excess) : 0);
     text += fmt::format("Expected range of {}: {:.{}g} to {:.{}g} (95% at each end, noise aside)\n",
-                        job.spec.outputs[o].name, lowest, digits, highest, digits);
+                        job.spec.seen().outputs[o].name, lowest, digits, highest, digits);
   }
   for (const std::string& note : design.notes) text += note + '\n';
   return text;
@@ -92,7 +92,8 @@ runtime::DesignOptions design_options(const Job& job) {
   runtime::DesignOptions options{.rows = arguments.length,
                                  .hold = arguments.hold,
                                  .verify = job.verify_options(),
-                                 .may_exceed = arguments.may_exceed};
+                                 .may_exceed = arguments.may_exceed,
+                                 .further_bounds = job.all_properties};
   options.criterion = arguments.criterion == "relaxed"     ? relaxed
                       : arguments.criterion == "d-optimal" ? d_optimal
                                                            : decision;
@@ -113,11 +114,12 @@ int design_command(const Job& job) {
         "`design` needs --length ROWS to choose an input, or --evaluate FILE to score one");
   }
   const Design design = designed(job);
+  const compiler::Specification set = runtime::for_designed_signals(job.spec);
 
   const bool to_file = !arguments.output.empty() && arguments.output != "-";
   const bool to_stream = !scoring && !to_file;
   if (to_file || (to_stream && !arguments.json())) {
-    emit(arguments.output, runtime::to_csv(job.spec, design.inputs));
+    emit(arguments.output, runtime::to_csv(set, design.inputs));
   }
   if (arguments.json()) {
     print(dump(as_json(design, job.spec, to_stream)));
@@ -128,7 +130,7 @@ int design_command(const Job& job) {
     print(text);
   }
   if (!arguments.plot.empty())
-    emit(arguments.plot, sheet(input_charts(job.spec, design.inputs, "Experiment", job.clock), 1));
+    emit(arguments.plot, sheet(input_charts(set, design.inputs, "Experiment", job.clock), 1));
   const auto misfit =
       std::ranges::find(design.properties, Verdict::misfit, &Design::Property::verdict);
   return misfit == design.properties.end() ? 0 : exit_code({&misfit->verdict, 1});

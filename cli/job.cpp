@@ -79,7 +79,8 @@ void protect_records(const Arguments& arguments, const compiler::Specification& 
   protect(arguments.plot, 0);
   if (!runtime::is_saved_plant(arguments.save)) protect(arguments.save, 0);
   protect(arguments.witness, std::ssize(spec.seen().inputs));
-  if (arguments.command == "design") protect(arguments.output, std::ssize(spec.seen().inputs));
+  if (arguments.command == "design")
+    protect(arguments.output, std::ssize(runtime::designed_signals(spec)));
 }
 
 }  // namespace
@@ -100,10 +101,15 @@ Job::Job(Arguments given)
                                "= G[0,100] abs(y) <= 1`");
   }
   protect_records(arguments, spec);
-  if (!arguments.properties.empty()) spec.keep_properties(arguments.properties);
+  // An experiment keeps the bounds of every property, whichever it is to decide.
+  const bool experiments = arguments.command == "design" || arguments.command == "run";
+  if (!arguments.properties.empty() && !experiments) spec.keep_properties(arguments.properties);
   if (arguments.command == "identify") spec.properties.clear();
   if (!arguments.identified.empty()) open_saved_plant();
   count_durations();
+  if (arguments.properties.empty() || !experiments) return;
+  all_properties = spec.properties;
+  spec.keep_properties(arguments.properties);
 }
 
 void Job::open_saved_plant() {
@@ -171,7 +177,9 @@ std::vector<runtime::Record> Job::read_records() const {
 
 runtime::Record Job::read_free_signals(const std::string& file) const {
   return runtime::read_record(
-      runtime::for_free_signals(spec), file, runtime::Content::inputs, execution,
+      (arguments.command == "design" ? runtime::for_designed_signals
+                                     : runtime::for_free_signals)(spec),
+      file, runtime::Content::inputs, execution,
       arguments.command == "simulate" ? arguments.part : runtime::ReadOptions{});
 }
 
@@ -183,6 +191,7 @@ Rows Job::read_inputs(const std::string& file) const {
         "{} has a gap in time after {} rows, where the input is not known; fill or cut it",
         grammar::ticked(record.name), record.breaks.front()));
   }
+  if (arguments.command == "design") return std::move(record.inputs);
   return runtime::free_signals(spec, std::move(record));
 }
 

@@ -19,12 +19,14 @@ struct Job {
   [[nodiscard]] std::vector<runtime::Record> read_unused_records() const;
   /// The plant of --identified, or else that of the records. It can be taken once.
   [[nodiscard]] runtime::Identified identified() const;
-  /// A file of the free signals alone, with no gap in time.
+  /// A file of the free signals alone, or for `design` of those that it sets, with no gap in time.
   [[nodiscard]] Rows read_inputs(const std::string& file) const;
   [[nodiscard]] runtime::VerifyOptions verify_options() const;
 
   Arguments arguments;
   compiler::Specification spec;
+  /// For an experiment under --property; otherwise empty.
+  std::vector<compiler::Property> all_properties;
   solver::Execution execution;
   /// For times that belong to no one property: the unit of a flag, or of the first formula with
   /// one.

@@ -1,7 +1,7 @@
 #include "job.hpp"
 #include "json.hpp"
 #include "ltlpc/compiler/plant.hpp"
-#include "ltlpc/runtime/record_io.hpp"
+#include "ltlpc/runtime/free_signals.hpp"
 #include "ltlpc/runtime/simulate.hpp"
 #include "terminal.hpp"
 
@@ -20,16 +20,8 @@ int simulate_command(const Job& job) {
       runtime::simulate(job.spec, theta, job.read_inputs(arguments.records.front()), options);
 
   if (!arguments.json() || !arguments.output.empty()) {
-    emit(arguments.output, [&](std::ostream& out) {
-      if (job.spec.setpoints.empty())
-        return runtime::write_csv(out, job.spec, record.inputs, record.outputs, job.execution);
-      // The setpoints come last, so that a reader who goes by position finds the rest.
-      compiler::Specification logged = job.spec;
-      logged.outputs.insert(logged.outputs.end(), logged.setpoints.begin(), logged.setpoints.end());
-      Rows readings(record.rows(), logged.outputs.size());
-      readings << record.outputs, record.setpoints;
-      runtime::write_csv(out, logged, record.inputs, readings, job.execution);
-    });
+    emit(arguments.output,
+         [&](std::ostream& out) { runtime::write_record(out, job.spec, record, job.execution); });
   }
   if (arguments.json()) {
     Json document{{"rows", record.rows()}};

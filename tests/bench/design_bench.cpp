@@ -1,7 +1,9 @@
-// design_bench [--quick] [rows|loop|learned|time]... [--seed N]
-// The rows that other designs need to match ours, how `run` fares, and how long `design` takes.
+// design_bench [--quick] [rows|loop|bounds|safe|random|time]... [--seed N] [--runs N]
+// The rows that other designs need to match ours, how `run` fares, what safety costs and gives, and
+// how long `design` takes.
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <Eigen/Cholesky>
 #include <algorithm>
@@ -9,6 +11,7 @@
 #include <boost/random/uniform_real_distribution.hpp>
 #include <cmath>
 #include <ctime>
+#include <numbers>
 #include <random>
 #include <set>
 
@@ -132,6 +135,7 @@ runtime::DesignOptions options(Index rows, runtime::Criterion criterion, bool mu
   if (multisine) result.multisine.emplace();
   result.verify.execution.threads = 1;
   result.verify.error = 1e-3;
+  result.may_exceed = true;
   return result;
 }
 
@@ -188,8 +192,8 @@ struct Runs {
   int misfit = 0;
   int undecided = 0;
 
-  void add(const compiler::Specification& spec, const runtime::Plant& plant, bool holds,
-           const runtime::RunOptions& how) {
+  Verdict add(const compiler::Specification& spec, const runtime::Plant& plant, bool holds,
+              const runtime::RunOptions& how) {
     const runtime::RunResult result = runtime::run(spec, {}, plant, how);
     const Verdict verdict = result.verification.properties.front().verdict;
     const bool decided = verdict == Verdict::holds || verdict == Verdict::violated;
@@ -197,6 +201,7 @@ struct Runs {
     wrong += verdict == (holds ? Verdict::violated : Verdict::holds) ? 1 : 0;
     misfit += verdict == Verdict::misfit ? 1 : 0;
     undecided += verdict == Verdict::undecided ? 1 : 0;
+    return verdict;
   }
 
   void print(std::string_view name) const {
@@ -241,37 +246,154 @@ void compare_loops(int plants, std::uint64_t seed) {
   runs.print("case study, designed");
 }
 
-/// Nothing declared, on plants outside the model set whose worst case is 3% from the limit.
-void compare_learned(int plants, std::uint64_t seed) {
-  for (const runtime::Criterion criterion : {decision, none}) {
-    Runs runs;
-    for (int k = 0; k < plants; ++k) {
-      const test::SimulatedLog log = test::simulate_log(test::Scenario::white, seed + k);
-      const bool holds = k % 2 == 0;
-      Random random(seed + k);
-      const auto plant = [&](const Rows& inputs, Index) {
-        return runtime::Record{inputs,
-                               test::convolve(log.impulse, inputs) +
-                                   log.impulse.norm() / 2 * random.normals(inputs.rows(), 1)};
-      };
-      runs.add(compiler::parse_specification(fmt::format(
-                   "input u in [-1, 1] output y property p = G[0,{}] abs(y - rest(y)) <= {}",
-                   test::SimulatedLog::horizon, log.worst_case() * (holds ? 1.03 : 0.97))),
-               plant, holds, {options(300, criterion), 10});
-    }
-    runs.print(criterion == none ? "nothing declared, random binary"
-                                 : "nothing declared, designed");
+/// The default design against the paper's, scaled down until it is as safe. The limit of each
+/// problem is its median worst case; every other problem has it on one side only.
+void compare_bounds(int plants, std::uint64_t seed) {
+  fmt::print("sides   ours  risk  scaled  rows to match\n");
+  Eigen::ArrayXXd found(2, plants);
+  for (int k = 0; k < plants; ++k) {
+    Problem problem(4 + k % 7, seed + k);
+    // Both properties have the same feasible set, since the input's range is symmetric.
+    if (k % 2 == 1) problem.spec.properties.front().convex.pop_back();
+    const auto designed = [&](Index rows, bool may_exceed) {
+      runtime::DesignOptions how = options(rows, decision);
+      how.may_exceed = may_exceed;
+      return runtime::design(problem.spec, {}, how).inputs;
+    };
+    const auto loads = [&](const Rows& input) {
+      Random random(seed);
+      const Matrix states = problem.states(input.col(0));
+      Vector peaks(2000);
+      for (double& peak : peaks) {
+        const Vector y = states * problem.plant(random) / problem.limit;
+        peak = k % 2 == 1 ? y.maxCoeff() : y.cwiseAbs().maxCoeff();
+      }
+      std::ranges::sort(peaks, std::greater{});
+      return peaks;
+    };
+    const Rows ours = designed(base_rows, false);
+    const Index passed = (loads(ours).array() > 1).count();
+    const auto scaled = [&](Index rows) {
+      const Rows free = designed(rows, true);
+      return problem.score(free / std::max(1.0, loads(free)[std::max<Index>(passed, 70)]));
+    };
+    const double score = problem.score(ours);
+    found.col(k) << static_cast<double>(passed) / 2000, rows_to_match(score, 16, scaled);
+    fmt::print("{:5} {:6.3f} {:5.3f} {:7.3f} {:7.2f}\n", 2 - k % 2, score, found(0, k),
+               scaled(base_rows), found(1, k));
   }
+  fmt::print("risk: mean {:.3f}, greatest {:.3f}; rows: geometric mean {:.2f}, least {:.2f}\n",
+             found.row(0).mean(), found.row(0).maxCoeff(), std::exp(found.row(1).log().mean()),
+             found.row(1).minCoeff());
+}
+
+constexpr std::array<std::string_view, 4> rig_kinds{"two lags", "slow tail", "echo", "resonance"};
+constexpr Index rig_memory = 3000;
+
+/// The impulse response, of gain 1, of the poles of z² - sum·z + product after a dead time.
+Vector pole_pair(double sum, double product, double delay) {
+  Vector response = Vector::Zero(rig_memory);
+  const Index first = 2 + std::lround(delay);
+  response[first] = 1 - sum + product;
+  for (Index t = first + 1; t < rig_memory && std::abs(response[t - 1]) > 1e-100; ++t)
+    response[t] = sum * response[t - 1] - product * response[t - 2];
+  return response;
+}
+
+/// One of `rig_kinds`, with a worst-case swing of 1.
+Vector rig_response(std::size_t kind, Random& random) {
+  const auto lags = [](double slow, double fast, double delay) {
+    return pole_pair(std::exp(-1 / slow) + std::exp(-1 / fast), std::exp(-1 / slow - 1 / fast),
+                     delay);
+  };
+  const double slow = random.between(3, 12);
+  const double fast = random.between(0.5, 3);
+  const double delay = random.between(0, 4);
+  const double share = random.between(0.25, 0.6);
+  const double sign = random.between(0, 1) < 0.7 ? 1 : -1;
+  Vector response = lags(slow, fast, delay);
+  if (kind == 1) response += sign * share * lags(random.between(40, 200), fast, delay);
+  if (kind == 2) response += sign * share * lags(slow, fast, random.between(20, 60));
+  if (kind == 3) {
+    const double turn = 2 * std::numbers::pi / random.between(6, 40);
+    const double radius = std::exp(-turn * random.between(0.05, 0.3));
+    const Vector mode = pole_pair(2 * radius * std::cos(turn), radius * radius, delay);
+    response += 3 * share * mode / mode.lpNorm<1>();
+  }
+  return response / response.lpNorm<1>();
+}
+
+/// Runs with the defaults and nothing declared, on rigs 10% to 25% from their limit on either side.
+/// A rig goes on from one experiment to the next with no pause.
+void run_rigs(runtime::Criterion criterion, int plants, std::uint64_t seed) {
+  Runs runs;
+  int passed = 0;
+  for (int k = 0; k < plants; ++k) {
+    Random random(seed + k);
+    const Vector response = rig_response(k % rig_kinds.size(), random);
+    const bool holds = k / 4 % 2 == 0;
+    const bool both_sides = k / 8 % 2 == 0;
+    const double limit = 1 + (holds ? 1 : -1) * random.between(0.1, 0.25);
+    const double noise = 0.03 * std::pow(10, random.between(0, 1));
+    Rows applied(0, 1);
+    double peak = 0;
+    const auto rig = [&](const Rows& inputs, Index) {
+      const Index before = applied.rows();
+      applied.conservativeResizeLike(Rows::Zero(before + 2 * base_rows, 1));
+      applied.middleRows(before, base_rows) = inputs;
+      // Were this the last experiment, what is on its way would still arrive.
+      const Vector y = test::convolve(response, applied).tail(2 * base_rows);
+      applied.conservativeResize(before + base_rows, 1);
+      peak = std::max(peak, both_sides ? y.cwiseAbs().maxCoeff() : y.maxCoeff());
+      return runtime::Record{
+          inputs, (y.head(base_rows) + noise * random.normals(base_rows, 1)).array() + 20};
+    };
+    runtime::RunOptions how{options(base_rows, criterion), 12};
+    how.design.may_exceed = false;
+    const Verdict verdict = runs.add(compiler::parse_specification(fmt::format(
+                                         "input u in [-1, 1] output y property p = G {} <= {}",
+                                         both_sides ? "abs(y - 20)" : "y - 20", limit)),
+                                     rig, holds, how);
+    passed += peak > limit ? 1 : 0;
+    fmt::print("{:10} sides {} limit {:.2f} noise {:.2f} peak {:.2f} {} after {} rows\n",
+               rig_kinds[k % rig_kinds.size()], both_sides ? 2 : 1, limit, noise, peak / limit,
+               to_string(verdict), applied.rows());
+    std::fflush(stdout);
+  }
+  fmt::print("{} passed a limit; ", passed);
+  runs.print(criterion == none ? "random binary, scaled to be safe" : "designed");
+}
+
+/// One record of 500 rows from four rigs that share an output, 4% inside its limit.
+void time_four_inputs(std::uint64_t seed) {
+  Random random(seed);
+  Matrix responses(rig_memory, 4);
+  for (Index i = 0; i < 4; ++i) responses.col(i) = rig_response(i, random);
+  runtime::Record record{random.normals(50, 4).cwiseMax(-1).cwiseMin(1)(
+      Eigen::ArrayXi::LinSpaced(500, 0, 499) / 10, Eigen::all)};
+  record.outputs = test::convolve(responses, record.inputs) + 0.1 * random.normals(500, 1);
+  const auto spec = compiler::parse_specification(
+      "input a in [-1, 1] input b in [-1, 1] input c in [-1, 1] input d in [-1, 1] output y "
+      "property p = G abs(y) <= 4.16");
+  const std::clock_t start = std::clock();
+  std::ignore =
+      runtime::design(spec, {&record, 1}, {.rows = 500, .verify = {.execution = {.threads = 1}}});
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  fmt::print("500 rows, 4 inputs, nothing declared: {:.2f} s, {} MB so far\n",
+             static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC, usage.ru_maxrss / 1024);
 }
 
 void time_designs(std::uint64_t seed) {
   const auto seconds = [](const compiler::Specification& spec, Index rows) {
     runtime::DesignOptions how = options(rows, decision);
     how.verify.error.reset();
+    how.may_exceed = false;
     const std::clock_t start = std::clock();
     std::ignore = runtime::design(spec, {}, how);
     return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   };
+  for (int k = 0; k < 3; ++k) time_four_inputs(seed + k);
   fmt::print("case study: {:.3f} s\n", seconds(case_study(), 101));
   for (const auto& [rows, order] :
        {std::pair{1000, 10}, {10'000, 10}, {1'000'000, 10}, {1000, 100}}) {
@@ -287,9 +409,12 @@ void time_designs(std::uint64_t seed) {
 int main(int argc, char** argv) {
   std::set<std::string> words;
   std::uint64_t seed = 5000;
+  int runs = 64;
   for (int k = 1; k < argc; ++k) {
     if (argv[k] == std::string("--seed") && k + 1 < argc) {
       seed = std::stoull(argv[++k]);
+    } else if (argv[k] == std::string("--runs") && k + 1 < argc) {
+      runs = std::stoi(argv[++k]);
     } else {
       words.insert(argv[k]);
     }
@@ -299,5 +424,7 @@ int main(int argc, char** argv) {
   if (wanted("time")) time_designs(seed);
   if (wanted("rows")) compare_rows(quick ? 4 : 21, seed);
   if (wanted("loop")) compare_loops(quick ? 4 : 100, seed);
-  if (words.contains("learned") || (words.empty() && !quick)) compare_learned(quick ? 4 : 20, seed);
+  if (wanted("bounds")) compare_bounds(quick ? 4 : 14, seed);
+  if (wanted("safe")) run_rigs(decision, quick ? 2 : runs, seed);
+  if (wanted("random")) run_rigs(none, quick ? 2 : runs, seed);
 }

@@ -130,7 +130,8 @@ TEST_CASE("no output replaces a record, and each replaces its own earlier one") 
                                       std::string("MATLAB\0\1", 8)};
   for (const std::string command :
        {"verify s.ltl --report", "verify s.ltl --witness", "check s.ltl --theta 3 --witness",
-        "compile s.ltl --plot", "design s.ltl --length 5 -o", "design s.ltl --length 5 --plot",
+        "compile s.ltl --plot", "design s.ltl --length 5 --may-exceed -o",
+        "design s.ltl --length 5 --may-exceed --plot",
         "run s.ltl --plant false --dir d --length 5 --report"}) {
     CAPTURE(command);
     for (const std::string& log : logs) {

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "ltlpc/runtime/files.hpp"
 #include "support/text.hpp"
 #include "support/workspace.hpp"
 
@@ -220,13 +221,50 @@ TEST_CASE("a folder serves one run, of one specification") {
   CHECK(contains(rig.loop(good).err, "another specification"));
 }
 
-TEST_CASE("the simulated oven is found safe") {
+TEST_CASE("every command in the manual runs as written, and the simulated oven is found safe") {
   const Workspace here;
-  const auto result = here.run(
-      "ltlpc run examples/rig/oven.ltl --plant examples/rig/oven.sh --dir run --length 200");
-  CHECK(result.exit == 0);
-  CHECK(contains(result.out, "Experiment 1: safe"));
-  CHECK(here.run("tail -qn 1 run/input-*.csv | uniq").out == "5\n");
+  const std::string page = runtime::read_file(source_path("docs/experiments.md"), 1 << 20);
+  int commands = 0;
+  for (std::size_t at = 0; (at = page.find("\n$ ", at)) != std::string::npos; ++commands) {
+    at += 3;
+    const auto result = here.run(page.substr(at, page.find('\n', at) - at));
+    CHECK_MESSAGE(result.exit == 0, result.err);
+  }
+  CHECK(commands == 6);
+  CHECK(here.run("tail -qn 1 oven-run/input-*.csv | uniq").out == "5\n");
+  CHECK(here.read("setpoints.csv").starts_with("SP\n"));
+}
+
+TEST_CASE("--property chooses what to decide, and the other bounds are still kept") {
+  const Rig rig;
+  rig.write("two.ltl", rig.read("gain.ltl") + " property narrow = X abs(y) <= 0.8");
+  const auto reaches_limit = [&](const std::string& spec) {
+    const auto result = rig.run("ltlpc design --length 20 --property p " + spec);
+    REQUIRE(result.exit == 0);
+    return contains(result.out, "\n-0.") && !contains(result.out, "\n-0.2");
+  };
+  CHECK(reaches_limit("gain.ltl"));
+  CHECK(!reaches_limit("two.ltl"));
+}
+
+TEST_CASE("a run gives a loop its setpoints alone, resumes, and replaces no record") {
+  const Workspace here;
+  here.write("loop.ltl",
+             "model laguerre(1, 0.8) prior normal(1, 0.04) noise white(0.01) records(period = 1) "
+             "setpoint r in [-1, 1] input u in [-9, 9] output y disturbance load in [-1, 1] at u "
+             "controller u = pid(r, y, 0.5, 3) "
+             "property p = G r == 1 & G load == 0 -> G[3, 3] y >= 0.83");
+  const std::string command =
+      "ltlpc run loop.ltl --dir run --length 30 --max-experiments 1 --error 0.02 --plant ";
+  CHECK(here.run(command + "false").exit == 2);
+  const std::string planned = here.read("run/input-001.csv");
+  CHECK(planned.starts_with("r\n"));
+  const auto result = here.run(command + "'ltlpc simulate loop.ltl - --theta 1.1'");
+  CHECK((result.exit != 2 && !contains(result.err, "differs")));
+  CHECK(here.read("run/input-001.csv") == planned);
+  CHECK(here.run("cut -d, -f3 run/record-001.csv").out == planned);
+  here.write("log.csv", "u,y\n1,0\n1,0.5\n");
+  CHECK(contains(here.run("ltlpc design loop.ltl --length 30 -o log.csv").err, "like a record"));
 }
 
 TEST_CASE("design writes its input to a file or to standard output, and scores it again") {

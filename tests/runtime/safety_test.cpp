@@ -204,5 +204,154 @@ TEST_CASE("a rig that never rests, with a slow tail, keeps its limit and is not 
   CHECK((reaches[0] == 0.125 && reaches[1] > 0.125 && reaches[1] <= 0.375));
 }
 
+/// y(t+1) = pole·y(t) + gain·u(t) under u = kp·(e + Σe / 4) within ±`stop`, from rest.
+Record under_control(double pole, double gain, double kp, double stop, const Vector& setpoints,
+                     const Vector& noise) {
+  Record record{Rows(setpoints.size(), 1), Rows(setpoints.size(), 1)};
+  record.setpoints = setpoints;
+  double y = 0;
+  double integral = 0;
+  for (Index t = 0; t < setpoints.size(); ++t) {
+    const double error = setpoints[t] - (record.outputs(t, 0) = y + noise[t]);
+    const double wanted = kp * (error + integral + error / 4);
+    const double u = record.inputs(t, 0) = std::clamp(wanted, -stop, stop);
+    if ((wanted - u) * error <= 0) integral += error / 4;
+    y = pole * y + gain * u;
+  }
+  return record;
+}
+
+compiler::Specification in_loop(double kp, double stop, std::string_view rest) {
+  return parse_specification(
+      fmt::format("setpoint r in [-1, 1] input u in [-{0}, {0}] output y records(period = 1) "
+                  "controller u = pid(r, y, {1}, 4) {2}",
+                  stop, kp, rest));
+}
+
+TEST_CASE("the setpoints of a loop keep fresh plants inside the bounds, limits included") {
+  constexpr Index rows = 60;
+  constexpr int plants = 1000;
+  std::mt19937_64 random(4);
+  // A lag, one whose valve meets its stops, an integrator, and an unstable plant.
+  for (const auto& [pole, stop] : {std::pair{0.9, 50.0}, {0.9, 1.5}, {1, 50}, {1.05, 50}}) {
+    CAPTURE(pole);
+    const auto spec = in_loop(
+        2, stop,
+        fmt::format("model state_space([{}], [1]) prior normal(0.2, 0.0009) noise white(0.04) "
+                    "property band = G[0,1] abs(y) <= 0.6 "
+                    "property rise = G r == 0.4 -> G[2,2] y >= {}",
+                    pole, 0.2 * (pole + 0.7)));
+    const Design found = design(spec, {}, {.rows = rows, .verify = {.error = 0.02}});
+    REQUIRE((found.inputs.cols() == 1 && found.expected.size() == 2));
+    Vector setpoints = Vector::Zero(2 * rows);
+    setpoints.head(rows) = found.inputs;
+    Vector peaks(plants);
+    for (double& peak : peaks) {
+      const double gain = 0.2 + 0.03 * normals(1, 1, random).value();
+      peak = under_control(pole, gain, 2, stop, setpoints, 0 * setpoints)
+                 .outputs.lpNorm<Eigen::Infinity>();
+    }
+    CHECK((peaks.array() > 0.6).count() < 0.05 * plants);
+    CHECK(peaks.mean() > 0.4);
+    const double expected = std::max(found.expected[0].highest, -found.expected[0].lowest);
+    CHECK(std::abs(static_cast<double>((peaks.array() > expected).count()) / plants - 0.06) < 0.04);
+    const DecisionError& wrong = found.properties[1].wrong;
+    CHECK((wrong.now.value() > 0.2 && wrong.after.value() < 0.6 * *wrong.now));
+  }
+}
+
+TEST_CASE("a controller that may well be unstable is not tried") {
+  // The loop is stable while kp·gain < 1.69, which is 0.76 deviations above the mean.
+  const auto spec = in_loop(7.5, 50,
+                            "model state_space([0.9], [1]) prior normal(0.2, 0.0011) "
+                            "noise white(0.01) property band = G[0,1] abs(y) <= 2");
+  DesignOptions options{.rows = 30, .verify = {.error = 0.02}};
+  CHECK_THROWS_AS(std::ignore = design(spec, {}, options), UnsafeExperiment);
+  options.may_exceed = true;
+  const std::vector<Remark> remarks = design(spec, {}, options).remarks;
+  const auto found = std::ranges::find(remarks, Remark::Kind::may_be_unstable, &Remark::kind);
+  REQUIRE(found != remarks.end());
+  CHECK(std::abs(found->number - 0.223) < 0.02);
+}
+
+TEST_CASE("a run decides a loop of which nothing is declared, and keeps it closed and in bounds") {
+  constexpr Index rows = 150;
+  std::mt19937_64 random(5);
+  Vector applied;
+  const Plant rig = [&](const Rows& setpoints, Index) {
+    applied.conservativeResize(applied.size() + rows);
+    applied.tail(rows) = setpoints;
+    CHECK(under_control(0.9, 0.2, 2, 8, applied, 0 * applied).outputs.maxCoeff() <= 0.8);
+    const Record all =
+        under_control(0.9, 0.2, 2, 8, applied, 0.01 * normals(applied.size(), 1, random));
+    return Record{all.inputs.bottomRows(rows), all.outputs.bottomRows(rows)};
+  };
+  const double peak =
+      under_control(0.9, 0.2, 2, 8, Vector::Ones(99), Vector::Zero(99)).outputs.maxCoeff();
+  const RunResult result = run(in_loop(2, 8,
+                                       fmt::format("property low = G[0,1] y <= 0.8 property peak = "
+                                                   "G r == 1 -> G y <= {}",
+                                                   peak + 0.05)),
+                               {}, rig, {{rows}, 4});
+  CHECK(result.verification.properties[1].verdict == Verdict::holds);
+  CHECK(applied.head(rows).cwiseAbs().maxCoeff() == 0.125);
+}
+
+TEST_CASE("a recorded disturbance is not set, and takes its share of the room") {
+  std::mt19937_64 random(6);
+  const auto spec = parse_specification(
+      "disturbance d in [-1, 1] input u in [-1, 1] output y model fir(1) noise white(0.25) "
+      "records(start = rest) assume u + d >= -1 property p = X y <= 1 "
+      "property q = G d == 0 -> X y >= -1");
+  Record record{normals(400, 2, random).cwiseSign() * Eigen::Vector2d(0.5, 0.4).asDiagonal()};
+  record.outputs = convolve(Matrix{{0, 0}, {1, 1}}, record.inputs) + 0.5 * normals(400, 1, random);
+  const Design found = design(spec, {&record, 1}, {40});
+  REQUIRE(found.inputs.cols() == 1);
+  // The disturbance reaches ±0.5, which leaves 0.5 to the bound and to the assumption.
+  CHECK(found.inputs.maxCoeff() <= 0.5);
+  CHECK(found.inputs.minCoeff() >= -0.5);
+  CHECK(found.inputs.cwiseAbs().maxCoeff() > 0.35);
+  CHECK(found.expected[0].lowest < found.inputs.minCoeff() - 0.45);
+  CHECK(evaluate(spec, {&record, 1}, found.inputs).wrong.after == found.wrong.after);
+  CHECK(says(evaluate(spec, {&record, 1}, Rows::Constant(9, 1, 0.7)), Remark::Kind::may_pass));
+  CHECK_THROWS_AS(std::ignore = design(spec, {&record, 1}, {.rows = 9, .ranges = {{"d", 0, 1}}}),
+                  std::invalid_argument);
+}
+
+TEST_CASE("a model with parameters is tested within its bounds, until a run decides it") {
+  const auto lag = [](std::string_view level, double limit) {
+    return parse_specification(fmt::format(
+        "parameter K in [0.5, 2] parameter tau in [2, 10] model y = K / (tau * s + 1) * u {} "
+        "input u in [-1, 1] output y noise white(0.04) records(period = 1, start = rest) "
+        "property p = G[0,40] abs(y - 20) <= {}",
+        level, limit));
+  };
+  const auto impulse = [](double K, double tau) {
+    Vector values = K * std::expm1(1 / tau) * (Vector::LinSpaced(90, 0, -89) / tau).array().exp();
+    values[0] = 0;
+    return values;
+  };
+  const Design first = design(lag("+ 20", 1.1), {}, {40});
+  int passes = 0;
+  for (int k = 0; k < 40; ++k) {
+    for (int j = 0; j < 20; ++j) {
+      const Vector y = convolve(impulse(0.5 + 1.5 * (k + 0.5) / 40, 2.2 + 0.4 * j), first.inputs);
+      passes += y.cwiseAbs().maxCoeff() > 1.1 ? 1 : 0;
+    }
+  }
+  CHECK((passes > 0 && passes <= 40));
+  CHECK(first.wrong.after.value() < first.wrong.now.value() / 3);
+
+  // With no constant in the model, nothing tells yet how far the output rests from its bound.
+  CHECK(design(lag("", 1.1), {}, {40}).inputs.cwiseAbs().maxCoeff() == 0.125);
+  std::mt19937_64 random(7);
+  const Plant rig = [&](const Rows& inputs, Index) {
+    const Vector clean = convolve(impulse(0.8, 4), inputs);
+    return Record{inputs, (clean + 0.2 * normals(inputs.rows(), 1, random)).array() + 20};
+  };
+  const RunResult result = run(lag("", 1.1), {}, rig, {{60}, 5});
+  CHECK((result.experiments > 0 && result.verification.properties[0].verdict == Verdict::holds));
+}
+
 }  // namespace
 }  // namespace ltlpc::runtime

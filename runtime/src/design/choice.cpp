@@ -9,6 +9,7 @@
 #include "design/form.hpp"
 #include "design/nested_monte_carlo.hpp"
 #include "design/patterns.hpp"
+#include "ltlpc/compiler/loop.hpp"
 #include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
@@ -20,6 +21,21 @@ constexpr double ranking_work = 4e7;
 constexpr Index most_evaluations = 150;
 constexpr double most_regressors = 3e7;
 
+Index searched_rows(const WhitenedPosterior& whitened, const InputLimits& limits,
+                    const DesignOptions& options) {
+  const Index rows = piece_rows(whitened, options);
+  const Index width =
+      whitened.dimension() + 16 * limits.corners().rows() +
+      (options.multisine ? 2 * usable_harmonics(*options.multisine, options.hold) : 0);
+  if (static_cast<double>(rows * width) > most_regressors) {
+    throw solver::LimitError(
+        fmt::format("a search over {} rows of {} numbers passes the limit of {:.0e}; shorten the "
+                    "experiment, or use fewer parameters or inputs",
+                    rows, width, most_regressors));
+  }
+  return rows;
+}
+
 struct Finalist {
   Form::Point point;
   double value = 0;
@@ -28,17 +44,16 @@ struct Finalist {
 /// Searches with smooth surrogates, and then ranks the results by the criterion itself.
 class Search {
  public:
-  Search(const compiler::Specification& spec, const Questions& questions, const InputLimits& limits,
-         const DesignOptions& options, Rows lead, const Safety* safety)
-      : spec_(spec),
-        questions_(questions),
+  Search(const Questions& questions, const InputLimits& limits, const DesignOptions& options,
+         Rows lead, const Safety* safety)
+      : questions_(questions),
         options_(options),
         safety_(safety),
         execution_(options.verify.execution),
-        rows_(piece_rows(questions.whitened, limits, options)),
+        rows_(searched_rows(questions.whitened, limits, options)),
         form_cost_(
             static_cast<double>(rows_ * limits.corners().rows() * (60 + 4 * limits.inputs()))),
-        fisher_(spec, questions.whitened, white_input(limits, rows_, 0), true),
+        fisher_(questions.fisher(white_input(limits, rows_, 0), true)),
         volume_(questions.whitened,
                 static_cast<double>(options.rows) / static_cast<double>(rows_)) {
     if (options.multisine) {
@@ -54,11 +69,12 @@ class Search {
 
   [[nodiscard]] Rows run() const {
     if (fisher_.cost() == 0) return {};
-    const bool sample = questions_.whitened.is_sample();
+    const bool sample = questions_.whitened.is_sample() || compiler::is_rewired(questions_.spec);
     const Surrogate sharp =
         by_decision() ? surrogate([](const Region& region) { return region.normals(); }) : volume_;
     std::vector<Finalist> found = search(sharp, sample ? 3 : by_decision() ? 6 : 12);
-    // A sample is too far from one Gaussian for what follows to tell its optima apart.
+    // A sample is too far from one Gaussian, and a loop's region too rough, for what follows to
+    // tell their optima apart.
     if (sample || !by_decision()) {
       return whole(is_safe(found.front()) ? found.front() : confined(sharp, found.front()).front());
     }
@@ -177,8 +193,7 @@ class Search {
     for (const Finalist& finalist : finalists) {
       Rows inputs = safe(whole(finalist));
       if (best.size() > 0 && inputs == best) continue;
-      const BlockMatrix information =
-          FisherInformation(spec_, gaussian, inputs, false).information(inputs);
+      const BlockMatrix information = questions_.information(inputs);
       Vector errors;
       for (const auto& open : questions_.open) {
         const Vector own =
@@ -196,7 +211,6 @@ class Search {
     return best;
   }
 
-  const compiler::Specification& spec_;
   const Questions& questions_;
   const DesignOptions& options_;
   const Safety* safety_;
@@ -211,8 +225,7 @@ class Search {
 
 }  // namespace
 
-Index piece_rows(const WhitenedPosterior& whitened, const InputLimits& limits,
-                 const DesignOptions& options) {
+Index piece_rows(const WhitenedPosterior& whitened, const DesignOptions& options) {
   Index memory = 0;
   for (const WhitenedPosterior::Block& block : whitened.blocks()) {
     memory = std::max(memory, block.settling.value_or(options.rows));
@@ -221,23 +234,12 @@ Index piece_rows(const WhitenedPosterior& whitened, const InputLimits& limits,
   const Index wanted = std::max({std::clamp<Index>(4 * memory, 2048, 32768), 64 * options.hold,
                                  static_cast<Index>(std::min(4 * period, 1e7))});
   const Index pieces = std::max<Index>(options.rows / wanted, 1);
-  const Index rows = (options.rows + pieces - 1) / pieces;
-  const Index width =
-      whitened.dimension() + 16 * limits.corners().rows() +
-      (options.multisine ? 2 * usable_harmonics(*options.multisine, options.hold) : 0);
-  if (static_cast<double>(rows * width) > most_regressors) {
-    throw solver::LimitError(
-        fmt::format("a search over {} rows of {} numbers passes the limit of {:.0e}; shorten the "
-                    "experiment, or use fewer parameters or inputs",
-                    rows, width, most_regressors));
-  }
-  return rows;
+  return (options.rows + pieces - 1) / pieces;
 }
 
-Rows chosen_input(const compiler::Specification& spec, const Questions& questions,
-                  const InputLimits& limits, const DesignOptions& options, Rows lead,
-                  const Safety* safety) {
-  return Search(spec, questions, limits, options, std::move(lead), safety).run();
+Rows chosen_input(const Questions& questions, const InputLimits& limits,
+                  const DesignOptions& options, Rows lead, const Safety* safety) {
+  return Search(questions, limits, options, std::move(lead), safety).run();
 }
 
 }  // namespace ltlpc::runtime

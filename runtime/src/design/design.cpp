@@ -8,6 +8,7 @@
 #include "design/form.hpp"
 #include "design/nested_monte_carlo.hpp"
 #include "design/plan.hpp"
+#include "ltlpc/runtime/free_signals.hpp"
 #include "ltlpc/runtime/wording.hpp"
 
 namespace ltlpc::runtime {
@@ -53,17 +54,18 @@ void explain_knowledge(const Knowledge& knowledge, Design& result) {
   }
 }
 
-void score_properties(const compiler::Specification& spec, const Verification& verification,
-                      const Plan& plan, const solver::Execution& execution, Design& result) {
-  const Questions& questions = *plan.questions();
+void score_properties(const Verification& verification, const Plan& plan,
+                      const solver::Execution& execution, Design& result) {
   const bool noise_known = !verification.posterior.noise.empty();
   for (std::size_t p = 0; p < result.properties.size(); ++p) {
     const Assessment& assessment = verification.properties[p];
     const solver::Mass& mass = assessment.mass;
-    if (mass.error <= roughest) {
+    const bool is_whole = verification.posterior.is_sample() && assessment.sampling.undecided == 0;
+    if (mass.error <= roughest || (is_whole && assessment.supported())) {
       const double now = std::min(mass.inside, mass.outside);
       result.properties[p].wrong = {now, now, mass.error};
-      if (!noise_known && now >= negligible) result.properties[p].wrong.after.reset();
+      if ((!noise_known || plan.questions() == nullptr) && now >= negligible)
+        result.properties[p].wrong.after.reset();
     } else if (assessment.supported() || assessment.reason == Cause::budget) {
       result.remarks.push_back({slow_now, assessment.name});
     } else {
@@ -71,17 +73,19 @@ void score_properties(const compiler::Specification& spec, const Verification& v
           {withheld, assessment.name, 0, std::string(wording::code(assessment.reason.value()))});
     }
   }
+  if (plan.questions() == nullptr) return result.remarks.push_back({loop_unsettled});
+  const Questions& questions = *plan.questions();
   if (!noise_known) return result.remarks.push_back({noise_unknown});
   if (const auto futile = plan.why_futile(result.inputs)) {
     return result.remarks.push_back(*futile);
   }
-  const BlockMatrix information =
-      FisherInformation(spec, questions.whitened, result.inputs, false).information(result.inputs);
+  const BlockMatrix information = questions.information(result.inputs);
   for (const auto& [p, chance, region] : questions.open) {
     Design::Property& property = result.properties[p];
     if (chance < negligible || !property.wrong.now) continue;
     const Preposterior preposterior(questions.whitened, information, region.guides());
-    property.wrong = (questions.whitened.is_sample() ? sampled_decision_error : decision_error)(
+    const bool is_rough = questions.whitened.is_sample() || region.explained();
+    property.wrong = (is_rough ? sampled_decision_error : decision_error)(
         region, preposterior, verification.properties[p].mass, execution);
     if (!property.wrong.after) result.remarks.push_back({slow_after, property.name});
   }
@@ -98,7 +102,9 @@ void sum_up(const Knowledge& knowledge, Design& result) {
     sum.after = added(sum.after, property.wrong.after);
     sum.error = std::hypot(sum.error, property.wrong.error);
   }
-  if (knowledge.vague) {
+  if (knowledge.level_unknown) {
+    result.remarks.push_back({level_unknown});
+  } else if (knowledge.vague) {
     result.remarks.push_back({vague_prior});
   } else if (std::ranges::count(result.properties, Verdict::undecided,
                                 &Design::Property::verdict) == 0) {
@@ -109,13 +115,13 @@ void sum_up(const Knowledge& knowledge, Design& result) {
 }
 
 /// What is to be said of an input beside its score.
-void add_cautions(const compiler::Specification& spec, const DesignOptions& options,
-                  const Plan& plan, bool chosen, Design& result) {
-  if (const Safety* safety = plan.safety()) {
+void add_cautions(const DesignOptions& options, const Plan& plan, bool chosen, Design& result) {
+  // A chosen input is known to be safe, unless it need not be.
+  if (const Safety* safety = plan.safety(); safety != nullptr && (!chosen || options.may_exceed)) {
     if (const auto excess = safety->excess(result.inputs)) result.remarks.push_back(*excess);
   }
   if (!chosen) {
-    if (const std::optional<Index> row = InputLimits(spec, options).first_breach(result.inputs))
+    if (const std::optional<Index> row = plan.test_ranges().first_breach(result.inputs))
       result.remarks.push_back({breach, {}, static_cast<double>(*row + 1)});
   } else if (options.multisine) {
     const Index usable = usable_harmonics(*options.multisine, options.hold);
@@ -126,17 +132,18 @@ void add_cautions(const compiler::Specification& spec, const DesignOptions& opti
 
 /// Scores the given input, or else a chosen one.
 Design design_or_score(const compiler::Specification& spec, std::span<const Record> records,
-                       const Identified* saved, const DesignOptions& options, Rows given) {
+                       const Identified* saved, const DesignOptions& options, const Rows& given) {
   if (spec.needs_period())
-    return design_or_score(timed(spec, records), records, saved, options, std::move(given));
+    return design_or_score(timed(spec, records), records, saved, options, given);
   options.validate(spec);
   const solver::Execution& execution = options.verify.execution;
   VerifyOptions assessing = options.verify;
-  if (!assessing.error && std::ranges::all_of(spec.properties, &compiler::Property::is_plain)) {
+  if (!assessing.error && !spec.physical && !spec.loop &&
+      std::ranges::all_of(spec.properties, &compiler::Property::is_plain)) {
     assessing.error = error_of_now;
   }
   const Knowledge knowledge = learn(spec, records, assessing, saved);
-  Design result{std::move(given)};
+  Design result{given.size() > 0 ? with_disturbances_at_rest(spec, given) : Rows()};
   for (std::size_t p = 0; p < spec.properties.size(); ++p) {
     result.properties.push_back({spec.properties[p].name, Verdict::undecided, Cause::more_data});
     if (!knowledge.verification) continue;
@@ -149,25 +156,29 @@ Design design_or_score(const compiler::Specification& spec, std::span<const Reco
   const bool chosen = result.inputs.size() == 0;
   if (chosen) result.inputs = plan.input(cautions);
   if (knowledge.usable()) {
-    score_properties(spec, *knowledge.verification, plan, execution, result);
+    score_properties(*knowledge.verification, plan, execution, result);
     sum_up(knowledge, result);
-    result.expected = plan.forecast()->ranges(result.inputs);
+    if (plan.forecast() != nullptr && !knowledge.level_unknown)
+      result.expected = plan.forecast()->ranges(result.inputs);
   } else if (const auto futile = plan.why_futile(result.inputs)) {
     result.remarks.push_back(*futile);
   }
   result.remarks.insert(result.remarks.end(), cautions.begin(), cautions.end());
-  add_cautions(spec, options, plan, chosen, result);
+  add_cautions(options, plan, chosen, result);
   for (const Remark& remark : result.remarks) result.notes.push_back(wording::sentence(remark));
+  result.inputs = Rows(result.inputs(Eigen::all, designed_signals(spec)));
   return result;
 }
 
 Design score(const compiler::Specification& spec, std::span<const Record> records,
-             const Identified* saved, DesignOptions options, Rows inputs) {
+             const Identified* saved, DesignOptions options, const Rows& inputs) {
   options.rows = inputs.rows();
-  if (inputs.cols() != std::ssize(spec.inputs) || !(inputs.array().abs() <= 1e100).all()) {
-    throw std::invalid_argument("an experiment needs one column for each input, within ±1e100");
+  if (inputs.cols() != std::ssize(designed_signals(spec)) ||
+      !(inputs.array().abs() <= 1e100).all()) {
+    throw std::invalid_argument(
+        "an experiment needs one column for each input or setpoint that it sets, within ±1e100");
   }
-  return design_or_score(spec, records, saved, options, std::move(inputs));
+  return design_or_score(spec, records, saved, options, inputs);
 }
 
 }  // namespace
@@ -175,7 +186,7 @@ Design score(const compiler::Specification& spec, std::span<const Record> record
 void DesignOptions::validate(const compiler::Specification& spec) const {
   verify.validate();
   if (rows < 1) throw std::invalid_argument("an experiment needs at least one row");
-  if (rows > max_experiment_rows || rows * std::ssize(spec.inputs) > most_samples) {
+  if (rows > max_experiment_rows || rows * std::ssize(spec.seen().inputs) > most_samples) {
     throw solver::LimitError(fmt::format(
         "an experiment of {} rows passes the limit of {} rows, or of {} input values; make several",
         rows, max_experiment_rows, most_samples));
@@ -198,14 +209,14 @@ Design design_for(const compiler::Specification& spec, const Identified& plant,
   return design_or_score(spec, *plant.records, &plant, options, {});
 }
 
-Design evaluate(const compiler::Specification& spec, std::span<const Record> records, Rows inputs,
-                DesignOptions options) {
-  return score(spec, records, nullptr, std::move(options), std::move(inputs));
+Design evaluate(const compiler::Specification& spec, std::span<const Record> records,
+                const Rows& inputs, DesignOptions options) {
+  return score(spec, records, nullptr, std::move(options), inputs);
 }
 
-Design evaluate_for(const compiler::Specification& spec, const Identified& plant, Rows inputs,
-                    DesignOptions options) {
-  return score(spec, *plant.records, &plant, std::move(options), std::move(inputs));
+Design evaluate_for(const compiler::Specification& spec, const Identified& plant,
+                    const Rows& inputs, DesignOptions options) {
+  return score(spec, *plant.records, &plant, std::move(options), inputs);
 }
 
 }  // namespace ltlpc::runtime

@@ -2,12 +2,17 @@
 
 #include <algorithm>
 
+#include "design/loop_boundary.hpp"
+#include "ltlpc/compiler/loop.hpp"
+
 namespace ltlpc::runtime {
 namespace {
 
-/// Whether the prior's mean plant holds, or fails by less than about one deviation of the margin.
-bool mean_nearly_holds(const compiler::Specification& spec, const compiler::Property& property,
-                       const Assessment& assessment) {
+/// Whether the prior's mean plant holds, or fails by less than about one deviation of the margin;
+/// or whether any plant within the parameters' ranges holds.
+bool may_well_hold(const compiler::Specification& spec, const compiler::Property& property,
+                   const Assessment& assessment) {
+  if (!spec.prior || spec.physical) return assessment.mass.inside > 0;
   const compiler::Decision decision = compiler::check(spec, property, spec.prior->mean);
   if (decision.verdict != Verdict::violated) return true;
   return decision.margin && assessment.margin &&
@@ -15,6 +20,11 @@ bool mean_nearly_holds(const compiler::Specification& spec, const compiler::Prop
 }
 
 }  // namespace
+
+bool reads_level(const compiler::Comparison& comparison) {
+  return std::ranges::count(comparison.terms, compiler::Term::Kind::offset, &compiler::Term::kind) >
+         0;
+}
 
 bool Knowledge::misfit() const {
   return verification &&
@@ -32,18 +42,28 @@ Knowledge learn(const compiler::Specification& spec, std::span<const Record> rec
     knowledge.obstacle = poor.obstacle();
     records = {};
   }
-  if (records.empty() && spec.has_prior()) knowledge.verification = verify(spec, {}, options);
-  for (std::size_t p = 0; records.empty() && spec.prior && p < spec.properties.size(); ++p) {
+  if (!records.empty() || !spec.has_prior()) return knowledge;
+  knowledge.verification = verify(spec, {}, options);
+  const bool learns_level =
+      spec.physical && knowledge.verification->posterior.blocks[0].members[0].parameters() > 0;
+  for (std::size_t p = 0; p < spec.properties.size(); ++p) {
+    const compiler::Property& property = spec.properties[p];
     const Assessment& assessment = knowledge.verification->properties[p];
-    knowledge.vague = knowledge.vague || (assessment.verdict == Verdict::violated &&
-                                          mean_nearly_holds(spec, spec.properties[p], assessment));
+    if (assessment.verdict == Verdict::violated && may_well_hold(spec, property, assessment))
+      knowledge.vague = true;
+    if (learns_level &&
+        (compiler::has_controller(spec) ||
+         std::ranges::any_of(property.nodes, reads_level, &compiler::Node::comparison)))
+      knowledge.level_unknown = true;
   }
   return knowledge;
 }
 
-Questions::Questions(const compiler::Specification& spec, const Verification& verification,
+Questions::Questions(const compiler::Specification& declared, const Verification& verification,
                      std::uint64_t seed)
-    : whitened(spec, verification.posterior) {
+    : spec(declared),
+      whitened(spec, verification.posterior),
+      feed(probable_feed(spec, verification.posterior, seed)) {
   if (whitened.dimension() == 0) return;
   std::vector<double> chances;
   for (const Assessment& assessment : verification.properties) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "design/region.hpp"
+#include "identify/information/fisher_information.hpp"
 #include "ltlpc/runtime/design.hpp"
 
 namespace ltlpc::runtime {
@@ -19,6 +20,8 @@ struct Knowledge {
   /// With no record, a property is violated only in that the prior is wide: nearly all of a vague
   /// prior lies outside any bounded set. That is no reason to do without an experiment.
   bool vague = false;
+  /// With no record, a physical model takes an output to rest at 0, and a property depends on that.
+  bool level_unknown = false;
 
   [[nodiscard]] bool misfit() const;
   /// Whether there is a posterior to design against.
@@ -29,6 +32,9 @@ struct Knowledge {
 /// `saved` is what identify() made of them, if that is at hand.
 [[nodiscard]] Knowledge learn(const compiler::Specification& spec, std::span<const Record> records,
                               const VerifyOptions& options, const Identified* saved = nullptr);
+
+/// Whether a comparison depends on where an output rests.
+[[nodiscard]] bool reads_level(const compiler::Comparison& comparison);
 
 /// A posterior with the properties that an experiment should be about.
 struct Questions {
@@ -41,10 +47,20 @@ struct Questions {
   };
 
   /// Both must outlive it. Properties far surer than the others are left out.
-  Questions(const compiler::Specification& spec, const Verification& verification,
+  Questions(const compiler::Specification& declared, const Verification& verification,
             std::uint64_t seed);
 
+  /// For inputs like `typical`.
+  [[nodiscard]] FisherInformation fisher(const Rows& typical, bool differentiable) const {
+    return {spec, whitened, typical, differentiable, feed};
+  }
+  [[nodiscard]] BlockMatrix information(const Rows& inputs) const {
+    return fisher(inputs, false).information(inputs);
+  }
+
+  const compiler::Specification& spec;
   WhitenedPosterior whitened;
+  Feed feed;
   std::vector<Open> open;
 };
 

@@ -7,28 +7,40 @@
 #include <set>
 
 #include "ltlpc/grammar/spelling.hpp"
+#include "ltlpc/runtime/free_signals.hpp"
 
 namespace ltlpc::runtime {
 namespace {
 
 Index input_named(const compiler::Specification& spec, const std::string& name) {
   std::vector<std::string> names;
-  for (const compiler::Input& input : spec.inputs) names.push_back(input.name);
-  const auto found = std::ranges::find(names, name);
-  if (found != names.end()) return found - names.begin();
-  throw std::invalid_argument(fmt::format("a test range names {}, which is no input; use {}",
-                                          grammar::ticked(name), grammar::alternatives(names)));
+  for (const Index f : designed_signals(spec)) {
+    if (names.emplace_back(spec.seen().inputs[f].name) == name) return f;
+  }
+  throw std::invalid_argument(
+      fmt::format("a test range names {}, which is no input that an experiment sets; use {}",
+                  grammar::ticked(name), grammar::alternatives(names)));
 }
 
 }  // namespace
 
-InputLimits::InputLimits(const compiler::Specification& spec, const DesignOptions& options)
-    : admissible_{spec.rest(), spec.rest(), spec.assumptions},
+InputLimits::InputLimits(const compiler::Specification& spec, const DesignOptions& options,
+                         const Rows& disturbances)
+    : admissible_{spec.seen().rest(), spec.seen().rest(), spec.seen().assumptions},
       hold_(options.hold),
-      centre_(std::ssize(spec.inputs)) {
-  for (Index i = 0; i < inputs(); ++i) {
-    admissible_.lower[i] = spec.inputs[i].lower;
-    admissible_.upper[i] = spec.inputs[i].upper;
+      centre_(admissible_.lower.size()) {
+  if (designed_signals(spec).empty()) {
+    throw std::invalid_argument(
+        "an experiment has nothing to set; declare a `setpoint`, or an `input` with no controller");
+  }
+  for (const Index i : designed_signals(spec)) {
+    admissible_.lower[i] = spec.seen().inputs[i].lower;
+    admissible_.upper[i] = spec.seen().inputs[i].upper;
+  }
+  solver::Polyhedron& faces = admissible_.faces;
+  for (Index k = 0; k < faces.b.size() && disturbances.size() > 0; ++k) {
+    if (faces.H(k, designed_signals(spec)).isZero(0)) continue;
+    faces.b[k] -= std::max(0.0, (disturbances * faces.H.row(k).transpose()).maxCoeff());
   }
   std::set<Index> named;
   for (const auto& [name, lower, upper] : options.ranges) {
@@ -44,7 +56,9 @@ InputLimits::InputLimits(const compiler::Specification& spec, const DesignOption
     admissible_.lower[i] = lower;
     admissible_.upper[i] = upper;
   }
-  set_ = spec.inputs_within(admissible_.lower, admissible_.upper);
+  compiler::Specification free = spec.seen();
+  free.assumptions = faces;
+  set_ = free.inputs_within(admissible_.lower, admissible_.upper);
   Index total = 0;
   for (const auto& factor : set_.factors) {
     groups_.push_back({total, factor.vertices.rows()});
@@ -59,7 +73,7 @@ InputLimits::InputLimits(const compiler::Specification& spec, const DesignOption
     spokes_(own, axes) = vertices.rowwise() - mean;
     centre_(axes) = mean;
   }
-  home_ = spec.rest().cwiseMax(admissible_.lower).cwiseMin(admissible_.upper);
+  home_ = free.rest().cwiseMax(admissible_.lower).cwiseMin(admissible_.upper);
   if (!admissible_.contains(home_)) home_ = admissible_.nudged(home_, centre_).value_or(centre_);
 }
 

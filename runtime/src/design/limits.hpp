@@ -10,7 +10,8 @@
 namespace ltlpc::runtime {
 
 /// What an experiment's input may do: the test ranges and the assumptions at each instant, and the
-/// hold between changes. Values are u itself, not u - rest, so that a limit is met to the last bit.
+/// hold between changes. It has all the free signals, with the disturbances fixed at rest.
+/// Values are u itself, not u - rest, so that a limit is met to the last bit.
 class InputLimits {
  public:
   /// The vertices of one factor of the set: rows first..first+count-1 of corners().
@@ -20,7 +21,9 @@ class InputLimits {
   };
 
   /// Throws std::invalid_argument on a bad range, and grammar::SourceError if no input is left.
-  InputLimits(const compiler::Specification& spec, const DesignOptions& options);
+  /// The assumptions hold under each row of `disturbances`, which are less their rest values.
+  InputLimits(const compiler::Specification& spec, const DesignOptions& options,
+              const Rows& disturbances = {});
 
   [[nodiscard]] Index inputs() const { return centre_.size(); }
   [[nodiscard]] Index hold() const { return hold_; }

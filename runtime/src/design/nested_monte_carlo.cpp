@@ -204,7 +204,9 @@ DecisionError sampled_decision_error(const Region& region, const Preposterior& p
   if (!std::isfinite(after.value + inside)) return result;
   // A part that has no doubt cannot show how much of it would go.
   const double before = std::min(inside, 1 - inside);
-  result.after = *result.now * (after.value < before ? after.value / before : 1);
+  const double left = after.value < before ? after.value / before : 1;
+  // The error goes with the slack's deviation, and what a fit leaves out of that stays.
+  result.after = *result.now * std::sqrt(std::lerp(1, left * left, region.explained().value_or(1)));
   if (before > 0) result.error = std::max(result.error, after.error * *result.now / before);
   return result;
 }

@@ -22,8 +22,8 @@ namespace ltlpc::runtime {
                                            const solver::Mass& mass,
                                            const solver::Execution& execution);
 
-/// The same where a part of a sample stands for the whole: the share of its error that the
-/// experiment leaves, times the whole sample's.
+/// The same where a part of a sample, or a fitted region, stands for the whole: the share of its
+/// error that the experiment leaves, times the whole's.
 [[nodiscard]] DecisionError sampled_decision_error(const Region& region,
                                                    const Preposterior& preposterior,
                                                    const solver::Mass& mass,

@@ -16,7 +16,7 @@ class Plan {
   struct Setting {
     /// It is one of a run's, which nobody looks at before it is applied.
     bool unattended = false;
-    /// The inputs that were applied just before, if any.
+    /// The designed signals that were applied just before, if any.
     Rows before;
   };
 
@@ -26,20 +26,25 @@ class Plan {
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
 
-  /// The input, after which `remarks` says how it was held back. Throws UnsafeExperiment.
+  /// The free signals, after which `remarks` says how it was held back. Throws UnsafeExperiment.
   [[nodiscard]] Rows input(std::vector<Remark>& remarks) const;
-  /// Whether an input from elsewhere is as careful as input() would be.
+  /// Whether free signals from elsewhere are as careful as input() would be.
   [[nodiscard]] bool admits(const Rows& inputs) const;
   /// Why an input can tell nothing of the plant, if it cannot.
   [[nodiscard]] std::optional<Remark> why_futile(const Rows& inputs) const;
 
+  [[nodiscard]] const InputLimits& test_ranges() const { return test_ranges_; }
   /// Null while there is no posterior to design against; the last also if there is no bound.
   [[nodiscard]] const Questions* questions() const { return questions_ ? &*questions_ : nullptr; }
   [[nodiscard]] const Forecast* forecast() const { return forecast_ ? &*forecast_ : nullptr; }
   [[nodiscard]] const Safety* safety() const { return safety_ ? &*safety_ : nullptr; }
 
  private:
-  void narrow_limits(const Knowledge& knowledge);
+  /// To a small share of the test ranges; or, for a learned plant, to near what was tested.
+  void narrow_limits(const Identified* learned, const Rows& disturbances);
+  /// The same for the inputs that controllers set.
+  void bound_controllers(const Identified& learned, std::vector<OutputBound>& bounds);
+  void judge_stability(const Identified& plant, bool has_run);
   /// The rows of the longest hold that the random part needs.
   [[nodiscard]] Index longest_hold() const;
   [[nodiscard]] Rows random_input() const;
@@ -52,9 +57,12 @@ class Plan {
   bool unattended_;
   /// There are bounds, and they are to be kept.
   bool careful_ = false;
+  InputLimits test_ranges_;
   InputLimits limits_;
   /// Why those are narrower than the test ranges, if they are.
   std::optional<Remark> narrowed_;
+  /// That the loop may be unstable.
+  std::optional<Remark> unstable_;
   std::optional<Questions> questions_;
   std::optional<Forecast> forecast_;
   std::optional<Safety> safety_;

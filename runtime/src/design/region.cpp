@@ -5,7 +5,9 @@
 #include <numeric>
 #include <utility>
 
+#include "design/loop_boundary.hpp"
 #include "identify/information/cholesky.hpp"
+#include "ltlpc/compiler/loop.hpp"
 #include "ltlpc/compiler/lowering.hpp"
 #include "ltlpc/compiler/margins.hpp"
 
@@ -59,6 +61,16 @@ solver::SupportSet in_blocks(solver::SupportSet set) {
   return set;
 }
 
+/// Where slopes·x + constants ≤ 0.
+solver::SupportSet half_spaces(const Rows& slopes, Vector constants) {
+  solver::SupportSet set{.step_set = solver::Polytope::box(Vector::Zero(1), Vector::Ones(1)),
+                         .chains = {{}},
+                         .rows = slopes.sparseView(0, 0),
+                         .constants = std::move(constants)};
+  for (Index k = 0; k < slopes.rows(); ++k) set.chains.front().bounds.push_back({.fixed = k});
+  return set;
+}
+
 /// For a scenario with no support set: the half-spaces that the worst inputs of these points give.
 /// Near those points it is the feasible set, which is enough to choose an experiment by.
 std::optional<solver::SupportSet> tangent_set(const compiler::Specification& spec,
@@ -67,9 +79,7 @@ std::optional<solver::SupportSet> tangent_set(const compiler::Specification& spe
                                               const solver::AffineMap& response,
                                               const Matrix& points) {
   const compiler::Margins margins(spec, property, layout);
-  solver::SupportSet set{.step_set = solver::Polytope::box(Vector::Zero(1), Vector::Ones(1)),
-                         .chains = {{}},
-                         .constants = Vector(points.cols())};
+  Vector constants(points.cols());
   Rows slopes(points.cols(), points.rows());
   for (Index k = 0; k < points.cols(); ++k) {
     const auto witness = margins.worst_case(response(points.col(k)));
@@ -78,11 +88,9 @@ std::optional<solver::SupportSet> tangent_set(const compiler::Specification& spe
                 : solver::Polyhedron{};
     if (broken.b.size() == 0) return std::nullopt;
     slopes.row(k) = -broken.H.row(0) * response.linear;
-    set.constants[k] = broken.b[0] - broken.H.row(0).dot(response.shift);
-    set.chains.front().bounds.push_back({.fixed = k});
+    constants[k] = broken.b[0] - broken.H.row(0).dot(response.shift);
   }
-  set.rows = slopes.sparseView(0, 0);
-  return set;
+  return half_spaces(slopes, constants);
 }
 
 }  // namespace
@@ -110,20 +118,28 @@ double Region::Judge::work() const {
          points_ * (200 + static_cast<double>(region_.response_.linear.size()) / 3);
 }
 
+std::optional<solver::SupportSet> Region::feasible_set(const WhitenedPosterior& whitened,
+                                                       const Matrix& points, std::uint64_t seed) {
+  if (compiler::needs_loop(*spec_, *property_)) {
+    const auto [slopes, constants, explained] = loop_boundary(*spec_, *property_, whitened, seed);
+    explained_ = explained;
+    return half_spaces(slopes, constants);
+  }
+  layout_ = whitened.layout(*spec_, *property_);
+  response_ = whitened.response(layout_);
+  if (const auto set = compiler::support_set(*spec_, *property_, layout_)) {
+    const bool is_long = whitened.is_sample() && property_->is_plain();
+    return solver::preimage(is_long ? in_blocks(*set) : *set, response_);
+  }
+  if (!property_->is_convex()) return std::nullopt;
+  return tangent_set(*spec_, *property_, layout_, response_, points.leftCols(tangents));
+}
+
 Region::Region(const compiler::Specification& spec, const compiler::Property& property,
                const WhitenedPosterior& whitened, std::uint64_t seed)
-    : spec_(&spec),
-      property_(&property),
-      layout_(whitened.layout(spec, property)),
-      response_(whitened.response(layout_)) {
+    : spec_(&spec), property_(&property) {
   const Matrix points = whitened.points(candidates, seed);
-  std::optional<solver::SupportSet> set = compiler::support_set(spec, property, layout_);
-  if (set) {
-    if (whitened.is_sample() && property.is_plain()) set = in_blocks(std::move(*set));
-    set = solver::preimage(*set, response_);
-  } else if (property.is_convex()) {
-    set = tangent_set(spec, property, layout_, response_, points.leftCols(tangents));
-  }
+  std::optional<solver::SupportSet> set = feasible_set(whitened, points, seed);
   if (!set) {
     Judge judge(*this);
     Vector inside = Vector::Zero(tangents);
@@ -140,6 +156,12 @@ Region::Region(const compiler::Specification& spec, const compiler::Property& pr
   slack_.emplace(set_);
   cost_ = 10 + static_cast<double>((set_.rows.rows() + 30) * (set_.dimension() + 2)) / 25;
   normals_ = gradients(nearest_to_boundary(points, (*slack_)(points)));
+  // What a fit leaves out may lie in any direction.
+  if (explained_) {
+    normals_ = std::sqrt(*explained_) * normals_ +
+               std::sqrt((1 - *explained_) / static_cast<double>(points.rows())) *
+                   solver::Sobol(points.rows(), seed).normals(0, boundary_points);
+  }
   const Matrix axes =
       principal_rows(normals_ * normals_.transpose(), 1e-6 * normals_.squaredNorm());
   guides_ = axes.topRows(std::min(axes.rows(), most_guides));
@@ -175,6 +197,7 @@ Matrix Region::blurred_normals(const Matrix& factor, std::uint64_t seed) const {
 }
 
 Rows Region::worst_input() const {
+  if (explained_) return {};
   const compiler::Decision decision =
       compiler::decide(*spec_, *property_, layout_, response_.shift);
   if (!decision.witness) return {};

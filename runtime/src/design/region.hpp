@@ -8,7 +8,7 @@
 
 namespace ltlpc::runtime {
 
-/// A property's feasible set in a whitened posterior's coordinates.
+/// A property's feasible set in a whitened posterior's coordinates; in a loop, a linear fit to it.
 class Region {
  public:
   /// Tells the points inside from those outside. Each thread needs its own.
@@ -32,6 +32,8 @@ class Region {
          const WhitenedPosterior& whitened, std::uint64_t seed);
 
   [[nodiscard]] bool is_convex() const { return slack_.has_value(); }
+  /// Absent unless it is such a fit: the share of the slack's variance that the fit has.
+  [[nodiscard]] std::optional<double> explained() const { return explained_; }
   /// What a judge's work is for one point.
   [[nodiscard]] double cost() const { return cost_; }
   /// A few directions that matter most to being inside, one a row, the foremost first.
@@ -46,6 +48,10 @@ class Region {
   [[nodiscard]] Rows worst_input() const;
 
  private:
+  /// Absent if the property is not convex.
+  [[nodiscard]] std::optional<solver::SupportSet> feasible_set(const WhitenedPosterior& whitened,
+                                                               const Matrix& points,
+                                                               std::uint64_t seed);
   [[nodiscard]] Matrix gradients(const Matrix& points) const;
 
   const compiler::Specification* spec_;
@@ -55,6 +61,7 @@ class Region {
   solver::SupportSet set_;
   std::optional<solver::LeastSlack> slack_;
   double cost_ = 0;
+  std::optional<double> explained_;
   Matrix normals_;
   Matrix guides_;
 };

@@ -14,10 +14,13 @@ constexpr double most_leftover = 0.95;
 constexpr Index newly_watched = 8;
 constexpr double least_room = 1e-100;
 
-/// How many draws may fail, for the true chance to be 1.5 standard errors below the risk.
-Index exempt_draws(Index draws) {
-  const double expected = experiment_risk * static_cast<double>(draws);
-  return static_cast<Index>(std::max(0.0, expected - 1.5 * std::sqrt(expected)));
+/// How many draws may fail, for the true chance to be below the risk. The `lost` ones fail under
+/// any input. The others take 2.5 standard errors, since a search fits the input to these very
+/// draws.
+Index exempt_draws(Index draws, Index lost) {
+  const double left =
+      std::max(0.0, experiment_risk * static_cast<double>(draws) - static_cast<double>(lost));
+  return lost + static_cast<Index>(std::max(0.0, left - 2.5 * std::sqrt(left)));
 }
 
 double share_of(const auto& which) { return which.template cast<double>().mean(); }
@@ -35,7 +38,7 @@ std::vector<OutputBound> output_bounds(const compiler::Specification& spec,
           return term.kind == compiler::Term::Kind::swing;
         };
         if (std::ranges::any_of(comparison.terms, moves) && !comparison.reads_final())
-          bounds.push_back({&property, &comparison});
+          bounds.push_back({property.name, comparison});
       }
     }
   }
@@ -43,12 +46,9 @@ std::vector<OutputBound> output_bounds(const compiler::Specification& spec,
 }
 
 Safety::Safety(const Forecast& forecast, std::vector<OutputBound> bounds, const Vector& home,
-               Index rows, const Rows& before)
-    : forecast_(forecast),
-      bounds_(std::move(bounds)),
-      home_(home),
-      exempt_(exempt_draws(forecast.draws())) {
-  find_rooms(rows);
+               Index rows, const Rows& before, bool vague)
+    : forecast_(forecast), bounds_(std::move(bounds)), home_(home) {
+  find_rooms(rows, vague);
   if (before.rows() == 0) return;
   const Index head = std::min(rows, leftover_rows);
   Rows moves = Rows::Zero(before.rows() + head, before.cols());
@@ -59,42 +59,52 @@ Safety::Safety(const Forecast& forecast, std::vector<OutputBound> bounds, const 
   }
 }
 
-void Safety::find_rooms(Index rows) {
+void Safety::take_room(const Rows& moves, Index from) {
+  const Rows peaks = forecast_.each(rooms_.cols(), [&](Index draw) -> Vector {
+    return rises(draw, moves).bottomRows(moves.rows() - from).colwise().maxCoeff();
+  });
+  for (Index b = 0; b < rooms_.cols(); ++b) {
+    if (!bounds_[b].property.empty()) rooms_.col(b) -= peaks.col(b);
+  }
+}
+
+void Safety::find_rooms(Index rows, bool vague) {
   rooms_.resize(forecast_.draws(), std::ssize(bounds_));
   for (Index b = 0; b < rooms_.cols(); ++b) {
-    rooms_.col(b).fill(bounds_[b].comparison->limit);
-    for (const auto& [kind, signal, lag, coefficient] : bounds_[b].comparison->terms) {
+    rooms_.col(b).fill(bounds_[b].comparison.limit);
+    for (const auto& [kind, signal, lag, coefficient] : bounds_[b].comparison.terms) {
       if (kind == compiler::Term::Kind::offset)
-        rooms_.col(b) -= coefficient * forecast_.levels().col(signal);
+        rooms_.col(b) -= coefficient * forecast_.levels().col(signal % forecast_.levels().cols());
     }
   }
+  if (const Rows& weather = forecast_.weather(); weather.size() > 0)
+    take_room(weather, weather.rows() / 2);
   // What passes 1 is what has no room.
   const auto lacking = [&] { return Rows(2 * (rooms_.array() < 0).cast<double>()); };
-  const auto too_many = [&] { return (rooms_.rowwise().minCoeff().array() < 0).count() > exempt_; };
-  if (too_many()) doubt_ = about(Remark::Kind::rest_in_doubt, lacking());
+  const auto least = [&] { return rooms_.rowwise().minCoeff().eval(); };
+  const auto too_many = [&] { return share_of(least().array() < 0) > experiment_risk; };
+  if (vague && too_many()) doubt_ = about(Remark::Kind::rest_in_doubt, lacking());
   for (auto room : rooms_.colwise()) {
     const auto inside = room.array() >= 0;
     if (!doubt_ || inside.all() || share_of(inside) < experiment_risk) continue;
     room = room.cwiseMax(ranked_value(room, inside.count() / 2));
   }
-  if (const Eigen::RowVectorXd away = home_ - forecast_.rest().transpose(); !away.isZero(0)) {
-    const Rows moves = forecast_.with_aftermath(away.replicate(rows, 1));
-    rooms_ -= forecast_.each(rooms_.cols(), [&](Index draw) -> Vector {
-      return rises(draw, moves).colwise().maxCoeff();
-    });
-  }
+  if (const Eigen::RowVectorXd away = home_ - forecast_.rest().transpose(); !away.isZero(0))
+    take_room(forecast_.with_aftermath(away.replicate(rows, 1)), 0);
   if (too_many()) obstacle_ = about(Remark::Kind::no_safe_input, lacking());
+  exempt_ = exempt_draws(rooms_.rows(), obstacle_ ? 0 : (least().array() < 0).count());
 }
 
-Matrix Safety::rises(Index draw, const Rows& moves) const {
-  const Rows swings = forecast_.swings(draw, moves);
+// `measured` signals come after the others, and count here without their noise.
+Matrix Safety::rises(Index draw, const Rows& moves, bool limited) const {
+  const Rows swings = forecast_.swings(draw, moves, limited);
   Matrix result = Matrix::Zero(moves.rows(), std::ssize(bounds_));
   for (Index b = 0; b < result.cols(); ++b) {
-    for (const auto& [kind, signal, lag, coefficient] : bounds_[b].comparison->terms) {
+    for (const auto& [kind, signal, lag, coefficient] : bounds_[b].comparison.terms) {
       if (kind == compiler::Term::Kind::offset || lag >= moves.rows()) continue;
       const Rows& source = kind == compiler::Term::Kind::input ? moves : swings;
       result.col(b).tail(moves.rows() - lag) +=
-          coefficient * source.col(signal).head(moves.rows() - lag);
+          coefficient * source.col(signal % source.cols()).head(moves.rows() - lag);
     }
   }
   return result;
@@ -113,8 +123,10 @@ Matrix Safety::tightness(Index draw, Index rows) const {
 Rows Safety::loads(const Rows& inputs) const {
   const Rows moves = forecast_.with_aftermath(inputs.rowwise() - home_);
   const Rows found = forecast_.each(rooms_.cols(), [&](Index draw) -> Vector {
-    const Matrix shares = rises(draw, moves).cwiseProduct(tightness(draw, moves.rows()));
-    return shares.array().isNaN().select(HUGE_VAL, shares).colwise().maxCoeff();
+    const Matrix shares = rises(draw, moves);
+    if (std::isnan(shares.sum())) return Vector::Constant(shares.cols(), HUGE_VAL);
+    if (leftovers_.empty()) return shares.colwise().maxCoeff().cwiseProduct(tightness(draw, 1));
+    return shares.cwiseProduct(tightness(draw, moves.rows())).colwise().maxCoeff();
   });
   return (rooms_.array() < 0).select(HUGE_VAL, found);
 }
@@ -124,20 +136,23 @@ double Safety::load(const Rows& inputs) const {
 }
 
 Rows Safety::scaled(Rows inputs, double most) const {
-  // One step does it, unless a curve or rounding stands in the way.
-  for (double slack = 1e-6;; slack *= 8) {
+  // One step does it, unless a curve, a limit or rounding stands in the way.
+  double slack = 1e-6;
+  for (int step = 0;; ++step, slack = std::min(16 * slack, 0.25)) {
     const double now = load(inputs);
     if (now <= most) return inputs;
-    if (slack >= 1) return home_.replicate(inputs.rows(), 1);
+    if (step == 24) return home_.replicate(inputs.rows(), 1);
     inputs = ((inputs.rowwise() - home_) * (most / now * (1 - slack))).rowwise() + home_;
   }
 }
 
-Remark Safety::about(Remark::Kind kind, const Rows& loads) const {
+Remark Safety::about(Remark::Kind kind, Rows loads) const {
+  for (Index b = 0; b < loads.cols(); ++b) {
+    if (bounds_[b].property.empty()) loads.col(b).setZero();
+  }
   Index likeliest = 0;
   (loads.array() > 1).colwise().count().maxCoeff(&likeliest);
-  return {kind, bounds_[likeliest].property->name,
-          share_of(loads.rowwise().maxCoeff().array() > 1)};
+  return {kind, bounds_[likeliest].property, share_of(loads.rowwise().maxCoeff().array() > 1)};
 }
 
 std::optional<Remark> Safety::excess(const Rows& inputs) const {
@@ -170,7 +185,7 @@ Barrier Safety::barrier(const Rows& inputs, int squarings, Watched& watched) con
     for (Index i = 0; i < moves.cols(); ++i) {
       Rows impulse = Rows::Zero(rows, moves.cols());
       impulse(0, i) = sizes[i];
-      kernel(Eigen::seqN(i, rows, moves.cols()), k) = rises(draw, impulse).col(b) / sizes[i];
+      kernel(Eigen::seqN(i, rows, moves.cols()), k) = rises(draw, impulse, false).col(b) / sizes[i];
     }
     weights.col(k++) = tightness(draw, rows).col(b);
   }

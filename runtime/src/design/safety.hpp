@@ -11,8 +11,9 @@ namespace ltlpc::runtime {
 
 /// A comparison on outputs that a property demands with no premise, at whatever times.
 struct OutputBound {
-  const compiler::Property* property = nullptr;
-  const compiler::Comparison* comparison = nullptr;
+  /// Empty for a bound that only keeps an experiment's own moves near what was tested.
+  std::string property;
+  compiler::Comparison comparison;
 };
 
 /// Those of the specification, and of the properties that the options add.
@@ -29,9 +30,9 @@ class Safety {
   using Watched = std::set<std::pair<Index, Index>>;
 
   /// The rig may still be answering the inputs `before`, or have come to rest since. The forecast
-  /// must outlive it.
+  /// must outlive it. With `vague`, no record has shown yet where the outputs rest.
   Safety(const Forecast& forecast, std::vector<OutputBound> bounds, const Vector& home, Index rows,
-         const Rows& before);
+         const Rows& before, bool vague);
 
   /// Why no input is safe, if even one that stays at home is not.
   [[nodiscard]] const std::optional<Remark>& obstacle() const { return obstacle_; }
@@ -50,18 +51,20 @@ class Safety {
 
  private:
   /// How far each bound's left side rises from rest, one bound a column.
-  [[nodiscard]] Matrix rises(Index draw, const Rows& moves) const;
+  [[nodiscard]] Matrix rises(Index draw, const Rows& moves, bool limited = true) const;
   /// One over a draw's room, in each of so many rows.
   [[nodiscard]] Matrix tightness(Index draw, Index rows) const;
   /// One draw a row, and one bound a column.
   [[nodiscard]] Rows loads(const Rows& inputs) const;
-  [[nodiscard]] Remark about(Remark::Kind kind, const Rows& loads) const;
-  void find_rooms(Index rows);
+  [[nodiscard]] Remark about(Remark::Kind kind, Rows loads) const;
+  void find_rooms(Index rows, bool vague);
+  /// Takes from each room the peak that these moves reach from row `from` on.
+  void take_room(const Rows& moves, Index from);
 
   const Forecast& forecast_;
   std::vector<OutputBound> bounds_;
   Eigen::RowVectorXd home_;
-  Index exempt_;
+  Index exempt_ = 0;
   Rows rooms_;
   /// For each draw, the most that earlier inputs add from each of the first rows on.
   std::vector<Matrix> leftovers_;

@@ -62,6 +62,12 @@ Rows free_signals(const Specification& spec, Record record) {
   return free;
 }
 
+std::optional<Index> plant_input(const Specification& spec, Index free) {
+  if (!spec.loop) return free;
+  const auto [kind, signal] = spec.loop->entries[free];
+  return kind == Loop::Entry::Kind::input ? std::optional(signal) : std::nullopt;
+}
+
 std::vector<Index> designed_signals(const Specification& spec) {
   std::vector<Index> designed;
   for (Index f = 0; f < std::ssize(spec.seen().inputs); ++f) {
@@ -82,18 +88,39 @@ Rows with_disturbances_at_rest(const Specification& spec, const Rows& designed) 
   return free;
 }
 
-Rows expected_disturbances(const Specification& spec, std::span<const Record> records, Index rows) {
-  Rows moves = Rows::Zero(rows, std::ssize(spec.seen().inputs));
-  const std::vector<Index> designed = designed_signals(spec);
-  if (records.empty() || std::ssize(designed) == moves.cols()) return moves;
-  for (std::size_t r = records.size() - 1; rows > 0;
-       r = (r + records.size() - 1) % records.size()) {
-    const Index count = std::min(rows, records[r].rows());
-    moves.middleRows(rows -= count, count) =
-        logged_free_signals(spec, records[r]).bottomRows(count) - all_at_rest(spec, count);
+std::vector<Index> recorded_disturbances(const Specification& spec) {
+  std::vector<Index> recorded;
+  for (Index f = 0; f < std::ssize(spec.seen().inputs); ++f) {
+    if (spec.seen().inputs[f].role == compiler::Input::Role::disturbance && plant_input(spec, f))
+      recorded.push_back(f);
   }
-  moves(Eigen::all, designed).setZero();
-  return moves;
+  return recorded;
+}
+
+Rows expected_disturbances(const Specification& spec, std::span<const Record> records) {
+  constexpr Index most = 4096;
+  const std::vector<Index> recorded = recorded_disturbances(spec);
+  if (recorded.empty()) return {};
+  Rows moves = Rows::Zero(most, std::ssize(spec.seen().inputs));
+  Index left = most;
+  for (auto record = records.rbegin(); record != records.rend() && left > 0; ++record) {
+    const Index count = std::min(left, record->rows());
+    const Rows own =
+        logged_free_signals(spec, *record).bottomRows(count) - all_at_rest(spec, count);
+    moves(Eigen::seqN(left -= count, count), recorded) = own(Eigen::all, recorded);
+  }
+  return moves.bottomRows(most - left);
+}
+
+void write_record(std::ostream& out, const Specification& spec, const Record& record,
+                  const solver::Execution& execution) {
+  if (record.setpoints.size() == 0)
+    return write_csv(out, spec, record.inputs, record.outputs, execution);
+  Specification logged = spec;
+  logged.outputs.insert(logged.outputs.end(), spec.setpoints.begin(), spec.setpoints.end());
+  Rows readings(record.rows(), logged.outputs.size());
+  readings << record.outputs, record.setpoints;
+  write_csv(out, logged, record.inputs, readings, execution);
 }
 
 }  // namespace ltlpc::runtime

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/runtime/files.hpp"
-#include "ltlpc/runtime/record_io.hpp"
+#include "ltlpc/runtime/free_signals.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "run/shell.hpp"
 
@@ -17,7 +18,10 @@ namespace fs = std::filesystem;
 
 Laboratory::Laboratory(const compiler::Specification& spec, AnyPlant plant,
                        const RunOptions& options)
-    : spec_(spec), plant_(std::move(plant)), options_(options) {
+    : spec_(spec),
+      designed_(for_designed_signals(spec)),
+      plant_(std::move(plant)),
+      options_(options) {
   if (!options.folder.empty()) folder_.emplace(options.folder, spec);
 }
 
@@ -26,9 +30,9 @@ void Laboratory::note(Remark remark) const {
   if (options_.on_note) options_.on_note(wording::sentence(remark));
 }
 
-Record Laboratory::read(const RunFolder::Path& file, bool with_outputs) const {
-  return read_record(spec_, file, with_outputs ? Content::inputs_and_outputs : Content::inputs,
-                     options_.design.verify.execution, {.every_row = true});
+Rows Laboratory::read_input() const {
+  return read_record(designed_, folder_->input(next_), Content::inputs, {}, {.every_row = true})
+      .inputs;
 }
 
 void Laboratory::require_usable(const Record& record, Index rows) const {
@@ -49,7 +53,8 @@ std::uintmax_t Laboratory::output_limit(Index rows) const {
 /// Every digit of each signal and of a time, and a page of text; or twice what came before.
 std::uintmax_t Laboratory::expected_output(Index rows) const {
   const std::uintmax_t table =
-      static_cast<std::uintmax_t>(rows) * 25 * (spec_.inputs.size() + spec_.outputs.size() + 1);
+      static_cast<std::uintmax_t>(rows) * 25 *
+      (spec_.inputs.size() + spec_.outputs.size() + spec_.setpoints.size() + 1);
   return std::clamp(2 * folder_->largest_output(), table + 4096, output_limit(rows));
 }
 
@@ -68,7 +73,8 @@ std::vector<Record> Laboratory::recall() {
   if (fs::exists(folder_->pending(next_))) settle_interrupted();
   std::vector<Record> records;
   for (const Index number : folder_->recorded())
-    records.push_back(read(folder_->record(number), true));
+    records.push_back(read_record(spec_, folder_->record(number), Content::inputs_and_outputs,
+                                  options_.design.verify.execution, {.every_row = true}));
   return records;
 }
 
@@ -83,7 +89,7 @@ void Laboratory::settle_interrupted() {
         next_));
   }
   try {
-    std::ignore = accept_pending(read(folder_->input(next_), false).rows());
+    std::ignore = accept_pending(read_input().rows());
     note({Remark::Kind::record_rescued});
     ++next_;
     return;
@@ -96,7 +102,7 @@ void Laboratory::settle_interrupted() {
 std::optional<Rows> Laboratory::planned_input(const std::function<bool(const Rows&)>& fits) const {
   if (!folder_ || !fs::exists(folder_->input(next_))) return std::nullopt;
   try {
-    Rows inputs = read(folder_->input(next_), false).inputs;
+    Rows inputs = read_input();
     if (fits(inputs)) return inputs;
   } catch (const RecordError&) {
     // It is set aside like any other that does not fit.
@@ -109,7 +115,7 @@ std::optional<Rows> Laboratory::planned_input(const std::function<bool(const Row
 
 Record Laboratory::measure(const Rows& inputs) {
   if (folder_) {
-    const std::string text = fs::exists(folder_->input(next_)) ? "" : to_csv(spec_, inputs);
+    const std::string text = fs::exists(folder_->input(next_)) ? "" : to_csv(designed_, inputs);
     const std::uintmax_t needed = text.size() + expected_output(inputs.rows());
     if (const std::error_code fault = folder_->lack_of_room(0, needed)) {
       throw std::system_error(
@@ -147,7 +153,10 @@ Record Laboratory::call(const Plant& plant, const Rows& inputs) const {
     throw PlantError(
         fmt::format("experiment {} gave no usable record{}\n{}", next_, where, fault.what()));
   }
-  if (folder_) folder_->write(folder_->record(next_), to_csv(spec_, record.inputs, record.outputs));
+  if (!folder_) return record;
+  std::ostringstream text;
+  write_record(text, spec_, record);
+  folder_->write(folder_->record(next_), text.str());
   return record;
 }
 

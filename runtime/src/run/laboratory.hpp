@@ -31,7 +31,7 @@ class Laboratory {
  private:
   /// About the next experiment.
   void note(Remark remark) const;
-  [[nodiscard]] Record read(const RunFolder::Path& file, bool with_outputs) const;
+  [[nodiscard]] Rows read_input() const;
   void require_usable(const Record& record, Index rows) const;
   [[nodiscard]] std::uintmax_t output_limit(Index rows) const;
   [[nodiscard]] std::uintmax_t expected_output(Index rows) const;
@@ -49,6 +49,8 @@ class Laboratory {
   [[nodiscard]] std::string shelve_pending() const;
 
   const compiler::Specification& spec_;
+  /// By which inputs are written and read.
+  compiler::Specification designed_;
   AnyPlant plant_;
   const RunOptions& options_;
   std::optional<RunFolder> folder_;

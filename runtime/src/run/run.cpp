@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "design/plan.hpp"
+#include "ltlpc/runtime/free_signals.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "run/laboratory.hpp"
 
@@ -18,7 +19,15 @@ constexpr double first_sight = 0.1;
 class Run {
  public:
   Run(const compiler::Specification& spec, Laboratory::AnyPlant plant, const RunOptions& options)
-      : spec_(spec), options_(options), laboratory_(spec, std::move(plant), options) {}
+      : spec_(spec), options_(options), laboratory_(spec, std::move(plant), options) {
+    if (options.design.may_exceed || output_bounds(spec, options.design).empty()) return;
+    const Rows spokes = InputLimits(spec, options.design).spokes();
+    widths_.setZero(std::ssize(spec.inputs));
+    for (Index f = 0; f < spokes.cols(); ++f) {
+      if (const std::optional<Index> i = plant_input(spec, f))
+        widths_[*i] = spokes.col(f).maxCoeff() - spokes.col(f).minCoeff();
+    }
+  }
 
   [[nodiscard]] RunResult run(std::vector<Record> given) {
     std::vector<Record> recalled = laboratory_.recall();
@@ -32,7 +41,8 @@ class Run {
       const std::optional<Rows> inputs = next_input();
       if (!inputs) break;
       Record record = laboratory_.measure(*inputs);
-      compare_inputs(*inputs, record);
+      asked_ = *inputs;
+      compare_inputs(record);
       take(std::move(record), false);
     }
     if (records_.empty() && knowledge_.verification) {
@@ -71,19 +81,22 @@ class Run {
     options_.on_round({experiments_, known ? &*knowledge_.verification : nullptr, recalled});
   }
 
-  /// Whether the last experiment took some input further than any before, and yet not over this
-  /// share of its range.
-  [[nodiscard]] bool inputs_grew(double share) const {
-    const auto width = [](const Knowledge& known, std::size_t i) {
-      if (!known.verification || known.verification->summary.inputs.empty()) return 0.0;
-      return known.verification->summary.inputs[i].upper -
-             known.verification->summary.inputs[i].lower;
-    };
-    for (std::size_t i = 0; i < spec_.inputs.size(); ++i) {
-      const double now = width(knowledge_, i);
-      if (now > 1.1 * width(before_, i) &&
-          now < share * (spec_.inputs[i].upper - spec_.inputs[i].lower))
-        return true;
+  [[nodiscard]] static double tested_width(const Knowledge& known, Index input) {
+    if (!known.verification || known.verification->summary.inputs.empty()) return 0;
+    const TestedRange& tested = known.verification->summary.inputs[input];
+    return tested.upper - tested.lower;
+  }
+
+  /// Whether, for safety's sake, some input has not yet gone over this share of its test range,
+  /// though the last experiment widened it by this factor.
+  [[nodiscard]] bool held_back(double share, double growth) const {
+    for (Index i = 0; i < widths_.size(); ++i) {
+      const double now = tested_width(knowledge_, i);
+      const double earlier = tested_width(before_, i);
+      if (now < share * widths_[i] && now >= growth * earlier) return true;
+      // Nothing tells how far a controller will go, but that it still goes further.
+      const bool controlled = spec_.inputs[i].role == compiler::Input::Role::controlled;
+      if (controlled && now >= 1.1 * earlier) return true;
     }
     return false;
   }
@@ -96,14 +109,14 @@ class Run {
         before_.verification ? &before_.verification->properties[p] : nullptr;
     // No measurement helps a property that cannot be decided even for a known plant.
     if (now.reason == Cause::budget) return !now.supported();
-    // What one more experiment did not mend will stay, once the inputs have ceased to grow.
+    // What one more experiment did not mend will stay, once the inputs span the test ranges.
     if (now.reason == Cause::input_range || now.reason == Cause::vacuous) {
-      return earlier != nullptr && earlier->reason == now.reason && !inputs_grew(1);
+      return earlier != nullptr && earlier->reason == now.reason && !held_back(0.9, 1);
     }
     if (now.verdict == Verdict::undecided) return false;
     // A small input leaves a vague prior vague, and nearly all of that lies outside any bounds.
     if (now.verdict == Verdict::violated && spec_.declares_dynamics() && experiments_ > 0 &&
-        !options_.design.may_exceed && inputs_grew(1.0 / 3)) {
+        held_back(1.0 / 3, 1.1)) {
       return false;
     }
     if (spec_.has_prior() || experiments_ == 0) return true;
@@ -116,7 +129,7 @@ class Run {
     // An obstacle that one more experiment did not even change, such as a dead sensor, will stay.
     if (!knowledge_.obstacle.empty()) return knowledge_.obstacle == before_.obstacle;
     if (!knowledge_.usable()) return knowledge_.misfit();
-    if (knowledge_.vague) return false;
+    if (knowledge_.vague || knowledge_.level_unknown) return false;
     for (std::size_t p = 0; p < spec_.properties.size(); ++p) {
       if (!stands(p)) return false;
     }
@@ -128,16 +141,16 @@ class Run {
     DesignOptions design = options_.design;
     std::uint64_t& seed = design.verify.execution.seed;
     seed = solver::subseed(seed, laboratory_.next());
-    const Plan plan(spec_, knowledge_, design,
-                    {true, experiments_ > 0 ? records_.back().inputs : Rows()});
-    std::optional<Rows> inputs =
-        laboratory_.planned_input([&](const Rows& planned) { return plan.admits(planned); });
+    const Plan plan(spec_, knowledge_, design, {true, last_applied()});
+    std::optional<Rows> inputs = laboratory_.planned_input([&](const Rows& planned) {
+      return plan.admits(with_disturbances_at_rest(spec_, planned));
+    });
     if (inputs) return inputs;
     std::vector<Remark> remarks;
     try {
       inputs = plan.input(remarks);
     } catch (const UnsafeExperiment& refusal) {
-      if (knowledge_.vague) throw;
+      if (knowledge_.vague || knowledge_.level_unknown) throw;
       note(refusal.what());
       return std::nullopt;
     }
@@ -145,28 +158,45 @@ class Run {
       if (told_.insert(remark.kind).second) note(wording::sentence(remark));
     }
     const auto futile = plan.why_futile(*inputs);
-    if (!futile) return inputs;
+    if (!futile) return (*inputs)(Eigen::all, designed_signals(spec_));
     throw std::invalid_argument("the next experiment needs another length or other ranges. " +
                                 wording::sentence(*futile));
   }
 
-  void compare_inputs(const Rows& asked, const Record& record) const {
-    for (Index i = 0; i < asked.cols(); ++i) {
-      const double apart =
-          (record.inputs.col(i) - asked.col(i).head(record.rows())).cwiseAbs().maxCoeff();
-      if (apart <= 0.01 * (spec_.inputs[i].upper - spec_.inputs[i].lower)) continue;
-      note(wording::sentence(
-          {Remark::Kind::input_differs, shown(record.name), apart, spec_.inputs[i].name}));
+  /// The designed signals of the last experiment. A setpoint need not be in its record.
+  [[nodiscard]] Rows as_applied(const Record& record) const {
+    const std::vector<Index> designed = designed_signals(spec_);
+    Rows applied = logged_free_signals(spec_, record)(Eigen::all, designed);
+    for (Index k = 0; k < asked_.cols(); ++k) {
+      if (!plant_input(spec_, designed[k]) && applied.col(k).isConstant(applied(0, k)))
+        applied.col(k) = asked_.col(k).head(record.rows());
+    }
+    return applied;
+  }
+  [[nodiscard]] Rows last_applied() const {
+    return experiments_ > 0 ? as_applied(records_.back()) : Rows();
+  }
+
+  void compare_inputs(const Record& record) const {
+    const Rows apart = as_applied(record) - asked_.topRows(record.rows());
+    for (Index k = 0; const compiler::Input& input : for_designed_signals(spec_).inputs) {
+      const double most = apart.col(k++).cwiseAbs().maxCoeff();
+      if (most <= 0.01 * (input.upper - input.lower)) continue;
+      note(wording::sentence({Remark::Kind::input_differs, shown(record.name), most, input.name}));
     }
   }
 
   const compiler::Specification& spec_;
   const RunOptions& options_;
   Laboratory laboratory_;
+  /// Of the test range of each input of the plant; none if the inputs need not spare the outputs.
+  Vector widths_;
   std::vector<Record> records_;
   std::size_t repeats_told_ = 0;
   std::set<Remark::Kind> told_;
   Index experiments_ = 0;
+  /// The last experiment's input, unless that was recalled.
+  Rows asked_;
   Knowledge knowledge_;
   /// One experiment earlier.
   Knowledge before_;

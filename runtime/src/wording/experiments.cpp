@@ -38,6 +38,22 @@ std::string sentence(const runtime::Remark& remark) {
       return "This experiment tells nothing: its input moves nothing that is unknown.";
     case vague_prior:
       return "A property counts as violated only because the prior is so wide.";
+    case level_unknown:
+      return "No record has shown yet where the outputs rest, so the chances take that to be 0.";
+    case loop_unsettled:
+      return "Hardly any probable loop is stable and settles inside its limits, so the input is a "
+             "random one, and nothing is foreseen.";
+    case may_be_unstable:
+      return fmt::format(
+          "The loop is unstable with a chance of {:.0f}%, whatever the setpoints do. What is "
+          "expected of the experiment takes it to be stable.",
+          100 * number);
+    case too_unstable:
+      return fmt::format(
+          "No experiment is safe: under the declared controller the loop is unstable with a chance "
+          "of {:.0f}%. Declare a gentler one for the experiment, or, if the rig can stand it, give "
+          "--may-exceed.",
+          100 * number);
     case all_decided:
       return "Every property is already decided, so no experiment is needed.";
     case little_use:
@@ -67,20 +83,18 @@ std::string sentence(const runtime::Remark& remark) {
     case rest_in_doubt:
       return fmt::format(
           "Even at rest, an output is past a bound of '{}' with a chance of {:.0f}%. The input "
-          "moves "
-          "it little that way.",
+          "moves it little that way.",
           subject, 100 * number);
     case no_safe_input:
       return fmt::format(
           "No experiment is safe: even with the inputs as near to rest as they may be, an output "
-          "passes a bound of '{}' with a chance of {:.0f}%. If the rig can stand that, give "
-          "--may-exceed.",
+          "passes a bound of '{}' with a chance of {:.0f}%. Check the `rest` values, the test "
+          "ranges and any disturbance; or, if the rig can stand it, give --may-exceed.",
           subject, 100 * number);
     case safe_is_useless:
       return fmt::format(
           "No useful experiment is safe: an input that keeps the bounds of '{}' is too small to "
-          "show "
-          "through the noise. Make the experiment longer, or, if the rig can stand it, give "
+          "show through the noise. Make the experiment longer, or, if the rig can stand it, give "
           "--may-exceed.",
           subject);
     case prior_alone:

@@ -28,8 +28,8 @@ struct Multisine {
   Index harmonics = 5;
 };
 
-/// A range for one input during experiments, in place of the declared one. It may be narrower or
-/// wider, and need not hold the rest value.
+/// A range for one input or setpoint during experiments, in place of the declared one. It may be
+/// narrower or wider, and need not hold the rest value.
 struct TestRange {
   std::string input;
   double lower = 0;
@@ -85,12 +85,12 @@ struct Design {
     std::optional<Cause> reason;
     DecisionError wrong;
   };
-  /// u(t) in row t.
+  /// One time a row: the setpoints and the inputs that no controller sets, in the order declared.
   Rows inputs;
   std::vector<Property> properties;
   /// The sum over the properties.
   DecisionError wrong;
-  /// For each output; empty while too little is known.
+  /// For each output and then each controlled input; empty while too little is known.
   std::vector<ExpectedRange> expected;
   std::vector<Remark> remarks;
   /// Those as sentences, after one for each record that was a repeat.
@@ -108,12 +108,12 @@ struct Design {
 
 /// Scores any input. The ranges and the hold of `options` only give a note where they are broken.
 [[nodiscard]] Design evaluate(const compiler::Specification& spec, std::span<const Record> records,
-                              Rows inputs, DesignOptions options = {});
+                              const Rows& inputs, DesignOptions options = {});
 
 /// The same two for a plant that has been identified, as from its records.
 [[nodiscard]] Design design_for(const compiler::Specification& spec, const Identified& plant,
                                 const DesignOptions& options);
 [[nodiscard]] Design evaluate_for(const compiler::Specification& spec, const Identified& plant,
-                                  Rows inputs, DesignOptions options = {});
+                                  const Rows& inputs, DesignOptions options = {});
 
 }  // namespace ltlpc::runtime

@@ -17,6 +17,10 @@ struct Remark {
     too_short,         ///< The input shows in the output only after `number` rows.
     moves_nothing,     ///< The input moves nothing that is unknown.
     vague_prior,       ///< A property is violated only since the prior is wide.
+    level_unknown,     ///< No record has shown where a physical model's outputs rest.
+    loop_unsettled,    ///< Too few probable loops settle for anything to be foreseen.
+    may_be_unstable,   ///< The loop, with the chance `number`; the experiment is made,
+    too_unstable,      ///< or it is not.
     all_decided,       ///< No experiment is needed.
     little_use,        ///< The experiment will hardly change a decision.
     fast_harmonics,    ///< Those past `number` are left out.

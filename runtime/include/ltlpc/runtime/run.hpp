@@ -14,7 +14,8 @@
 namespace ltlpc::runtime {
 
 /// Applies the inputs and returns what was measured, in as many rows. The inputs that it returns
-/// are the ones believed. Experiments are numbered from 1.
+/// are the ones believed. It is given Design::inputs, and returns all the plant's inputs, with the
+/// controlled ones and the recorded disturbances. Experiments are numbered from 1.
 using Plant = std::function<Record(const Rows& inputs, Index experiment)>;
 
 /// A plant behind a shell command, which reads the input as CSV on standard input and writes the

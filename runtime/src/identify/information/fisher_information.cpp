@@ -5,9 +5,9 @@
 
 #include "identify/declared/regressors.hpp"
 #include "identify/information/cholesky.hpp"
-#include "identify/information/convolver.hpp"
 #include "identify/kernels.hpp"
 #include "identify/whitener.hpp"
+#include "ltlpc/compiler/loop.hpp"
 
 namespace ltlpc::runtime {
 namespace {
@@ -108,6 +108,10 @@ Rows prediction_errors(const Vector& ar, const Rows& rows, Index count) {
   wide.topLeftCorner(rows.rows(), rows.cols()) = rows;
   if (wide.size() > 0) Whitener(Colour::of_ar(ar), wide.cols()).run(wide, count, 0);
   return wide.leftCols(rows.cols());
+}
+
+Rows tiled(const Rows& piece, Index rows) {
+  return piece.replicate((rows - 1) / piece.rows() + 1, 1).bottomRows(rows);
 }
 
 }  // namespace
@@ -225,53 +229,93 @@ class FisherInformation::OutputTerm {
 
 FisherInformation::FisherInformation(const compiler::Specification& spec,
                                      const WhitenedPosterior& whitened, const Rows& typical,
-                                     bool differentiable)
-    : rest_(spec.rest()) {
+                                     bool differentiable, const Feed& feed)
+    : rest_(spec.seen().rest()) {
   const Index rows = typical.rows();
-  const Record blank{typical, Rows::Zero(rows, std::ssize(spec.outputs))};
+  const Index inputs = std::ssize(spec.inputs);
+  if (feed.kernel.size() > 0) {
+    feed_.emplace(trimmed(feed.kernel, rest_.size(), rows), rest_.size(), rows);
+    settled_ = feed.rest - spec.rest();
+    lowest_ = -highest_.setConstant(inputs, HUGE_VAL);
+    for (const Index i : spec.loop->controlled) {
+      lowest_[i] = spec.inputs[i].lower - spec.inputs[i].rest;
+      highest_[i] = spec.inputs[i].upper - spec.inputs[i].rest;
+    }
+  }
+  Rows applied = moves(typical);
+  // Inference takes the size of each input from its record.
+  if (feed.disturbances.size() > 0) applied += fed(tiled(feed.disturbances, rows));
+  const Record blank{applied.rowwise() + spec.rest().transpose(),
+                     Rows::Zero(rows, std::ssize(spec.outputs))};
   const Dataset data = make_dataset(spec, {&blank, 1}, spec.model ? spec.model->delay : 0);
   Index output = 0;
   for (std::size_t b = 0; b < whitened.blocks().size(); ++b) {
     const WhitenedPosterior::Block& block = whitened.blocks()[b];
     const Index outputs = whitened.posterior().blocks[b].members.front().outputs();
-    zero_.emplace_back(Matrix::Zero(block.size, block.size));
+    base_.emplace_back(Matrix::Zero(block.size, block.size));
     output += outputs;
     if (block.size == 0 || data.segments.empty()) continue;
     const bool steady = block.settling && !spec.records.start_at_rest && !whitened.is_sample();
     const Index length =
         std::min(block.settling.value_or(rows), steady ? std::max(rows, longest_gain_lag) : rows);
-    const compiler::ResponseLayout layout{rest_.size(), outputs, 0, length};
+    const compiler::ResponseLayout layout{inputs, outputs, 0, length};
     const auto [response, mean] = whitened.response(b, layout);
     const Index piece = differentiable ? rows : std::min(rows, std::max(streamed_rows, length));
     for (Index place = 0; place < outputs; ++place) {
       const Index first = place * layout.per_output();
       const Index own = output - outputs + place;
       const Disturbance disturbance =
-          whitened.is_sample()
-              ? sampled_disturbance(data, whitened.posterior(),
-                                    Rows::Map(&mean[first], length, rest_.size()), own)
-              : declared_disturbance(data, whitened.posterior(), b, place, own);
+          whitened.is_sample() ? sampled_disturbance(data, whitened.posterior(),
+                                                     Rows::Map(&mean[first], length, inputs), own)
+                               : declared_disturbance(data, whitened.posterior(), b, place, own);
       terms_.emplace_back(
           b,
           response.middleRows(first, layout.per_output()) / std::sqrt(disturbance.noise.variance),
-          disturbance, typical, piece, steady);
+          disturbance, applied, piece, steady);
     }
   }
+  if (feed.disturbances.size() == 0) return;
+  // Nobody knows when they will move, so nothing can be gained by moving in step with them.
+  const Rows weather =
+      fed(tiled(feed.disturbances.rowwise() - feed.disturbances.colwise().mean(), rows));
+  for (const double sign : {1, 0, -1}) add_information(sign * weather, sign == 0 ? -1 : 0.5, base_);
 }
 
 FisherInformation::FisherInformation(const FisherInformation& other) = default;
 FisherInformation::~FisherInformation() = default;
 
+Rows FisherInformation::fed(const Rows& free) {
+  if (!feed_) return free;
+  Rows result(free.rows(), settled_.size());
+  feed_->apply(free, 0, free.rows(), result);
+  return result;
+}
+
+// Limits cut the linear loop's inputs. That leaves out how the loop answers the cut.
+Rows FisherInformation::moves(const Rows& inputs) {
+  Rows linear = fed(inputs.rowwise() - rest_.transpose());
+  if (!feed_) return linear;
+  linear.rowwise() += settled_;
+  Rows limited = linear.cwiseMax(lowest_.replicate(linear.rows(), 1))
+                     .cwiseMin(highest_.replicate(linear.rows(), 1));
+  unlimited_ = limited.cwiseEqual(linear).cast<double>();
+  return limited;
+}
+
 BlockMatrix FisherInformation::information(const Rows& inputs) {
-  BlockMatrix sum = zero_;
+  BlockMatrix sum = base_;
+  add_information(moves(inputs), 1, sum);
+  return sum;
+}
+
+void FisherInformation::add_information(const Rows& moves, double factor, BlockMatrix& sum) {
   for (OutputTerm& term : terms_) {
-    sum[term.block()] += term.information(inputs.rowwise() - rest_.transpose());
+    sum[term.block()] += factor * term.information(moves);
     if (!(sum[term.block()].array().abs() < 1e150).all()) {
       throw solver::LimitError(
           "the experiment's signals overflow; use a shorter experiment or smaller numbers");
     }
   }
-  return sum;
 }
 
 Rows FisherInformation::gradient(const BlockMatrix& slopes) {
@@ -280,11 +324,11 @@ Rows FisherInformation::gradient(const BlockMatrix& slopes) {
     Rows part = term.gradient(slopes[term.block()]);
     sum = sum.size() == 0 ? std::move(part) : Rows(sum + part);
   }
-  return sum;
+  return feed_ ? feed_->adjoint(sum.cwiseProduct(unlimited_), 0, sum.rows()) : sum;
 }
 
 double FisherInformation::cost() const {
-  double sum = 0;
+  double sum = feed_ && !terms_.empty() ? 2 * feed_->cost() : 0;
   for (const OutputTerm& term : terms_) sum += term.cost();
   return sum;
 }

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "identify/information/cholesky.hpp"
+#include "ltlpc/compiler/loop.hpp"
 #include "ltlpc/compiler/lowering.hpp"
 #include "ltlpc/solver/orthogonal.hpp"
 #include "ltlpc/solver/sampling.hpp"
@@ -32,13 +33,47 @@ constexpr Index directions_a_path = 8;
 /// coordinates for itself. Any experiment shows it.
 constexpr double runaway = 30;
 
-/// Until the usual plant has settled, and on for the slow tails that records can leave in doubt.
-Index followed_length(const Posterior::Block& sample, std::span<const Record> records) {
+/// Until the usual plant has settled, and on for the slow tails that records can leave in doubt. A
+/// loop takes out what is slower still.
+Index followed_length(const Posterior::Block& sample, std::span<const Record> records,
+                      bool controlled) {
   Index tails = 1024;
   for (const Record& record : records) tails = std::max(tails, 4 * record.rows());
-  const Index length =
-      std::max(settling_of(sample, 0.5, 1e-3), std::min(settling_of(sample, 1, 1e-7), tails));
-  return std::min(length, longest_followed) + 1;
+  const Index length = std::min(settling_of(sample, 1, 1e-7), tails);
+  return std::min(controlled ? length : std::max(length, settling_of(sample, 0.5, 1e-3)),
+                  longest_followed) +
+         1;
+}
+
+/// The logarithm of the factor by which the most probable plant grows in a sample, or else 0.
+double growth_rate(const Posterior& posterior) {
+  constexpr int squarings = 16;
+  double fastest = 0;
+  for (const Posterior::Block& block : posterior.blocks) {
+    const auto& [weight, member, law] = block.components.front();
+    for (const compiler::Plant::Part& part : block.members[member].plant(law.mean).parts) {
+      Matrix power = part.A;
+      double rate = 0;
+      for (int k = 0; k <= squarings && rate > -HUGE_VAL; ++k) {
+        rate += std::ldexp(std::log(power.norm()), -k);
+        power = Matrix(power.normalized()) * Matrix(power.normalized());
+      }
+      fastest = std::max(fastest, rate);
+    }
+  }
+  return fastest;
+}
+
+/// A member's response, with its impulses damped by `fade` a lag.
+solver::AffineMap faded(const Member& member, const compiler::ResponseLayout& layout, double fade) {
+  solver::AffineMap map = member.response(layout);
+  for (Index o = 0; o < member.outputs() && fade < 1; ++o) {
+    for (Index lag = 0; lag < layout.length; ++lag) {
+      map.linear.middleRows(layout.impulse(o, lag, 0), layout.inputs) *= std::pow(fade, lag);
+      map.shift.segment(layout.impulse(o, lag, 0), layout.inputs) *= std::pow(fade, lag);
+    }
+  }
+  return map;
 }
 
 /// A factor of the mixture's covariance, as seen through one map for each member. Each component
@@ -85,9 +120,10 @@ Matrix parameter_coordinates(const Posterior::Block& block) {
 
 /// A plant's offsets, and its impulse responses summed over blocks that grow with the lag, for the
 /// inputs' whole ranges. A slow tail then counts by its swing, as a fast response does.
-solver::AffineMap swings(const compiler::Specification& spec, const Member& member, Index length) {
+solver::AffineMap swings(const compiler::Specification& spec, const Member& member, Index length,
+                         double fade) {
   const compiler::ResponseLayout layout{std::ssize(spec.inputs), member.outputs(), 0, length};
-  const solver::AffineMap map = member.response(layout);
+  const solver::AffineMap map = faded(member, layout, fade);
   std::vector<Eigen::Triplet<double, Index>> terms;
   Index row = 0;
   for (Index o = 0; o < layout.outputs; ++o) {
@@ -107,7 +143,8 @@ solver::AffineMap swings(const compiler::Specification& spec, const Member& memb
 
 /// The components that stand for a sample, and their coordinates.
 std::pair<Components, Matrix> sample_coordinates(const compiler::Specification& spec,
-                                                 const Posterior::Block& sample, Index length) {
+                                                 const Posterior::Block& sample, Index length,
+                                                 double fade) {
   const Index paths = std::ssize(spec.inputs) * sample.members.front().outputs();
   const Index count =
       std::min(std::ssize(sample.components),
@@ -116,7 +153,7 @@ std::pair<Components, Matrix> sample_coordinates(const compiler::Specification& 
   Vector sizes(count);
   for (Index k = 0; k < count; ++k) {
     const auto& [weight, member, law] = sample.components[k];
-    views[member] = swings(spec, sample.members[member], length);
+    views[member] = swings(spec, sample.members[member], length, fade);
     sizes[k] = views[member](law.mean).tail(views[member].shift.size() - 1).lpNorm<1>();
   }
   const double largest = runaway * solver::sample_quantiles(sizes)[1];
@@ -140,8 +177,8 @@ std::pair<Components, Matrix> sample_coordinates(const compiler::Specification& 
 
 Index settling_of(const Posterior::Block& sample, double share, double tolerance) {
   std::vector<Index> lags;
-  for (const Member& member : sample.members)
-    lags.push_back(member.settling(tolerance).value_or(compiler::forever));
+  for (Index k = 0; k < std::min(std::ssize(sample.members), most_plants); ++k)
+    lags.push_back(sample.members[k].settling(tolerance).value_or(compiler::forever));
   const auto place = lags.begin() + std::lround(share * static_cast<double>(lags.size() - 1));
   std::ranges::nth_element(lags, place);
   return *place;
@@ -150,15 +187,23 @@ Index settling_of(const Posterior::Block& sample, double share, double tolerance
 WhitenedPosterior::WhitenedPosterior(const compiler::Specification& spec,
                                      const Posterior& posterior)
     : posterior_(&posterior) {
+  // What a record under control tells of a pole depends on the size of its frequency response
+  // alone, which its mirror image in the unit circle shares.
+  const bool controlled = compiler::has_controller(spec);
+  const double rate = controlled ? growth_rate(posterior) : 0;
+  fade_ = std::exp(-2 * rate);
+  const auto faded_by = static_cast<Index>(std::min(12 / rate, 1e15));
   for (const Posterior::Block& block : posterior.blocks) {
     if (!is_sample()) {
       std::optional<Index> settling = block.members.front().settling(1e-7);
+      if (!settling && controlled) settling = std::min(faded_by, longest_followed);
       if (settling) ++*settling;
       add_block(block, block.components, parameter_coordinates(block), settling);
       continue;
     }
-    const Index length = followed_length(block, *posterior.records);
-    const auto [components, coordinates] = sample_coordinates(spec, block, length);
+    const Index length =
+        std::min(followed_length(block, *posterior.records, controlled), faded_by + 64);
+    const auto [components, coordinates] = sample_coordinates(spec, block, length, fade_);
     add_block(block, components, coordinates, length);
   }
 }
@@ -191,17 +236,39 @@ void WhitenedPosterior::add_block(const Posterior::Block& source,
   }
   std::erase_if(members, [](const Share& member) { return member.model == nullptr; });
   blocks_.push_back(std::move(block));
+  sources_.emplace_back(components.begin(), components.end());
 }
 
-Matrix WhitenedPosterior::points(Index count, std::uint64_t seed) const {
+compiler::Plant WhitenedPosterior::plant(std::size_t block, const Vector& x, Index k,
+                                         const Vector& z) const {
+  const Share& only = members_[block].front();
+  if (!is_sample()) return only.model->plant(only.mean + only.lift * x);
+  const auto& [weight, member, law] = sources_[block][k];
+  return posterior_->blocks[block].members[member].plant(law.mean + law.factor * z);
+}
+
+Matrix WhitenedPosterior::points(Index count, std::uint64_t seed,
+                                 std::vector<compiler::Plant>* plants) const {
   Matrix result = solver::Sobol(dimension(), seed).normals(0, count);
-  if (!is_sample()) return result;
-  for (const Block& block : blocks_) {
-    for (Index k = 0; k < count; ++k) {
-      const auto& [mean, factor] = block.components[k % std::ssize(block.components)].law;
-      const Vector z =
-          solver::Sobol(factor.cols(), solver::subseed(seed, block.first)).normals(k, 1);
-      result.col(k).segment(block.first, block.size) = mean + factor * z;
+  for (std::size_t b = 0; b < blocks_.size(); ++b) {
+    const Block& block = blocks_[b];
+    Index widest = 1;
+    for (const Component& own : block.components) widest = std::max(widest, own.law.factor.cols());
+    const Matrix normals = solver::Sobol(widest, solver::subseed(seed, b)).normals(0, count);
+    for (Index n = 0; n < count; ++n) {
+      const Index k = n % std::ssize(block.components);
+      const auto& [mean, factor] = block.components[k].law;
+      const Vector z = normals.col(n).head(factor.cols());
+      auto x = result.col(n).segment(block.first, block.size);
+      if (is_sample()) x = mean + factor * z;
+      if (plants == nullptr) continue;
+      const compiler::Plant part = plant(b, x, k, z);
+      if (b == 0) plants->push_back({part.inputs});
+      const Index before = (*plants)[n].offset.size();
+      compiler::Plant wider{part.inputs, Vector::Zero(before + part.offset.size())};
+      wider.add((*plants)[n]);
+      wider.add(part, 1, before);
+      (*plants)[n] = std::move(wider);
     }
   }
   return result;
@@ -218,24 +285,27 @@ compiler::ResponseLayout WhitenedPosterior::layout(const compiler::Specification
 
 solver::AffineMap WhitenedPosterior::response(std::size_t block,
                                               const compiler::ResponseLayout& layout) const {
-  solver::AffineMap sum;
+  const std::vector<Share>& members = members_[block];
+  const solver::AffineMap first = faded(*members.front().model, layout, fade_);
   // The weights sum to 1 and the shares to 0, so any one response may be subtracted from all.
-  Vector origin;
-  for (const Share& member : members_[block]) {
-    const solver::AffineMap map = member.model->response(layout);
-    if (origin.size() == 0) {
-      origin = map(member.mean);
-      sum = {map.linear * member.lift, origin};
-      continue;
-    }
+  const Vector origin = first(members.front().mean);
+  if (members.size() == 1) return {first.linear * members.front().lift, origin};
+  Rows linear = Rows::Zero(origin.size(), blocks_[block].size);
+  Vector shift = origin;
+  for (const Share& member : members) {
+    const solver::AffineMap map = faded(*member.model, layout, fade_);
+    const Rows lift = member.lift;
     const Vector difference = map(member.mean) - origin;
-    // A parameter of a sampled plant moves one path, for a while.
-    const Eigen::SparseMatrix<double> moved = map.linear.sparseView(0, 0);
-    sum.linear.noalias() += moved * member.lift;
-    sum.linear.noalias() += difference * member.share.transpose();
-    sum.shift += member.weight * difference;
+    shift += member.weight * difference;
+    for (Index row = 0; row < linear.rows(); ++row) {
+      // A parameter of a sampled plant moves one path, for a while.
+      for (Index k = 0; k < lift.rows(); ++k) {
+        if (map.linear(row, k) != 0) linear.row(row) += map.linear(row, k) * lift.row(k);
+      }
+      if (difference[row] != 0) linear.row(row) += difference[row] * member.share.transpose();
+    }
   }
-  return sum;
+  return {linear, shift};
 }
 
 solver::AffineMap WhitenedPosterior::response(const compiler::ResponseLayout& layout) const {

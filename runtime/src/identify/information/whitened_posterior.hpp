@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "ltlpc/compiler/plant.hpp"
 #include "ltlpc/runtime/posterior.hpp"
 
 namespace ltlpc::runtime {
@@ -38,8 +39,9 @@ class WhitenedPosterior {
   [[nodiscard]] bool is_sample() const {
     return posterior_->is_sample() || posterior_->blocks.front().members.size() > 1;
   }
-  /// Points of the posterior, one a column.
-  [[nodiscard]] Matrix points(Index count, std::uint64_t seed) const;
+  /// Points of the posterior, one a column; and the plant that each is, unless `plants` is null.
+  [[nodiscard]] Matrix points(Index count, std::uint64_t seed,
+                              std::vector<compiler::Plant>* plants = nullptr) const;
 
   /// The response that a property sees.
   [[nodiscard]] compiler::ResponseLayout layout(const compiler::Specification& spec,
@@ -65,13 +67,20 @@ class WhitenedPosterior {
   };
   void add_block(const Posterior::Block& source, std::span<const Posterior::Component> components,
                  const Matrix& coordinates, std::optional<Index> settling);
+  /// A block's plant at a point, which for a sample is of component k and moved by z.
+  [[nodiscard]] compiler::Plant plant(std::size_t block, const Vector& x, Index k,
+                                      const Vector& z) const;
 
   const Posterior* posterior_;
   std::vector<Block> blocks_;
   std::vector<std::vector<Share>> members_;
+  /// For each block, what its components were made from.
+  std::vector<std::vector<Posterior::Component>> sources_;
+  /// Impulse responses are damped by this factor a lag.
+  double fade_ = 1;
 };
 
-/// The lag by which this share of a sample's plants has settled, to this tolerance.
+/// The lag by which this share of a sample's leading plants has settled, to this tolerance.
 [[nodiscard]] Index settling_of(const Posterior::Block& sample, double share, double tolerance);
 
 }  // namespace ltlpc::runtime
