@@ -386,6 +386,11 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words) {
   app.footer(
       "Example:\n  ltlpc verify examples/heater.ltl examples/heater.csv\n\n"
       "Exit: 0 holds or done, 1 violated, 2 error, 3 undecided, 4 the records misfit the model.");
+  // CLI11 takes [a,b] for a list of two.
+  for (std::string& word : words) {
+    if (std::error_code absent; word.starts_with('[') && std::filesystem::exists(word, absent))
+      word.insert(0, "./");
+  }
   lead_with_command(words);
   std::ranges::reverse(words);
   try {

@@ -5,7 +5,6 @@
 #include "job.hpp"
 #include "json.hpp"
 #include "ltlpc/runtime/record_io.hpp"
-#include "terminal.hpp"
 #include "witness_text.hpp"
 
 namespace ltlpc::cli {
@@ -14,11 +13,12 @@ namespace {
 using compiler::Decision;
 using compiler::Verdict;
 
-std::string as_text(const compiler::Specification& spec, const std::vector<Decision>& decisions) {
+std::string as_text(const Job& job, const std::vector<Decision>& decisions) {
+  const compiler::Specification& spec = job.spec;
   std::string text;
   for (std::size_t i = 0; i < decisions.size(); ++i) {
     const Decision& decision = decisions[i];
-    text += fmt::format("{}: {}{}\n", spec.properties[i].name, styled(decision.verdict),
+    text += fmt::format("{}: {}{}\n", spec.properties[i].name, job.host.styled(decision.verdict),
                         decision.margin ? fmt::format(", margin {:.6g}", *decision.margin) : "");
     if (decision.witness) {
       text += indented(describe(spec, *decision.witness, decision.verdict == Verdict::violated));
@@ -28,7 +28,7 @@ std::string as_text(const compiler::Specification& spec, const std::vector<Decis
   return text;
 }
 
-std::string as_json(const compiler::Specification& spec, const std::vector<Decision>& decisions) {
+Json as_json(const compiler::Specification& spec, const std::vector<Decision>& decisions) {
   Json properties = Json::array();
   for (std::size_t i = 0; i < decisions.size(); ++i) {
     const Decision& decision = decisions[i];
@@ -39,7 +39,7 @@ std::string as_json(const compiler::Specification& spec, const std::vector<Decis
                           {"witness", decision.witness ? json_witness(*decision.witness) : Json()},
                           {"notes", decision.notes}});
   }
-  return dump({{"properties", properties}});
+  return {{"properties", properties}};
 }
 
 /// The first violation; failing that, the first worst case.
@@ -48,25 +48,28 @@ void write_witness(const Job& job, const std::vector<Decision>& decisions) {
     return std::pair(decision.witness.has_value(), decision.verdict == Verdict::violated);
   });
   if (!chosen->witness)
-    return tell("No witness is written: no input was found that breaks a property.");
-  emit(job.arguments.witness, runtime::to_csv(job.spec.seen(), chosen->witness->inputs));
+    return job.host.tell("No witness is written: no input was found that breaks a property.");
+  job.emit(job.arguments.witness, runtime::to_csv(job.spec.seen(), chosen->witness->inputs));
   if (decisions.size() > 1 || chosen->verdict != Verdict::violated) {
-    tell(fmt::format("The witness file holds the input that {} `{}`.",
-                     chosen->verdict == Verdict::violated ? "breaks" : "comes closest to breaking",
-                     job.spec.properties[chosen - decisions.begin()].name));
+    job.host.tell(
+        fmt::format("The witness file holds the input that {} `{}`.",
+                    chosen->verdict == Verdict::violated ? "breaks" : "comes closest to breaking",
+                    job.spec.properties[chosen - decisions.begin()].name));
   }
 }
 
 }  // namespace
 
-int check_command(const Job& job) {
+int check_command(Job& job) {
   std::vector<Decision> decisions;
   std::vector<Verdict> verdicts;
   for (const compiler::Property& property : job.spec.properties) {
     decisions.push_back(compiler::check(job.spec, property, to_vector(job.arguments.theta)));
     verdicts.push_back(decisions.back().verdict);
   }
-  print(job.arguments.json() ? as_json(job.spec, decisions) : as_text(job.spec, decisions));
+  job.result.json = [&job, decisions] { return as_json(job.spec, decisions); };
+  job.result.text = [&job, decisions](std::ostream& out) { out << as_text(job, decisions); };
+  job.emit_result();
   if (!job.arguments.witness.empty()) write_witness(job, decisions);
   return exit_code(verdicts);
 }

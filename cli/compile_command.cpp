@@ -1,4 +1,5 @@
 #include "compiled.hpp"
+#include "json.hpp"
 #include "ltlpc/runtime/files.hpp"
 #include "pictures/set_charts.hpp"
 
@@ -37,13 +38,37 @@ void check_format(const Job& job) {
   }
 }
 
+Json json_sets(const compiler::Specification& spec, std::span<const Compiled> results) {
+  Json properties;
+  for (const Compiled& result : results) {
+    Json entry{{"name", result.property.name}, {"kind", to_string(result.set.kind)}};
+    // An object that grows copies its values.
+    entry.get_ref<Json::object_t&>().reserve(8);
+    if (const auto& raw = result.raw) {
+      entry["lemma4"] = {{"N", json_rows(raw->N)},
+                         {"K", json_rows(raw->K)},
+                         {"D", json_rows(raw->D)},
+                         {"b", json_list(raw->b)}};
+    }
+    if (const auto& generators = result.set.generators) {
+      entry["vertices"] = json_rows(generators->vertices);
+      entry["rays"] = json_rows(generators->rays);
+      entry["lines"] = json_rows(generators->lines);
+    }
+    entry["H"] = json_rows(result.rows().H);
+    entry["b"] = json_list(result.rows().b);
+    properties.push_back(std::move(entry));
+  }
+  return {{"parameters", spec.parameter_names()}, {"properties", std::move(properties)}};
+}
+
 void plot(const Job& job, std::span<const Compiled> results) {
   std::vector<Chart> charts;
   for (const Compiled& result : results) {
     std::ranges::move(set_charts(job.spec, result.property, result.set),
                       std::back_inserter(charts));
   }
-  emit(job.arguments.plot, sheet(charts, charts.size() == 4 ? 2 : 3));
+  job.emit(job.arguments.plot, sheet(charts, charts.size() == 4 ? 2 : 3));
 }
 
 }  // namespace
@@ -58,18 +83,21 @@ void write_lines(std::ostream& out, const Job& job, Index count,
   runtime::write_lines(out, count, lines, job.execution);
 }
 
-int compile_command(const Job& job) {
+int compile_command(Job& job) {
   check_format(job);
-  std::vector<Compiled> results;
+  const auto results = std::make_shared<std::vector<Compiled>>();
   for (const compiler::Property& property : job.spec.properties) {
-    results.push_back(compile(job, property));
+    results->push_back(compile(job, property));
   }
-  emit(job.arguments.output, [&](std::ostream& out) {
-    if (job.arguments.format == "ine") return write_ine(out, job, results.front().rows());
-    if (job.arguments.format == "ext") return write_ext(out, job, *results.front().set.generators);
-    (job.arguments.json() ? write_json : write_text)(out, job, results);
-  });
-  if (!job.arguments.plot.empty()) plot(job, results);
+  job.result.json = [&job, results] { return json_sets(job.spec, *results); };
+  job.result.text = [&job, results](std::ostream& out) {
+    const Compiled& first = results->front();
+    if (job.arguments.format == "ine") return write_ine(out, job, first.rows());
+    if (job.arguments.format == "ext") return write_ext(out, job, *first.set.generators);
+    write_text(out, job, *results);
+  };
+  job.emit_result(job.arguments.output);
+  if (!job.arguments.plot.empty()) plot(job, *results);
   return 0;
 }
 

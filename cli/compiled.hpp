@@ -28,7 +28,6 @@ void write_lines(std::ostream& out, const Job& job, Index count,
                  const std::function<void(Index, fmt::memory_buffer&)>& line);
 
 void write_text(std::ostream& out, const Job& job, std::span<const Compiled> results);
-void write_json(std::ostream& out, const Job& job, std::span<const Compiled> results);
 /// The formats of cddlib and lrs.
 void write_ine(std::ostream& out, const Job& job, const solver::Polyhedron& set);
 void write_ext(std::ostream& out, const Job& job, const solver::Generators& set);

@@ -8,7 +8,6 @@
 #include "ltlpc/grammar/spelling.hpp"
 #include "ltlpc/runtime/free_signals.hpp"
 #include "pictures/signal_charts.hpp"
-#include "terminal.hpp"
 
 namespace ltlpc::cli {
 namespace {
@@ -39,6 +38,8 @@ Json as_json(const Design& design, const compiler::Specification& spec, bool wit
                                     {"highest", json_number(design.expected[o].highest)}});
   }
   document["notes"] = design.notes;
+  document["names"] = {{"inputs", json_names(runtime::for_designed_signals(spec).inputs)}};
+  document["period"] = json_number(spec.records.sample_period());
   if (with_inputs) document["inputs"] = json_rows(design.inputs);
   return document;
 }
@@ -106,7 +107,7 @@ runtime::DesignOptions design_options(const Job& job) {
   return options;
 }
 
-int design_command(const Job& job) {
+int design_command(Job& job) {
   const Arguments& arguments = job.arguments;
   const bool scoring = !arguments.evaluate.empty();
   if (!scoring && arguments.length == 0) {
@@ -119,18 +120,15 @@ int design_command(const Job& job) {
   const bool to_file = !arguments.output.empty() && arguments.output != "-";
   const bool to_stream = !scoring && !to_file;
   if (to_file || (to_stream && !arguments.json())) {
-    emit(arguments.output, runtime::to_csv(set, design.inputs));
+    job.emit(arguments.output, runtime::to_csv(set, design.inputs));
   }
-  if (arguments.json()) {
-    print(dump(as_json(design, job.spec, to_stream)));
-  } else if (std::string text = as_text(design, job, to_file); to_stream) {
-    text.pop_back();
-    tell(text);
-  } else {
-    print(text);
-  }
+  const std::string text = as_text(design, job, to_file);
+  job.result.json = [=, &job] { return as_json(design, job.spec, to_stream); };
+  job.result.text = [=](std::ostream& out) { out << text; };
+  to_stream && !arguments.json() ? job.host.relay(text) : job.emit_result();
   if (!arguments.plot.empty())
-    emit(arguments.plot, sheet(input_charts(set, design.inputs, "Experiment", job.clock), 1));
+    job.emit(arguments.plot,
+             sheet(input_charts(set, design.inputs, "Experiment", job.clock), 1));
   const auto misfit =
       std::ranges::find(design.properties, Verdict::misfit, &Design::Property::verdict);
   return misfit == design.properties.end() ? 0 : exit_code({&misfit->verdict, 1});

@@ -1,21 +1,15 @@
-#include "ltlpc/runtime/saved_plant.hpp"
 #include "verification_output.hpp"
 
 namespace ltlpc::cli {
 
-int identify_command(const Job& job) {
+int identify_command(Job& job) {
   std::vector<runtime::Record> unused = job.read_unused_records();
-  const runtime::Verification result =
-      runtime::decide(job.spec, job.identified(), job.verify_options());
-  const runtime::Identified& plant = result.posterior;
-  std::vector<runtime::Validation> validations;
+  Outcome outcome{runtime::decide(job.spec, job.identified(), job.verify_options())};
   for (runtime::Record& record : unused) {
-    validations.push_back(runtime::validation(job.spec, plant, std::move(record)));
+    outcome.validations.push_back(
+        runtime::validation(job.spec, outcome.verification.posterior, std::move(record)));
   }
-  if (!job.arguments.save.empty()) {
-    emit(job.arguments.save, [&](std::ostream& out) { runtime::save_plant(out, job.spec, plant); });
-  }
-  return present(job, {.verification = result, .validations = validations});
+  return present(job, std::move(outcome));
 }
 
 }  // namespace ltlpc::cli

@@ -181,16 +181,25 @@ Json json_survey(const Survey& survey) {
 
 }  // namespace
 
-int inspect_command(const Arguments& arguments) {
+int inspect_command(Job& job) {
+  const Arguments& arguments = job.arguments;
   if (std::ranges::count(arguments.records, "-") > 1)
     throw std::invalid_argument(
         "standard input can be read only once; name a file for the other `-`");
   std::vector<Survey> surveys;
-  for (const std::string& file : arguments.records)
-    surveys.push_back(runtime::survey(file, {arguments.seed, arguments.threads}, arguments.part));
+  for (const std::string& file : arguments.records) {
+    const auto held = job.host.frames.find(file);
+    surveys.push_back(held != job.host.frames.end()
+                          ? runtime::survey(held->second, file, job.execution, arguments.part)
+                          : runtime::survey(file, job.execution, arguments.part));
+  }
   Json document{{"records", Json::array()}, {"specification", first_specification(surveys)}};
   for (const Survey& survey : surveys) document["records"].push_back(json_survey(survey));
-  print(arguments.json() ? dump(document) : document["specification"].get<std::string>());
+  job.result.json = [document] { return document; };
+  job.result.text = [document](std::ostream& out) {
+    out << document["specification"].get<std::string>();
+  };
+  job.emit_result();
   return 0;
 }
 

@@ -3,17 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <iostream>
 #include <utility>
 
+#include "json.hpp"
 #include "ltlpc/grammar/syntax_tree.hpp"
 #include "ltlpc/runtime/files.hpp"
 #include "ltlpc/runtime/free_signals.hpp"
 #include "ltlpc/runtime/record_io.hpp"
 #include "ltlpc/runtime/saved_plant.hpp"
 #include "ltlpc/runtime/wording.hpp"
-#include "terminal.hpp"
 
 namespace ltlpc::cli {
 namespace {
@@ -68,30 +66,37 @@ void check_files(const Arguments& arguments) {
 /// A shell turns `--report log*.csv` into a report over the first log. A file of inputs alone may
 /// be replaced by another, since that is what an earlier witness or design is.
 void protect_records(const Arguments& arguments, const compiler::Specification& spec) {
-  const auto protect = [&](const std::string& file, Index spare_columns) {
-    if (file == "-" || runtime::is_open_stream(file)) return;
-    if (!runtime::holds_measurements(spec, file, spare_columns)) return;
-    throw std::invalid_argument(fmt::format(
-        "{} looks like a record, and would be overwritten; choose another name, or remove it first",
-        grammar::ticked(file)));
-  };
-  protect(arguments.report, 0);
-  protect(arguments.plot, 0);
-  if (!runtime::is_saved_plant(arguments.save)) protect(arguments.save, 0);
-  protect(arguments.witness, std::ssize(spec.seen().inputs));
-  if (arguments.command == "design")
-    protect(arguments.output, std::ssize(runtime::designed_signals(spec)));
+  protect_record(spec, arguments.report);
+  protect_record(spec, arguments.plot);
+  if (!runtime::is_saved_plant(arguments.save)) protect_record(spec, arguments.save);
+  protect_record(spec, arguments.witness, std::ssize(spec.seen().inputs));
+  if (arguments.command == "design") protect_record(spec, arguments.output, std::ssize(runtime::designed_signals(spec)));
 }
 
 }  // namespace
 
-Job::Job(Arguments given)
-    : arguments(std::move(given)), execution{arguments.seed, arguments.threads, show_progress} {
+void protect_record(const compiler::Specification& spec, const std::string& file,
+                    Index spare_columns) {
+  if (file == "-" || runtime::is_open_stream(file)) return;
+  if (!runtime::holds_measurements(spec, file, spare_columns)) return;
+  throw std::invalid_argument(fmt::format(
+      "{} looks like a record, and would be overwritten; choose another name, or remove it first",
+      grammar::ticked(file)));
+}
+
+Job::Job(Arguments given, Host& within)
+    : host(within),
+      arguments(std::move(given)),
+      execution{arguments.seed, arguments.threads, host.progress, &host.stop} {
   execution.report("working", 0);
+  if (arguments.command != "inspect") open();
+}
+
+void Job::open() {
   check_files(arguments);
   verify_options().validate();
   spec = compiler::parse_specification(
-      runtime::read_file(arguments.spec, grammar::max_source_bytes),
+      read_text(arguments.spec, grammar::max_source_bytes),
       arguments.spec == "-" ? "<stdin>" : arguments.spec,
       {arguments.values, fs::path(arguments.spec).parent_path().string()});
   if (spec.properties.empty() && arguments.command != "identify") {
@@ -112,26 +117,38 @@ Job::Job(Arguments given)
   spec.keep_properties(arguments.properties);
 }
 
+std::string Job::read_text(const std::string& file, std::size_t limit) const {
+  const auto held = host.texts.find(file);
+  return held != host.texts.end() ? held->second : runtime::read_file(file, limit);
+}
+
+runtime::Record Job::read(const compiler::Specification& signals, const std::string& file,
+                          runtime::Content content, const runtime::ReadOptions& part) const {
+  const auto held = host.frames.find(file);
+  return held != host.frames.end()
+             ? frame_record(signals, held->second, file, content, execution, part)
+             : read_record(signals, file, content, execution, part);
+}
+
 void Job::open_saved_plant() {
   const std::string& file = arguments.identified;
-  runtime::OpenedPlant opened = runtime::open_plant(
-      spec, runtime::read_file(file, runtime::max_saved_bytes), file, execution);
-  if (opened.identified_again) tell(wording::identified_again(file));
+  runtime::OpenedPlant opened =
+      runtime::open_plant(spec, read_text(file, runtime::max_saved_bytes), file, execution);
+  if (opened.identified_again) host.tell(wording::identified_again(file));
   saved_ = std::move(opened.plant);
 }
 
 runtime::Identified Job::identified() const {
   if (saved_) return std::move(*saved_);
   runtime::Identified plant = runtime::identify(spec, read_records(), execution);
-  for (const runtime::Repeat& repeat : plant.repeats) tell(wording::repeated(repeat));
+  for (const runtime::Repeat& repeat : plant.repeats) host.tell(wording::repeated(repeat));
   return plant;
 }
 
 std::vector<runtime::Record> Job::read_unused_records() const {
   std::vector<runtime::Record> records;
   for (const std::string& file : arguments.unused_records) {
-    records.push_back(
-        runtime::read_record(spec, file, runtime::Content::inputs_and_outputs, execution));
+    records.push_back(read(spec, file, runtime::Content::inputs_and_outputs, {}));
   }
   return records;
 }
@@ -170,17 +187,14 @@ std::vector<runtime::Record> Job::read_records() const {
   if (arguments.command == "simulate") return {read_free_signals(arguments.records.front())};
   std::vector<runtime::Record> records;
   for (const std::string& file : arguments.records)
-    records.push_back(runtime::read_record(spec, file, runtime::Content::inputs_and_outputs,
-                                           execution, arguments.part));
+    records.push_back(read(spec, file, runtime::Content::inputs_and_outputs, arguments.part));
   return records;
 }
 
 runtime::Record Job::read_free_signals(const std::string& file) const {
-  return runtime::read_record(
-      (arguments.command == "design" ? runtime::for_designed_signals
-                                     : runtime::for_free_signals)(spec),
-      file, runtime::Content::inputs, execution,
-      arguments.command == "simulate" ? arguments.part : runtime::ReadOptions{});
+  return arguments.command == "design"
+    ? read(runtime::for_designed_signals(spec), file, runtime::Content::inputs, {})
+    : read(runtime::for_free_signals(spec), file, runtime::Content::inputs, arguments.part);
 }
 
 Rows Job::read_inputs(const std::string& file) const {
@@ -207,18 +221,20 @@ runtime::VerifyOptions Job::verify_options() const {
   return options;
 }
 
-void emit(const std::string& file, const std::function<void(std::ostream&)>& write) {
-  clear_progress();
-  if (!file.empty() && file != "-" && file != "/dev/stdout")
-    return runtime::write_file(file, write);
-  write(std::cout);
-  if (!std::cout.flush()) {
-    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
-  }
+void Job::emit(const std::string& file, const Writer& write) const {
+  if (file.empty() || file == "-" || file == "/dev/stdout") return host.print(write);
+  // The file may be the terminal, with a line of progress on it.
+  host.relay("");
+  runtime::write_file(file, write);
 }
 
-void emit(const std::string& file, std::string_view text) {
+void Job::emit(const std::string& file, std::string_view text) const {
   emit(file, [&](std::ostream& stream) { stream << text; });
+}
+
+void Job::emit_result(const std::string& file) const {
+  if (!arguments.json()) return emit(file, result.text);
+  emit(file, [&](std::ostream& out) { write_json(out, result.json(), execution); });
 }
 
 Vector to_vector(const std::vector<double>& values) {

@@ -11,9 +11,9 @@
 #include "ltlpc/runtime/loop_wording.hpp"
 #include "ltlpc/runtime/record_io.hpp"
 #include "ltlpc/runtime/record_wording.hpp"
+#include "ltlpc/runtime/saved_plant.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "pictures/report.hpp"
-#include "terminal.hpp"
 #include "witness_text.hpp"
 
 namespace ltlpc::cli {
@@ -28,7 +28,7 @@ bool identifies(const Job& job) { return job.arguments.command == "identify"; }
 std::string as_text(const Job& job, const Outcome& outcome) {
   const runtime::Verification& result = outcome.verification;
   std::string text;
-  if (outcome.tuning != nullptr) {
+  if (outcome.tuning) {
     text = fmt::format("In place of the `tunable` lines:\n\n{}\n\n",
                        fmt::join(wording::tuned_lines(*outcome.tuning), "\n"));
     const std::vector<std::string> outlook = wording::outlook(*outcome.tuning);
@@ -37,7 +37,7 @@ std::string as_text(const Job& job, const Outcome& outcome) {
   for (std::size_t i = 0; i < result.properties.size(); ++i) {
     const Assessment& assessment = result.properties[i];
     text += fmt::format(
-        "{}: {}\n{}", assessment.name, styled(assessment.verdict),
+        "{}: {}\n{}", assessment.name, job.host.styled(assessment.verdict),
         indented(wording::explanation(job.spec, job.spec.properties[i], result.posterior,
                                       assessment, job.arguments.confidence)));
     if (assessment.counterexample && !job.arguments.witness.empty())
@@ -242,7 +242,7 @@ void add_tuning(const runtime::Tuning& tuning, Json& document) {
                         {"lines", wording::tuned_lines(tuning)}};
 }
 
-std::string as_json(const Job& job, const Outcome& outcome) {
+Json as_json(const Job& job, const Outcome& outcome) {
   const compiler::Specification& spec = job.spec;
   const runtime::Verification& result = outcome.verification;
   Json document = Json::object();
@@ -268,9 +268,9 @@ std::string as_json(const Job& job, const Outcome& outcome) {
   document["learned"] = json_summary(spec, outcome);
   if (identifies(job)) add_description(spec, outcome, document);
   if (compiler::has_controller(spec) && !identifies(job)) document["loop"] = json_loop(result.loop);
-  if (outcome.tuning != nullptr) add_tuning(*outcome.tuning, document);
+  if (outcome.tuning) add_tuning(*outcome.tuning, document);
   if (outcome.experiments) document["experiments"] = *outcome.experiments;
-  return dump(document);
+  return document;
 }
 
 /// That of the property with the greatest risk.
@@ -279,21 +279,33 @@ void write_witness(const Job& job, const std::vector<Assessment>& assessments) {
     return assessment.counterexample ? assessment.mass.outside : -1;
   });
   if (!chosen->counterexample)
-    return tell(std::ranges::any_of(assessments, &Assessment::supported)
-                    ? "No witness is written: no probable plant was found that breaks a property."
-                    : "No witness is written, since the records support no verdict.");
-  emit(job.arguments.witness,
-       runtime::to_csv(job.spec.seen(), chosen->counterexample->witness.inputs));
+    return job.host.tell(
+        std::ranges::any_of(assessments, &Assessment::supported)
+            ? "No witness is written: no probable plant was found that breaks a property."
+            : "No witness is written, since the records support no verdict.");
+  job.emit(job.arguments.witness,
+           runtime::to_csv(job.spec.seen(), chosen->counterexample->witness.inputs));
   if (assessments.size() > 1)
-    tell(fmt::format("The witness file holds the input that breaks `{}`.", chosen->name));
+    job.host.tell(fmt::format("The witness file holds the input that breaks `{}`.", chosen->name));
 }
 
 }  // namespace
 
-int present(const Job& job, const Outcome& outcome) {
-  print(job.arguments.json() ? as_json(job, outcome) : as_text(job, outcome));
+int present(Job& job, Outcome found) {
+  const auto kept = std::make_shared<const Outcome>(std::move(found));
+  const Outcome& outcome = *kept;
+  job.result.json = [&job, kept] { return as_json(job, *kept); };
+  job.result.text = [&job, kept](std::ostream& out) { out << as_text(job, *kept); };
+  job.result.report = [&job, kept](std::ostream& out) { out << report(job, *kept); };
+  if (identifies(job)) {
+    job.result.plant = [&job, kept](std::ostream& out) {
+      runtime::save_plant(out, job.spec, kept->verification.posterior);
+    };
+  }
+  if (!job.arguments.save.empty()) job.emit(job.arguments.save, job.result.plant);
+  job.emit_result();
   if (!job.arguments.witness.empty()) write_witness(job, outcome.verification.properties);
-  if (!job.arguments.report.empty()) emit(job.arguments.report, report(job, outcome));
+  if (!job.arguments.report.empty()) job.emit(job.arguments.report, report(job, outcome));
   std::vector<compiler::Verdict> verdicts;
   for (const Assessment& assessment : outcome.verification.properties)
     verdicts.push_back(assessment.verdict);

@@ -18,21 +18,22 @@ struct RoundSummary {
 
 /// The result of `identify`, `verify`, `tune` or `run`.
 struct Outcome {
-  const runtime::Verification& verification;
+  runtime::Verification verification;
   /// For `run`: the number of experiments made, and each round that was assessed.
   std::optional<Index> experiments;
   std::vector<RoundSummary> history;
   /// For `identify`.
-  std::span<const runtime::Validation> validations;
+  std::vector<runtime::Validation> validations;
   /// For `tune`.
-  const runtime::Tuning* tuning = nullptr;
+  std::optional<runtime::Tuning> tuning;
 
   [[nodiscard]] const std::vector<runtime::Record>& records() const {
     return *verification.posterior.records;
   }
 };
 
-/// Prints the outcome as text or JSON, writes --witness and --report, and returns the exit code.
-int present(const Job& job, const Outcome& outcome);
+/// Prints the outcome as text or JSON, writes --save, --witness and --report, and returns the exit
+/// code.
+int present(Job& job, Outcome found);
 
 }  // namespace ltlpc::cli

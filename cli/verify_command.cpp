@@ -3,7 +3,7 @@
 
 namespace ltlpc::cli {
 
-int verify_command(const Job& job) {
+int verify_command(Job& job) {
   if (job.spec.loop) job.spec.loop->require_tuned();
   return present(job, {runtime::decide(job.spec, job.identified(), job.verify_options())});
 }

@@ -59,7 +59,7 @@ class Page {
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">"
         "<title>ltlpc: {0}</title><style>{1}</style></head><body>\n<h1>Verification of {0}</h1>\n",
         escaped(std::filesystem::path(spec_.source.name).filename().string()), style);
-    if (outcome_.tuning != nullptr) tuning();
+    if (outcome_.tuning) tuning();
     for (std::size_t i = 0; i < spec_.properties.size(); ++i) verdict(i);
     list(wording::concerns(result_.checks));
     list(wording::assumptions(spec_, result_.posterior));
