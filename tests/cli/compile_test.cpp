@@ -20,7 +20,7 @@ Table read_table(const std::string& text) {
   std::istringstream lines(text.substr(text.rfind("begin")));
   Table rows;
   for (std::string line; std::getline(lines, line) && !line.starts_with("end");) {
-    if (line.starts_with("begin") || line.starts_with('*') || contains(line, "rational")) continue;
+    if (line.starts_with("begin") || line.starts_with('*') || contains(line, "rational") || contains(line, " real")) continue;
     std::istringstream words(line);
     std::vector<double> row;
     for (std::string word; words >> word;) {
@@ -68,6 +68,22 @@ TEST_CASE("cddlib and lrs turn each of our two files into the other") {
     for (const std::string& text : converted(here, from))
       CHECK(same_rows(read_table(text), wanted));
   }
+}
+
+TEST_CASE("cddlib's floating-point program reads the same set, however small its numbers") {
+  const Workspace here;
+  here.write("set.ltl",
+             "model laguerre(2, 0.4) input u in [-0.2, 0.2] output y "
+             "property p = G[1,4] abs(y) <= 0.0005");
+  const Table wanted = read_table(here.run("ltlpc set.ltl --format ext").out);
+  REQUIRE(wanted.size() == 8);
+  const std::string text =
+      here.run("ltlpc set.ltl --format ine -o a.ine && scdd a.ine >/dev/null && cat a.ext").out;
+  CHECK(same_rows(read_table(text), wanted));
+  for (const std::string& exact : converted(here, "ine"))
+    CHECK(same_rows(read_table(exact), wanted));
+  here.write("set.ltl", plant + "property p = X y <= 1e30");
+  CHECK(contains(here.run("ltlpc set.ltl --format ine").err, "limit of 2^62"));
 }
 
 TEST_CASE("cddlib and lrs read lines, and the whole space") {
