@@ -127,8 +127,7 @@ int design_command(Job& job) {
   job.result.text = [=](std::ostream& out) { out << text; };
   to_stream && !arguments.json() ? job.host.relay(text) : job.emit_result();
   if (!arguments.plot.empty())
-    job.emit(arguments.plot,
-             sheet(input_charts(set, design.inputs, "Experiment", job.clock), 1));
+    job.emit(arguments.plot, sheet(input_charts(set, design.inputs, "Experiment", job.clock), 1));
   const auto misfit =
       std::ranges::find(design.properties, Verdict::misfit, &Design::Property::verdict);
   return misfit == design.properties.end() ? 0 : exit_code({&misfit->verdict, 1});

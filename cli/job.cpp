@@ -70,7 +70,8 @@ void protect_records(const Arguments& arguments, const compiler::Specification& 
   protect_record(spec, arguments.plot);
   if (!runtime::is_saved_plant(arguments.save)) protect_record(spec, arguments.save);
   protect_record(spec, arguments.witness, std::ssize(spec.seen().inputs));
-  if (arguments.command == "design") protect_record(spec, arguments.output, std::ssize(runtime::designed_signals(spec)));
+  if (arguments.command == "design")
+    protect_record(spec, arguments.output, std::ssize(runtime::designed_signals(spec)));
 }
 
 }  // namespace
@@ -193,8 +194,9 @@ std::vector<runtime::Record> Job::read_records() const {
 
 runtime::Record Job::read_free_signals(const std::string& file) const {
   return arguments.command == "design"
-    ? read(runtime::for_designed_signals(spec), file, runtime::Content::inputs, {})
-    : read(runtime::for_free_signals(spec), file, runtime::Content::inputs, arguments.part);
+             ? read(runtime::for_designed_signals(spec), file, runtime::Content::inputs, {})
+             : read(runtime::for_free_signals(spec), file, runtime::Content::inputs,
+                    arguments.part);
 }
 
 Rows Job::read_inputs(const std::string& file) const {

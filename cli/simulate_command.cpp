@@ -38,7 +38,9 @@ int simulate_command(Job& job) {
       runtime::simulate(job.spec, theta, job.read_inputs(arguments.records.front()), options));
 
   job.result.json = [&job, record] { return json_record(job, *record); };
-  job.result.text = [&job, record](std::ostream& out) { write_record(out, job.spec, *record, job.execution); };
+  job.result.text = [&job, record](std::ostream& out) {
+    write_record(out, job.spec, *record, job.execution);
+  };
   if (!arguments.json() || !arguments.output.empty()) job.emit(arguments.output, job.result.text);
   if (arguments.json()) job.emit_result();
   return 0;

@@ -4,7 +4,8 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ltlpc)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/ltlpc-config-version.cmake
   COMPATIBILITY SameMinorVersion)
 install(EXPORT ltlpc-targets NAMESPACE ltlpc:: DESTINATION ${package_dir})
-install(FILES cmake/ltlpc-config.cmake cmake/dependencies.cmake
+configure_file(cmake/ltlpc-config.cmake ltlpc-config.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/ltlpc-config.cmake cmake/dependencies.cmake
   ${PROJECT_BINARY_DIR}/ltlpc-config-version.cmake DESTINATION ${package_dir})
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
@@ -27,13 +28,14 @@ libfmt-dev, libglpk-dev, libgmp-dev, libhwy-dev, libtbb-dev, zlib1g-dev")
   set(CPACK_SOURCE_PACKAGE_FILE_NAME ltlpc-${PROJECT_VERSION})
   # Only the project's own files, so that a user's records in the checkout never travel.
   set(CPACK_SOURCE_INSTALLED_DIRECTORIES "")
-  foreach(folder .ci cli cmake compiler docs examples grammar runtime solver tests)
+  foreach(folder .ci cli cmake compiler docs examples grammar python runtime solver tests)
     list(APPEND CPACK_SOURCE_INSTALLED_DIRECTORIES ${PROJECT_SOURCE_DIR}/${folder} /${folder})
   endforeach()
   set(CPACK_SOURCE_IGNORE_FILES /__pycache__/)
   file(WRITE ${PROJECT_BINARY_DIR}/source-files.cmake "
     if(CPACK_INSTALLED_DIRECTORIES)
-      foreach(name .clang-format .clang-tidy .flake8 CHANGELOG.md CMakeLists.txt LICENSE README.md dev)
+      foreach(name .clang-format .clang-tidy .flake8 .gitignore CHANGELOG.md CMakeLists.txt LICENSE
+          README.md dev environment.yml pyproject.toml)
         file(COPY \"${PROJECT_SOURCE_DIR}/\${name}\" DESTINATION \${CMAKE_CURRENT_BINARY_DIR})
       endforeach()
     endif()")

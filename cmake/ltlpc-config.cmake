@@ -1,2 +1,11 @@
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
+# Eigen's allocator differs between its versions, and matrices cross the boundary.
+if(NOT "${Eigen3_VERSION_MAJOR}.${Eigen3_VERSION_MINOR}" STREQUAL @Eigen3_VERSION_MAJOR@.@Eigen3_VERSION_MINOR@)
+  list(APPEND ltlpc_missing "Eigen @Eigen3_VERSION_MAJOR@.@Eigen3_VERSION_MINOR@")
+endif()
+if(ltlpc_missing)
+  set(ltlpc_FOUND FALSE)
+  set(ltlpc_NOT_FOUND_MESSAGE "ltlpc needs ${ltlpc_missing}")
+  return()
+endif()
 include(${CMAKE_CURRENT_LIST_DIR}/ltlpc-targets.cmake)

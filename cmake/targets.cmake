@@ -97,6 +97,9 @@ endfunction()
 # Linking matio would load HDF5, curl and 30 more at every start, which takes over 4 ms.
 function(ltlpc_load_on_use target library source)
   ltlpc_import(${library} ${library}.h)
+  if(ltlpc_missing)
+    message(FATAL_ERROR "Not found: ${library}. ./dev installs all that is needed.")
+  endif()
   # The name with only the major version, which the library's run-time package holds.
   file(REAL_PATH ${LTLPC_${library}_LIBRARY} path)
   string(REGEX REPLACE "(\\.so\\.[0-9]+).*" "\\1" path ${path})

@@ -20,7 +20,9 @@ Table read_table(const std::string& text) {
   std::istringstream lines(text.substr(text.rfind("begin")));
   Table rows;
   for (std::string line; std::getline(lines, line) && !line.starts_with("end");) {
-    if (line.starts_with("begin") || line.starts_with('*') || contains(line, "rational") || contains(line, " real")) continue;
+    if (line.starts_with("begin") || line.starts_with('*') || contains(line, "rational") ||
+        contains(line, " real"))
+      continue;
     std::istringstream words(line);
     std::vector<double> row;
     for (std::string word; words >> word;) {

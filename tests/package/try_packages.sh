@@ -28,6 +28,7 @@ main_job "$scratch/deb/usr/bin/ltlpc" "$scratch/deb/usr/share/doc/ltlpc/examples
 echo "works: $deb"
 
 tar -xzf "$build/ltlpc-$version.tar.gz" -C "$scratch"
+diff <(git -C "$here/../.." ls-files | sort) <(cd "$scratch/ltlpc-$version" && find . -type f -printf '%P\n' | sort)
 cmake -S "$scratch/ltlpc-$version" -B "$scratch/ltlpc-$version/build" >/dev/null
 cmake --build "$scratch/ltlpc-$version/build" >/dev/null
 cmake --install "$scratch/ltlpc-$version/build" --prefix "$scratch/prefix" >/dev/null

@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(host LANGUAGES CXX)
+
+find_package(ltlpc QUIET)
+if(NOT ltlpc_FOUND)
+  message(STATUS "going on without it: ${ltlpc_NOT_FOUND_MESSAGE}")
+  return()
+endif()
+
+# Two ways to be built that ltlpc was not. Unoptimised, Eigen's allocator is left to the linker.
+set(plain "")
+set(native -march=native)
+foreach(way plain native)
+  add_library(own_${way} OBJECT own.cpp)
+  target_link_libraries(own_${way} PRIVATE Eigen3::Eigen)
+  target_compile_options(own_${way} PRIVATE ${${way}})
+endforeach()
+add_library(user OBJECT host.cpp)
+target_link_libraries(user PUBLIC ltlpc::runtime TBB::tbb ltlpc_dep::glpk)
+target_compile_options(user PRIVATE ${native})
+
+add_executable(own_first $<TARGET_OBJECTS:own_plain> $<TARGET_OBJECTS:user>)
+add_executable(own_last $<TARGET_OBJECTS:user> $<TARGET_OBJECTS:own_native>)
+foreach(program own_first own_last)
+  target_link_libraries(${program} PRIVATE ltlpc::runtime TBB::tbb ltlpc_dep::glpk)
+endforeach()
