@@ -238,13 +238,13 @@ TEST_CASE("every command in the manual runs as written, and the simulated oven i
 TEST_CASE("--property chooses what to decide, and the other bounds are still kept") {
   const Rig rig;
   rig.write("two.ltl", rig.read("gain.ltl") + " property narrow = X abs(y) <= 0.8");
-  const auto reaches_limit = [&](const std::string& spec) {
-    const auto result = rig.run("ltlpc design --length 20 --property p " + spec);
-    REQUIRE(result.exit == 0);
-    return contains(result.out, "\n-0.") && !contains(result.out, "\n-0.2");
+  const auto lowest = [&](const std::string& spec) {
+    return std::stod(
+        rig.run("ltlpc design --length 20 --property p " + spec + " | sed 1d | sort -g").out);
   };
-  CHECK(reaches_limit("gain.ltl"));
-  CHECK(!reaches_limit("two.ltl"));
+  // The gain passes 2.64 one time in twenty.
+  CHECK(lowest("gain.ltl") < -0.9);
+  CHECK(lowest("two.ltl") > -0.8 / 2.64);
 }
 
 TEST_CASE("a run gives a loop its setpoints alone, resumes, and replaces no record") {

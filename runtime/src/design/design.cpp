@@ -61,12 +61,14 @@ void score_properties(const Verification& verification, const Plan& plan,
     const Assessment& assessment = verification.properties[p];
     const solver::Mass& mass = assessment.mass;
     const bool is_whole = verification.posterior.is_sample() && assessment.sampling.undecided == 0;
-    if (mass.error <= roughest || (is_whole && assessment.supported())) {
+    // Loops that are left open count on neither side, so the smaller side is no chance of error.
+    const bool is_open = assessment.reason == Cause::saturation;
+    if (!is_open && (mass.error <= roughest || (is_whole && assessment.supported()))) {
       const double now = std::min(mass.inside, mass.outside);
       result.properties[p].wrong = {now, now, mass.error};
       if ((!noise_known || plan.questions() == nullptr) && now >= negligible)
         result.properties[p].wrong.after.reset();
-    } else if (assessment.supported() || assessment.reason == Cause::budget) {
+    } else if (!is_open && (assessment.supported() || assessment.reason == Cause::budget)) {
       result.remarks.push_back({slow_now, assessment.name});
     } else {
       result.remarks.push_back(

@@ -68,7 +68,7 @@ Questions::Questions(const compiler::Specification& declared, const Verification
   std::vector<double> chances;
   for (const Assessment& assessment : verification.properties) {
     const solver::Mass& mass = assessment.mass;
-    chances.push_back(assessment.supported()
+    chances.push_back(assessment.supported() && assessment.reason != Cause::saturation
                           ? std::max({1e-12, std::min(mass.inside, mass.outside), mass.error})
                           : 0.5);
   }

@@ -160,8 +160,7 @@ solver::Estimate error_after(const std::vector<ScrambleMeans>& scrambles,
 Vector rough_errors(const Region& region, const Preposterior& preposterior, Criterion criterion,
                     double work, const solver::Execution& execution) {
   std::vector<ScrambleMeans> scrambles;
-  const auto outcomes = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(
-      std::clamp<double>(work / wave / (usual_draws * region.cost()), chunk, 512))));
+  const Index outcomes = std::min<Index>(outcomes_for(region, preposterior, work), 512);
   add_wave(region, preposterior, criterion, outcomes, execution, scrambles);
   return each(scrambles, &ScrambleMeans::wrong);
 }

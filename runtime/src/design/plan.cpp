@@ -74,7 +74,8 @@ void Plan::judge_stability(const Identified& plant, bool has_run) {
   if (chance <= experiment_risk / 2) return;
   // No setpoint makes a loop stable, so an experiment adds no risk to one that is running.
   const bool is_new = !has_run && loop_records(spec_, {}, plant, 0).logged.records->empty();
-  const bool refuses = !options_.may_exceed && (chance > 0.5 || (careful_ && is_new));
+  const bool refuses =
+      !options_.may_exceed && (chance > 0.5 || ((careful_ || unattended_) && is_new));
   unstable_ = {refuses ? Remark::Kind::too_unstable : Remark::Kind::may_be_unstable, {}, chance};
 }
 
@@ -184,6 +185,7 @@ Rows Plan::input(std::vector<Remark>& remarks) const {
 }
 
 bool Plan::admits(const Rows& inputs) const {
+  if (unstable_ && unstable_->kind == Remark::Kind::too_unstable) return false;
   return inputs.rows() == options_.rows && !limits_.first_breach(inputs) &&
          inputs.bottomRows<1>().isApprox(limits_.home().transpose()) &&
          !(careful_ && safety_ && safety_->excess(inputs));

@@ -110,7 +110,8 @@ class Run {
     // No measurement helps a property that cannot be decided even for a known plant.
     if (now.reason == Cause::budget) return !now.supported();
     // What one more experiment did not mend will stay, once the inputs span the test ranges.
-    if (now.reason == Cause::input_range || now.reason == Cause::vacuous) {
+    if (now.reason == Cause::input_range || now.reason == Cause::vacuous ||
+        now.reason == Cause::saturation) {
       return earlier != nullptr && earlier->reason == now.reason && !held_back(0.9, 1);
     }
     if (now.verdict == Verdict::undecided) return false;
