@@ -112,9 +112,15 @@ class Supply {
   }
 
   [[nodiscard]] const Identified& source() const { return larger_ ? *larger_ : plant_; }
+  /// From now on it offers its only plant again and again.
+  void repeat() {
+    repeats_ = true;
+    end = first_plants;
+  }
+  [[nodiscard]] Index number(Index k) const { return repeats_ ? 0 : k; }
   /// The independent tries that one of its plants is worth.
   [[nodiscard]] double worth() const {
-    if (!plant_.is_sample()) return 1;
+    if (is_endless()) return 1;
     const double tries = std::ranges::min(source().blocks, {}, &Identified::Block::tries).tries;
     return std::min(1.0, tries / static_cast<double>(size()));
   }
@@ -124,14 +130,15 @@ class Supply {
     const Index more =
         static_cast<Index>(std::clamp<double>(wanted, first_plants, most_redrawn)) / 128 * 128;
     if (end == size()) {
-      if (!spec_.physical || plant_.is_learned() || redraws_++ == most_redraws) return false;
+      if (is_endless() || plant_.is_learned() || !spec_.physical || redraws_++ == most_redraws)
+        return false;
       execution_.seed = solver::subseed(execution_.seed, 1);
       larger_ = {.blocks = {physical::infer(spec_, *plant_.records, more, execution_).sample}};
       if (size() < more) redraws_ = most_redraws;
       end = 0;
     }
     begin = end;
-    end = plant_.is_sample() ? size() : std::min(size(), 2 * end);
+    end = is_endless() ? std::min(size(), 2 * end) : size();
     return begin < end;
   }
 
@@ -139,8 +146,9 @@ class Supply {
   Index end = 0;
 
  private:
+  [[nodiscard]] bool is_endless() const { return repeats_ || !plant_.is_sample(); }
   [[nodiscard]] Index size() const {
-    return plant_.is_sample() ? std::ssize(source().blocks.front().members) : most_drawn;
+    return is_endless() ? most_drawn : std::ssize(source().blocks.front().members);
   }
 
   const compiler::Specification& spec_;
@@ -148,6 +156,7 @@ class Supply {
   solver::Execution execution_;
   std::optional<Identified> larger_;
   int redraws_ = 0;
+  bool repeats_ = false;
 };
 
 }  // namespace
@@ -165,16 +174,20 @@ Numbers tally(const compiler::Specification& spec, const Identified& plant,
   Index count = 0;
   if (plant.is_sample() && supply.end == 1) {
     const Outcome only = judge({plant, 0, 1, options.execution.seed}, 0);
-    for (Ledger& ledger : ledgers) ledger.add(only);
-    numbers.mass = {only.holds, only.fails};
-    count = 1;
+    if (only.is_random) {
+      supply.repeat();
+    } else {
+      for (Ledger& ledger : ledgers) ledger.add(only);
+      numbers.mass = {only.holds, only.fails};
+      count = 1;
+    }
   }
   for (double tries = 0; supply.end > 1;) {
     options.execution.for_each(tally_lanes, [&](std::size_t lane) {
       Ledger& ledger = ledgers[lane];
       for (Index k = supply.begin + static_cast<Index>(lane); k < supply.end; k += tally_lanes) {
         if (!ledger.holds.empty() && ledger.work >= options.budget / tally_lanes) break;
-        ledger.add(judge({supply.source(), k, draws, options.execution.seed}, lane));
+        ledger.add(judge({supply.source(), supply.number(k), draws, options.execution.seed}, lane));
       }
     });
     const Index before = count;

@@ -23,6 +23,8 @@ struct Outcome {
   std::uint64_t work = 0;
   /// Why more work would be needed to judge it, as a clause.
   std::string obstacle;
+  /// The same plant may fare otherwise in another run of the noise.
+  bool is_random = false;
 };
 
 using Judge = std::function<Outcome(const DrawnPlant&, std::size_t lane)>;

@@ -28,7 +28,7 @@ class PropertyJudge {
   PropertyJudge(const compiler::Specification& spec, const compiler::Property& property,
                 const Identified& plant, const VerifyOptions& options)
       : noise(spec, property, plant), seed_(options.execution.seed) {
-    const LoopDecider::Effort effort{plant.is_learned() ? 1e-4 : 1e-6, 1 << 17,
+    const LoopDecider::Effort effort{plant.is_learned() ? 3e-4 : 1e-6, 1 << 17,
                                      options.budget / 40};
     for (Index lane = 0; lane < tally_lanes; ++lane) deciders.emplace_back(spec, property, effort);
   }
@@ -108,7 +108,8 @@ Numbers loop_numbers(const compiler::Specification& spec, const compiler::Proper
   const auto decide = [&](const DrawnPlant& drawn, std::size_t lane) {
     // Another draw of one plant's weights costs as much as another plant, and tells less.
     const Index draws = judge.noise.is_wanted() ? drawn.parameters[0].cols() : 1;
-    Outcome outcome{.slacks = {Matrix(nodes.size(), draws), Matrix(nodes.size(), draws)}};
+    Outcome outcome{.slacks = {Matrix(nodes.size(), draws), Matrix(nodes.size(), draws)},
+                    .is_random = judge.noise.is_wanted()};
     for (Index draw = 0; draw < draws; ++draw) {
       const LoopOutcome own =
           judge({spec, spec.loop->controller, runs_of(spec, drawn, draw)}, lane);
@@ -211,6 +212,7 @@ solver::Mass joint_mass(const compiler::Specification& spec, const Identified& p
     for (PropertyJudge& own : judges) {
       const LoopOutcome found = own(loop, lane);
       outcome.work += found.work;
+      outcome.is_random = outcome.is_random || own.noise.is_wanted();
       if (found.verdict != Verdict::holds) outcome.holds = 0;
       if (found.verdict == Verdict::violated) outcome.fails = 1;
     }
