@@ -6,6 +6,7 @@
 #include "decide/coverage.hpp"
 #include "decide/loop/loop_numbers.hpp"
 #include "ltlpc/compiler/loop.hpp"
+#include "ltlpc/runtime/rule.hpp"
 #include "ltlpc/runtime/wording.hpp"
 
 // The public calls, which put decide's codes and numbers together with wording's sentences.
@@ -66,8 +67,15 @@ Verification decide(const compiler::Specification& spec, Identified plant,
           wording::check(finding, wording::property_finding(spec, property, plant, finding)));
     }
   }
+  // Stability is that of small moves, so it needs no range to have been tested.
+  const auto trusts_model = [](const Assessment& assessment) {
+    return std::ranges::none_of(assessment.findings, [](const Finding& finding) {
+      return bars_holds(finding) && finding.check != Cause::input_range &&
+             finding.check != Cause::vacuous;
+    });
+  };
   if (compiler::has_controller(spec) && !spec.properties.empty() &&
-      std::ranges::count(result.properties, Verdict::misfit, &Assessment::verdict) == 0)
+      std::ranges::all_of(result.properties, trusts_model))
     result.loop = loop_summary(spec, plant, options);
   result.posterior = std::move(plant);
   return result;

@@ -18,6 +18,8 @@ namespace {
 constexpr double unread_tolerance = 100;
 /// A plant with no controller that does not settle is followed this far, to see whether it fails.
 constexpr Index followed_unsettled = 1 << 12;
+/// So many samples mostly show that a limit can be reached, and what a replay comes to.
+constexpr Index brief_rows = 1 << 9;
 
 bool breaks(const Comparison& comparison, double slack) {
   return comparison.strict ? slack <= 0 : slack < 0;
@@ -145,6 +147,8 @@ class LoopDecider::State {
     Vector response;
     Vector sizes;
     bool is_complete = true;
+    /// The most rows that were allowed.
+    Index most = 0;
   };
   /// What one part needs for responses of one length.
   struct Tools {
@@ -202,15 +206,23 @@ class LoopDecider::State {
     outcome_.highest = first ? highest : outcome_.highest.cwiseMax(highest);
   }
 
-  [[nodiscard]] ClosedLoop::Until until() const {
-    ClosedLoop::Until own = until_;
-    if (!loop_->stability().stable && property_.is_endless())
-      own.most = std::max(followed_unsettled, 2 * property_.horizon);
-    return own;
+  [[nodiscard]] Index longest() const {
+    if (loop_->stability().stable || !property_.is_endless()) return until_.most;
+    return std::max(followed_unsettled, 2 * property_.horizon);
   }
 
-  Replay replay(Rows free) {
-    Replay run(seen_, property_, *loop_, std::move(free), until(), *noise_);
+  /// The rows that are tried first, after so many. An answer that is explained takes all.
+  [[nodiscard]] Index briefly(Index after = 0) const {
+    if (decision_ != nullptr || !property_.is_endless()) return longest();
+    return std::min(longest(), after + std::max(brief_rows, 2 * property_.horizon));
+  }
+
+  [[nodiscard]] ClosedLoop::Until until(Index most) const {
+    return {most, until_.exactly, until_.tolerances};
+  }
+
+  Replay replay(Rows free, Index most) {
+    Replay run(seen_, property_, *loop_, std::move(free), until(most), *noise_);
     outcome_.work += run.trace().work;
     return run;
   }
@@ -236,7 +248,7 @@ class LoopDecider::State {
   /// A part whose premise fixes every free signal.
   void simulate(std::size_t p) {
     const LoopPart& part = parts_[p];
-    const Replay run = replay(part.lowest);
+    const Replay run = replay(part.lowest, longest());
     const Index controlled = std::ssize(spec_.loop->controlled);
     const auto inputs = run.trace().swings.rightCols(controlled);
     const auto rest = loop_->rest().tail(controlled);
@@ -256,12 +268,10 @@ class LoopDecider::State {
                       : conclude(Verdict::undecided, LoopCase::cut);
   }
 
-  /// Any other part: by the linear loop, if that keeps inside the limits.
-  void bound(std::size_t p) {
+  /// Whether the linear loop can take a controlled input past a limit within so many rows.
+  bool reaches_limit(std::size_t p, Index rows) {
     const LoopPart& part = parts_[p];
-    const Linear& own = linear();
-    Tools& tools = tools_for(p, own.layout);
-    const Vector room = slacks(tools.guard, part.guard);
+    const Vector room = slacks(tools_for(p, linear(rows).layout).guard, part.guard);
     const Index controlled = std::ssize(spec_.loop->controlled);
     Vector least(controlled);
     Vector most(controlled);
@@ -270,7 +280,16 @@ class LoopDecider::State {
       least[k] = room[2 * k + 1] - part.guard.nodes[2 * k + 1].comparison.limit;
     }
     note_reach(part, least, most);
-    if ((room.array() < 0).any()) return try_replays(part, tools);
+    return (room.array() < 0).any();
+  }
+
+  /// Any other part: by the linear loop, if that keeps inside the limits.
+  void bound(std::size_t p) {
+    const bool is_limited =
+        reaches_limit(p, briefly()) || (!linear_->is_complete && reaches_limit(p, longest()));
+    const Linear& own = *linear_;
+    Tools& tools = tools_for(p, own.layout);
+    if (is_limited) return try_replays(parts_[p], tools);
 
     Verdict verdict = Verdict::holds;
     const Vector found = slacks(tools.convex, property_);
@@ -290,13 +309,13 @@ class LoopDecider::State {
   /// The signals that are worst for the linear loop and for its limits, then the largest steps.
   void try_replays(const LoopPart& part, Tools& tools) {
     const auto breaks_part = [&](const Rows& free) {
-      const Replay run = replay(free);
+      const Replay run = replay(free, briefly(free.rows()));
       return run.meets(part.premise) && is_broken_by(part, run, false);
     };
     const auto breaks_under = [&](const std::optional<Witness>& witness) {
       return witness && breaks_part(witness->inputs.rowwise() - seen_.rest().transpose());
     };
-    const Linear& own = linear();
+    const Linear& own = *linear_;
     const Index settling = own.layout.length / 2;
     for (const Obligation& conjunct : part.scenario.convex)
       note_slack(conjunct.node, HUGE_VAL, false);
@@ -312,8 +331,8 @@ class LoopDecider::State {
 
   Decision search(Decider& decider) {
     const std::uint64_t before = decider.work();
-    Decision found = decision_ != nullptr ? decider.explain(linear().response, budget_)
-                                          : Decision{decider.verdict(linear().response, budget_)};
+    Decision found = decision_ != nullptr ? decider.explain(linear_->response, budget_)
+                                          : Decision{decider.verdict(linear_->response, budget_)};
     outcome_.work += decider.work() - before;
     if (found.verdict == Verdict::undecided) outcome_.is_out_of_work = true;
     if (decision_ == nullptr || found.verdict == Verdict::holds) return found;
@@ -325,7 +344,7 @@ class LoopDecider::State {
 
   void note_premises() {
     if (outcome_.basis != LoopCase::linear) return;
-    const Linear& own = linear();
+    const Linear& own = linear(longest());
     if (outcome_.verdict != Verdict::violated &&
         is_vacuous(seen_, property_, own.layout, {&own.response, 1}, budget_ / 5)) {
       outcome_.verdict = Verdict::undecided;
@@ -337,7 +356,7 @@ class LoopDecider::State {
   }
 
   Vector slacks(const Margins& margins, const Property& property) {
-    const Linear& own = linear();
+    const Linear& own = *linear_;
     Vector found = margins(own.response);
     outcome_.work += 10 * own.response.size() * found.size();
     for (Index k = 0; k < found.size(); ++k) {
@@ -358,14 +377,14 @@ class LoopDecider::State {
     return tools;
   }
 
-  const Linear& linear() {
-    if (linear_) return *linear_;
+  const Linear& linear(Index most) {
+    if (linear_ && (linear_->is_complete || linear_->most >= most)) return *linear_;
     const Index free = moves_.size();
     const Index states = spec_.initial_set.dimension();
     const Index signals = spec_.loop->signals;
     // A step of each free signal, each initial state, and the noise.
     std::vector<Trace> runs(free + states + (noisy_ ? 1 : 0));
-    Linear own{.sizes = Vector::Zero(signals)};
+    Linear own{.sizes = Vector::Zero(signals), .most = most};
     Index rows = 1;
     for (Index k = 0; k < std::ssize(runs); ++k) {
       if (k < free && moves_[k] == 0) continue;
@@ -373,7 +392,7 @@ class LoopDecider::State {
       if (k < free) drive.free(0, k) = 1;
       if (k >= free && k < free + states) drive.start = Vector::Unit(states, k - free);
       if (k == free + states) drive.noise = *noise_;
-      Trace& run = runs[k] = loop_->follow(drive, until());
+      Trace& run = runs[k] = loop_->follow(drive, until(most));
       outcome_.work += run.work;
       rows = std::max(rows, run.swings.rows());
       const bool is_complete =

@@ -138,7 +138,7 @@ void Nyquist::find_margins(std::span<const Point> points, Stability& stability) 
     }
   };
   constexpr int rounds = 4;
-  const auto height = [](Complex loop) { return loop.imag(); };
+  const auto height = [](Complex loop) { return loop.imag() / std::sqrt(std::norm(loop)); };
   const auto excess = [](Complex loop) { return std::log(std::norm(loop)); };
   // Of the gains where the phase is 180°, the greatest below 1, and the least and greatest above.
   double below = 0;
@@ -166,7 +166,9 @@ void Nyquist::find_margins(std::span<const Point> points, Stability& stability) 
       poles_, [](Complex pole) { return std::abs(pole - 1.0) < 1 - stable_radius; });
   if (!integrates) note(-points.front().loop.real());
   stability.gain_margin = stability.stable ? 1 / below : (greatest > 1 ? 1 / greatest : 0);
-  stability.lower_gain_margin = stability.stable ? 1 / above : 1;
+  // Two integrators seem to cross far down, but only since the circle passes inside them.
+  const double lower = integrates && above > 1e3 ? 0 : 1 / above;
+  stability.lower_gain_margin = stability.stable ? lower : 1;
   stability.phase_margin = stability.stable ? phase * 180 / pi : -std::min(phase, pi) * 180 / pi;
 }
 

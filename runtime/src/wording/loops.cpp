@@ -42,8 +42,7 @@ std::string conflict_of(const Tuning& tuning) {
   }
   return fmt::format(
       "`{}` and `{}` conflict: no values were found that meet them together, though some do "
-      "without "
-      "any one of them. Loosen one, widen the tunables' ranges, or change the controller.",
+      "without any one of them. Loosen one, widen the tunables' ranges, or change the controller.",
       fmt::join(names.begin(), names.end() - 1, "`, `"), names.back());
 }
 
@@ -63,6 +62,10 @@ std::vector<std::string> loop_notes(const runtime::Assessment& assessment) {
        "an input can reach its limit, and no signal that was tried breaks the formula; they count "
        "for neither side");
   note(shares.cut, "the loop had not settled when the work ran out; they count for neither side");
+  const solver::Mass& mass = assessment.mass;
+  if (const double rest = 1 - mass.inside - mass.outside - shares.open - shares.cut;
+      rest > 0.01 && assessment.sampling.undecided == 0)
+    note(rest, "a curve in the plant leaves the answer open; they count for neither side");
   if (assessment.reason == runtime::Cause::saturation) {
     lines.emplace_back(
         "Narrow the free signals or lower the gain until the limit is out of reach, or fix every "
@@ -102,7 +105,8 @@ std::vector<std::string> outlook(const Tuning& tuning) {
   if (tuning.obstacle == more_data) {
     lines.push_back(fmt::format(
         "No values reach the level, but more data would settle it: about {:.0f}% of the probable "
-        "plants have values that meet every property. `ltlpc design` chooses the next experiment.",
+        "plants have values that meet every property. With the lines above pasted in, `ltlpc "
+        "design` chooses the next experiment.",
         100 * tuning.attainable));
   }
   if (tuning.obstacle == conflict) lines.push_back(conflict_of(tuning));

@@ -18,7 +18,7 @@ constexpr Index longest_step = 1 << 14;
 /// The declared controller ran in a block of rows if it gives the logged input to this share of how
 /// that varies: there, or over a tenth of that in the whole record.
 constexpr Index judged_rows = 48;
-constexpr double controller_mismatch = 0.02;
+constexpr double mismatch = 0.02;
 
 /// What the controllers would have asked in each row, after the logged past and with no limits.
 Rows asked_of(const Loop& loop, const Record& seen, const Vector& levels) {
@@ -46,8 +46,39 @@ Rows asked_of(const Loop& loop, const Record& seen, const Vector& levels) {
 
 double scatter_of(const Eigen::ArrayXd& values) { return (values - values.mean()).square().sum(); }
 
-/// Returns whether the declared controllers ran anywhere. An integral starts anywhere, and may be
-/// reset at a limit, so it leaves a constant open between any two rows that are on one.
+/// For each block of rows, whether a controller that asked for one input gave the other; absent
+/// where too little moves to tell. An integral starts anywhere, and may be reset at a limit, so it
+/// leaves a constant open between any two rows that are on one.
+std::vector<std::optional<bool>> agreements(const compiler::Input& input, bool integrates,
+                                            const Eigen::ArrayXd& asked,
+                                            const Eigen::ArrayXd& given) {
+  const double rounding = 1e-6 * given.abs().maxCoeff();
+  const double least = scatter_of(given) / 100 / given.size() + std::pow(10 * rounding, 2);
+  const auto is_free = [&](Index t) {
+    return given[t] > input.lower + rounding && given[t] < input.upper - rounding;
+  };
+  std::vector<std::optional<bool>> found;
+  for (Index first = 0; first < given.size(); first += judged_rows) {
+    const Index end = std::min(first + judged_rows, given.size());
+    double error = 0;
+    double moved = 0;
+    double quiet = 0;
+    for (Index from = first, to = first; from < end; from = ++to) {
+      while (to < end && is_free(to)) ++to;
+      if (to - from < 4) continue;
+      const Eigen::ArrayXd gap = (given - asked).segment(from, to - from);
+      error += (integrates ? scatter_of(gap) : gap.square().sum()) / std::pow(mismatch, 2);
+      moved += scatter_of(given.segment(from, to - from));
+      quiet += least * gap.size();
+    }
+    found.emplace_back();
+    if (error > std::max(moved, quiet) || moved > quiet) found.back() = error <= moved;
+  }
+  return found;
+}
+
+/// Returns whether the declared controllers ran anywhere. A block that does not tell goes with the
+/// last that did, or else with the first.
 bool mark_other_controllers(const compiler::Specification& spec, const Vector& levels,
                             Record& seen) {
   const Loop& loop = *spec.loop;
@@ -55,28 +86,15 @@ bool mark_other_controllers(const compiler::Specification& spec, const Vector& l
   const bool integrates = std::ranges::any_of(
       loop.controller.poles, [](std::complex<double> pole) { return std::abs(pole - 1.0) < 1e-6; });
   for (Index k = 0; k < asked.cols(); ++k) {
-    const compiler::Input& input = spec.inputs[loop.controlled[k]];
-    const Eigen::ArrayXd given = seen.outputs.col(std::ssize(spec.outputs) + k);
-    const double rounding = 1e-6 * (input.upper - input.lower);
-    const double least = scatter_of(given) / 100 / seen.rows() + std::pow(10 * rounding, 2);
-    const auto is_free = [&](Index t) {
-      return given[t] > input.lower + rounding && given[t] < input.upper - rounding;
-    };
-    bool ran = false;
-    for (Index first = 0; first < seen.rows(); first += judged_rows) {
-      const Index end = std::min(first + judged_rows, seen.rows());
-      double error = 0;
-      double allowed = 0;
-      for (Index from = first, to = first; from < end; from = ++to) {
-        while (to < end && is_free(to)) ++to;
-        if (to - from < 4) continue;
-        const Eigen::ArrayXd own = given.segment(from, to - from);
-        const Eigen::ArrayXd gap = own - asked.col(k).segment(from, to - from).array();
-        error += integrates ? scatter_of(gap) : gap.square().sum();
-        allowed += std::max(scatter_of(own), least * own.size());
-      }
-      if (allowed > 0) ran = error <= std::pow(controller_mismatch, 2) * allowed;
-      if (!ran) seen.inputs.middleRows(first, end - first).fill(HUGE_VAL);
+    const auto blocks = agreements(spec.inputs[loop.controlled[k]], integrates, asked.col(k),
+                                   seen.outputs.col(std::ssize(spec.outputs) + k));
+    const auto telling = std::ranges::find_if(blocks, [](auto own) { return own.has_value(); });
+    bool ran = telling != blocks.end() && telling->value();
+    for (Index block = 0; block < std::ssize(blocks); ++block) {
+      const Index first = block * judged_rows;
+      ran = blocks[block].value_or(ran);
+      if (!ran)
+        seen.inputs.middleRows(first, std::min(judged_rows, seen.rows() - first)).fill(HUGE_VAL);
     }
   }
   return seen.inputs.array().isFinite().any();
