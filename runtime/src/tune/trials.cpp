@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "decide/coverage.hpp"
 #include "decide/drawn_tally.hpp"
 #include "decide/loop/sensor_noise.hpp"
 #include "ltlpc/solver/sampling.hpp"
@@ -17,9 +18,11 @@ using compiler::LoopCase;
 using compiler::LoopOutcome;
 
 /// A search follows a loop until this share of its peak is left, or for so many times as long as
-/// the plant takes to settle.
+/// the plant takes to settle. What has not broken a property by then is taken to hold.
 constexpr double search_tolerance = 1e-3;
-constexpr Index patience = 16;
+constexpr Index patience = 4;
+/// The steps of work that count as one loop.
+constexpr std::uint64_t loop_work = 500'000;
 constexpr double unstable_room = -2;
 constexpr double pinned_room = -1.5;
 
@@ -33,6 +36,13 @@ double spread_over(const compiler::Tunable& tunable, double share) {
   return root * root * root;
 }
 
+double squashed(double room) { return room / (1 + std::abs(room)); }
+
+bool seems_to_hold(const LoopOutcome& outcome) {
+  return outcome.verdict == Verdict::holds ||
+         (outcome.verdict == Verdict::undecided && outcome.basis == LoopCase::cut);
+}
+
 bool is_known(const Identified& plant) {
   return std::ranges::all_of(plant.blocks, [](const Identified::Block& block) {
     return block.components.size() == 1 && block.components[0].parameters.factor.isZero(0);
@@ -43,10 +53,7 @@ bool is_known(const Identified& plant) {
 
 Trials::Trials(const compiler::Specification& spec, const Identified& plant,
                const VerifyOptions& options)
-    : spec_(spec),
-      period_(plant.summary.period),
-      execution_(options.execution),
-      deciders_(tally_lanes) {
+    : spec_(spec), summary_(plant.summary), execution_(options.execution), deciders_(tally_lanes) {
   for (const compiler::Tunable& tunable : spec.loop->tunables) {
     if (!tunable.is_set) open_.push_back(&tunable);
   }
@@ -60,9 +67,12 @@ Trials::Trials(const compiler::Specification& spec, const Identified& plant,
     for (const SensorNoise& noise : sensors)
       own.push_back(noise(solver::subseed(~execution_.seed, k)));
   }
-  const Index settling = plants_[0][0][0].settling(1e-2, 1 << 14).value_or(1 << 10);
+  std::array<Index, 5> settlings{};
+  for (std::size_t k = 0; k < settlings.size(); ++k)
+    settlings[k] = plants_[k % plants_.size()][0][0].settling(5e-2, 1 << 14).value_or(1 << 9);
+  std::ranges::sort(settlings);
   const compiler::LoopDecider::Effort effort{varies ? search_tolerance : 1e-6,
-                                             std::max<Index>(patience * settling, 1 << 11),
+                                             std::max<Index>(patience * settlings[1], 1 << 10),
                                              options.budget / 4000};
   for (const compiler::Property& property : spec.properties) {
     for (auto& lane : deciders_) lane.emplace_back(spec, property, effort);
@@ -89,7 +99,7 @@ compiler::Specification Trials::with_values(const Vector& point) const {
     options.values.emplace_back(open_[k]->name, open_[k]->text(chosen[k]));
   compiler::Specification tuned =
       compiler::parse_specification(spec_.source.text, spec_.source.name, std::move(options));
-  tuned.set_period(period_);
+  tuned.set_period(summary_.period);
   std::vector<std::string> names;
   for (const compiler::Property& property : spec_.properties) names.push_back(property.name);
   tuned.keep_properties(names);
@@ -98,7 +108,6 @@ compiler::Specification Trials::with_values(const Vector& point) const {
 
 double Trials::room_of(const LoopOutcome& outcome, std::size_t property) const {
   if (outcome.basis == LoopCase::unstable) return unstable_room;
-  const auto squashed = [](double room) { return room / (1 + std::abs(room)); };
   if (outcome.basis == LoopCase::pinned) return pinned_room - squashed(outcome.overrun) / 2;
   double room = 1e6;
   for (Index k = 0; k < outcome.low.size(); ++k) {
@@ -106,8 +115,16 @@ double Trials::room_of(const LoopOutcome& outcome, std::size_t property) const {
     // A tie, as of y >= rest(y) at t = 0, is the same for all values.
     if (slack != 0) room = std::min(room, std::max(slack / units_[property][k], -1e6));
   }
-  if (outcome.verdict != Verdict::holds) room = std::min(room, 0.0) - outcome.overrun / 4;
-  return squashed(room);
+  if (!seems_to_hold(outcome)) room = std::min(room, 0.0) - outcome.overrun / 4;
+  // A loop that settles is the safer choice.
+  return squashed(outcome.basis == LoopCase::cut ? std::min({room, room / 2, 0.5}) : room);
+}
+
+double Trials::tested_room(const LoopOutcome& outcome) const {
+  double room = 1;
+  for (const Finding& finding : range_findings(spec_, {outcome.lowest, outcome.highest}, summary_))
+    room = std::fmin(room, std::max(1 - finding.size / finding.reference, -1e6));
+  return room;
 }
 
 Trials::Result Trials::operator()(const Vector& point, const Scope& scope) {
@@ -119,9 +136,10 @@ Trials::Result Trials::operator()(const Vector& point, const Scope& scope) {
   } catch (const grammar::SourceError&) {
     // Such as a time of 0 at the end of its range.
   }
-  if (!candidate.loop) return {.room = 2 * unstable_room};
+  const Index count = std::ssize(scope.plants);
+  if (!candidate.loop) return {.room = 2 * unstable_room, .rooms = Vector::Ones(count)};
   std::vector<Index> untried;
-  for (Index k = scope.first; k < scope.first + scope.plants; ++k) {
+  for (const Index k : scope.plants) {
     if (candidate.outcomes.try_emplace(k).second) untried.push_back(k);
   }
   execution_.for_each(std::min<std::size_t>(tally_lanes, untried.size()), [&](std::size_t lane) {
@@ -132,23 +150,33 @@ Trials::Result Trials::operator()(const Vector& point, const Scope& scope) {
         candidate.outcomes.at(k).push_back(loop.decide(deciders_[lane][p], noises_[k][p]));
     }
   });
+  for (const Index k : untried) {
+    std::uint64_t work = 0;
+    for (const LoopOutcome& outcome : candidate.outcomes.at(k)) work += outcome.work;
+    loops_ += static_cast<Index>(1 + work / loop_work);
+  }
 
   Result result;
-  Vector rooms = Vector::Ones(scope.plants);
-  for (Index k = 0; k < scope.plants; ++k) {
+  Vector rooms = Vector::Ones(count);
+  for (Index k = 0; k < count; ++k) {
     bool holds = true;
     for (const std::size_t p : scope.properties) {
-      const LoopOutcome& outcome = candidate.outcomes.at(scope.first + k)[p];
-      holds = holds && outcome.verdict == Verdict::holds;
+      const LoopOutcome& outcome = candidate.outcomes.at(scope.plants[k])[p];
+      holds = holds && seems_to_hold(outcome);
       rooms[k] = std::min(rooms[k], room_of(outcome, p));
+      if (const double left = scope.keeps_tested ? tested_room(outcome) : 1; left < 0) {
+        holds = false;
+        rooms[k] = std::min(rooms[k], squashed(left));
+      }
     }
     result.holds += holds ? 1 : 0;
     result.runs += rooms[k] > pinned_room ? 1 : 0;
   }
-  result.holds /= static_cast<double>(scope.plants);
-  result.runs /= static_cast<double>(scope.plants);
+  result.holds /= static_cast<double>(count);
+  result.runs /= static_cast<double>(count);
+  result.rooms = rooms;
   std::sort(rooms.begin(), rooms.end());
-  result.room = 0.8 * rooms.head((scope.plants + 3) / 4).mean() + 0.2 * rooms.mean();
+  result.room = 0.8 * rooms.head((count + 3) / 4).mean() + 0.2 * rooms.mean();
   return result;
 }
 
@@ -159,7 +187,9 @@ void Trials::update_units() {
       std::vector<double> slacks;
       for (const auto& [values, candidate] : candidates_) {
         if (candidate.outcomes.empty()) continue;
-        const double slack = candidate.outcomes.begin()->second[p].high[k];
+        const LoopOutcome& outcome = candidate.outcomes.begin()->second[p];
+        // A slack that is not exact may be far less.
+        const double slack = std::max(outcome.low[k], std::min(outcome.high[k], 0.0));
         if (std::isfinite(slack) && slack != 0) slacks.push_back(slack);
       }
       if (slacks.empty()) continue;

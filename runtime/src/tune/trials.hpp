@@ -1,7 +1,7 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
-#include <span>
 #include <vector>
 
 #include "decide/loop/drawn_loop.hpp"
@@ -15,9 +15,16 @@ class Trials {
  public:
   /// Some of the plants, and some of the properties.
   struct Scope {
-    Index first = 0;
-    Index plants = 0;
+    std::vector<Index> plants;
     std::vector<std::size_t> properties;
+    /// A plant fails too if an input goes so far past its tested range that no `holds` is given.
+    bool keeps_tested = false;
+
+    /// With at most so many plants.
+    [[nodiscard]] Scope leading(Index most) const {
+      const auto end = plants.begin() + std::min(std::ssize(plants), most);
+      return {{plants.begin(), end}, properties, keeps_tested};
+    }
   };
   struct Result {
     /// The shares of the plants that meet all those properties, and that are stable and can rest.
@@ -26,15 +33,19 @@ class Trials {
     /// From -2 to 1: mostly the least slack of the worst plants, in units of the most that each
     /// comparison was seen to have.
     double room = 0;
+    /// That of each plant.
+    Vector rooms;
   };
 
-  /// The specification must outlive it.
+  /// The specification and the plant must outlive it.
   Trials(const compiler::Specification& spec, const Identified& plant,
          const VerifyOptions& options);
 
   [[nodiscard]] Index dimension() const { return std::ssize(open_); }
   /// How many plants it has.
   [[nodiscard]] Index plants() const { return std::ssize(plants_); }
+  /// How many loops it has closed so far. One that takes long counts as several.
+  [[nodiscard]] Index loops() const { return loops_; }
   /// With as few digits as tell neighbouring points apart; in seconds, where they are durations.
   [[nodiscard]] Vector values(const Vector& point) const;
   /// Throws a SourceError if they make no controller.
@@ -53,9 +64,11 @@ class Trials {
   };
 
   [[nodiscard]] double room_of(const compiler::LoopOutcome& outcome, std::size_t property) const;
+  /// The least share that is left of how far an input may go past its tested range.
+  [[nodiscard]] double tested_room(const compiler::LoopOutcome& outcome) const;
 
   const compiler::Specification& spec_;
-  std::optional<double> period_;
+  const Summary& summary_;
   solver::Execution execution_;
   std::vector<const compiler::Tunable*> open_;
   std::vector<Runs> plants_;
@@ -65,6 +78,7 @@ class Trials {
   std::map<std::vector<double>, Candidate> candidates_;
   /// For each property, one for each convex conjunct.
   std::vector<Vector> units_;
+  Index loops_ = 0;
 };
 
 }  // namespace ltlpc::runtime
