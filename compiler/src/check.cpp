@@ -13,10 +13,11 @@ namespace ltlpc::compiler {
 
 namespace {
 
-/// A shorter horizon is not worth cutting, and keeps its ties exact. Nor is any, where it takes the
-/// powers of a large A to find the lag.
+/// A shorter horizon is not worth cutting, and keeps its ties exact. With many states, the lag
+/// costs more to find than a convex property's response, up to a longer one.
 constexpr Index horizon_worth_cutting = 2000;
-constexpr Index states_worth_cutting = 64;
+constexpr Index many_states = 48;
+constexpr Index horizon_worth_many_states = 200'000;
 /// Numbers in a free response that are not worth holding.
 constexpr Index large_start = 10'000;
 
@@ -24,9 +25,9 @@ std::optional<Index> settling_for(const Property& property, const Plant& plant) 
   constexpr double rounding = std::numeric_limits<double>::epsilon();
   if (property.is_endless()) return plant.settling(rounding);
   const Index states = plant.parts.empty() ? 0 : plant.parts.front().states();
+  const bool is_costly = states > many_states && property.is_convex();
   const bool cuts =
-      property.horizon > horizon_worth_cutting &&
-      (states <= states_worth_cutting || property.horizon > 100 * states || !property.is_convex());
+      property.horizon > (is_costly ? horizon_worth_many_states : horizon_worth_cutting);
   return cuts ? plant.settling(rounding, property.horizon) : std::nullopt;
 }
 

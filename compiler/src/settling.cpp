@@ -44,6 +44,10 @@ std::optional<Index> settling_length(const Model& model, double tolerance, bool 
   Matrix power = basis.A;
   for (Index length = 1;; length *= 2, power = squared(power)) {
     if (longest && length > std::min(limit, 2 * *longest)) return std::nullopt;
+    // The trace bounds the slowest pole from below, which spares a long search in vain.
+    const double left = std::abs(power.trace()) / static_cast<double>(states);
+    if (longest && length >= 4096 && std::pow(left, 2 * *longest / length) > tolerance)
+      return std::nullopt;
     if (length > limit) {
       throw solver::LimitError(fmt::format(
           "the model does not settle within the limit of {} samples; give `G` bounds", length / 2));

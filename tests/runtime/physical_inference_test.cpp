@@ -158,6 +158,16 @@ TEST_CASE("with no record, the confidence is the share of the ranges") {
   CHECK(std::abs(mass.inside - 0.3 * (1 - std::log(0.3))) < 4 * mass.error);
 }
 
+TEST_CASE("with nothing unknown, the answer is exact and has its safe input") {
+  const auto spec =
+      parse_specification(signals + "model y = 2 / (z - 0.5) * u property p = G y <= 3");
+  const Assessment answer = verify(spec, {}).properties[0];
+  CHECK(answer.verdict == Verdict::violated);
+  CHECK(answer.mass.outside == 1);
+  CHECK(answer.margin.value()[1] == Approx(-1));
+  CHECK(answer.input_scale.value() == Approx(0.75));
+}
+
 TEST_CASE("a ridge stays wide, and a parameter that does nothing is named") {
   const Verification answer = verified(
       "parameter a in [1, 4] parameter b in [0.1, 2] parameter idle in [0, 1] noise white() "
@@ -182,6 +192,25 @@ TEST_CASE("a resonance and a long dead time are found among their local optima")
       verified(ranges + "parameter L in [0, 90] model y = K * exp(-L * s) / (tau * s + 1) * u",
                lag_log(400, 0.05, 7, 71.3));
   CHECK(std::abs(late.summary.parameters[2].quantiles[1] - 71.3) < 0.3);
+}
+
+TEST_CASE("a plant is found in ranges that are far too wide") {
+  const auto found = verified(
+      "parameter K in [-1000, 1000] parameter tau in [0, 1e5] parameter L in [0, 100] "
+      "model y = K * exp(-L * s) / (tau * s + 1) * u",
+      lag_log(400, 0.1, 10));
+  CHECK(found.summary.parameters[1].quantiles[1] == Approx(8).epsilon(0.1));
+}
+
+TEST_CASE("a record of a plant with no input teaches it, and its start refutes nothing") {
+  const auto spec = parse_specification(
+      "output y parameter a in [0.5, 1] model state_space([a], C = [1]) initial box([-1], [1]) "
+      "property p = G[40,60] abs(y) <= 0.2");
+  Record record{Rows(100, 0), noise_log(100, 0.01, 11).outputs};
+  for (Index t = 0; t < record.rows(); ++t) record.outputs(t, 0) += std::pow(0.95, t);
+  const Assessment answer = verify(spec, {&record, 1}, rough).properties[0];
+  CHECK(answer.verdict == Verdict::holds);
+  CHECK(std::abs(answer.margin.value()[1] - (0.2 - std::pow(0.95, 40))) < 0.005);
 }
 
 TEST_CASE("an unstable plant is found from a log under control, with no bias") {

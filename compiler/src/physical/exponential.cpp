@@ -12,22 +12,27 @@ namespace {
 constexpr Index most_for_pade = 64;
 
 /// By scaling and squaring, with products alone. Taylor's series to degree 16 leaves less than a
-/// rounding error where ‖X‖ ≤ 0.75, and E = e^X - I keeps the digits of slow modes.
-Rows by_products(Rows X) {
-  const double norm = X.cwiseAbs().rowwise().sum().maxCoeff();
-  const int squarings = std::max(0, std::ilogb(std::max(norm, 0.1) / 0.75) + 1);
-  X *= std::ldexp(1, -squarings);
+/// rounding error where ‖X³‖^⅓ and ‖X⁴‖^¼ are below 0.75, since every later power is a product of
+/// those. E = e^X - I keeps the digits of slow modes.
+Rows by_products(const Rows& X) {
   const Multiplier by_first(X);
   const Rows second = by_first(X);
   const Rows third = by_first(second);
   Rows E = by_first(third);
-  const Multiplier by_fourth(E);
-  E /= std::tgamma(17);
+  const auto root = [](const Rows& power, double degree) {
+    return std::pow(power.cwiseAbs().rowwise().sum().maxCoeff(), 1 / degree);
+  };
+  const int squarings =
+      std::max(0, std::ilogb(std::max({root(third, 3), root(E, 4), 0.1}) / 0.75) + 1);
+  const auto weight = [&](int power, int term) {
+    return std::ldexp(1 / std::tgamma(term + 1), -power * squarings);
+  };
+  const Multiplier by_fourth(E *= weight(4, 0));
+  E *= weight(0, 16);
   for (int k = 12; k >= 0; k -= 4) {
     if (k < 12) E = by_fourth(E);
-    E += X * (1 / std::tgamma(k + 2)) + second * (1 / std::tgamma(k + 3)) +
-         third * (1 / std::tgamma(k + 4));
-    if (k > 0) E.diagonal().array() += 1 / std::tgamma(k + 1);
+    E += X * weight(1, k + 1) + second * weight(2, k + 2) + third * weight(3, k + 3);
+    if (k > 0) E.diagonal().array() += weight(0, k);
   }
   for (int k = 0; k < squarings; ++k) E = 2 * E + Multiplier(E)(E);
   E.diagonal().array() += 1;
@@ -37,7 +42,7 @@ Rows by_products(Rows X) {
 }  // namespace
 
 Matrix exponential(const Matrix& A) {
-  if (!(A.array().abs() < 1e100).all()) return Matrix::Constant(A.rows(), A.cols(), NAN);
+  if (!(A.array().abs() < 1e60).all()) return Matrix::Constant(A.rows(), A.cols(), NAN);
   if (A.rows() > most_for_pade) return by_products(A);
   return A.exp();
 }

@@ -39,11 +39,15 @@ double fastest_turn(const Sparse& A) {
 class Flow {
  public:
   /// A shift beyond a turn would let a space take a fast oscillation for a decay.
-  Flow(Sparse M, double turn) : M_(std::move(M)), shift_(1 / std::max(2.0, turn)) { factorise(); }
+  Flow(Sparse M, double turn) : M_(std::move(M)), longest_shift_(1 / std::max(1e-9, turn)) {}
 
   /// The next samples after `state`, at least one and at most `most`, as weights on `basis()`.
-  Rows next(Vector state, Index most) {
+  Rows next(Vector state, Index elapsed, Index most) {
     for (Index done = 0;;) {
+      // A space reaches some tens of shifts ahead, and a state grows smoother as time passes.
+      const double wanted =
+          std::min(longest_shift_, std::max(0.5, static_cast<double>(elapsed) / 4));
+      if (wanted < shift_ || wanted > 4 * shift_) factorise(wanted);
       const double size = span(state);
       Vector weights = size * Vector::Unit(step_.rows(), 0);
       Vector rough = weights.head(rough_step_.rows());
@@ -63,21 +67,23 @@ class Flow {
       if (samples.rows() > 0) return samples;
       state = basis().transpose() * weights;
       if (done > before) continue;
-      parts_ *= 2;
-      done *= 2;
-      shift_ = std::min(shift_, 0.5 / static_cast<double>(parts_));
-      factorise();
+      if (shift_ <= 0.5) {
+        if ((parts_ *= 2) > 1 << 20) refuse();
+        done *= 2;
+      }
+      longest_shift_ = std::clamp(0.5 / static_cast<double>(parts_), shift_ / 8, shift_);
     }
   }
 
   [[nodiscard]] Eigen::Ref<const Rows> basis() const { return basis_.topRows(step_.rows()); }
 
  private:
-  void factorise() {
+  void factorise(double shift) {
+    shift_ = shift;
     Sparse identity(M_.rows(), M_.cols());
     identity.setIdentity();
     solver_.compute(identity - shift_ * M_);
-    if (solver_.info() != Eigen::Success || parts_ > 1 << 20) refuse();
+    if (solver_.info() != Eigen::Success) refuse();
   }
 
   [[noreturn]] void refuse() const {
@@ -120,7 +126,8 @@ class Flow {
   }
 
   Sparse M_;
-  double shift_;
+  double longest_shift_;
+  double shift_ = 0;
   /// The steps that a sample is cut into.
   Index parts_ = 1;
   double work_ = 0;
@@ -154,7 +161,7 @@ void follow_flow(const Plant::Part& part, const Matrix& C, Index length, const R
     state.head(states) = C.row(o);
     bool wanted = true;
     for (Index time = 0; wanted && time < length && !state.isZero(0);) {
-      const Rows samples = flow.next(state, length - time);
+      const Rows samples = flow.next(state, time, length - time);
       const Multiplier expand(flow.basis());
       for (Index first = 0; wanted && first < samples.rows(); first += block) {
         const Index count = std::min(block, samples.rows() - first);

@@ -12,7 +12,6 @@ namespace {
 
 using grammar::Expression;
 using grammar::Statement;
-using Sign = grammar::Operator::Kind;
 
 void refuse_durations(const Expression& expression, const Reporter& reporter) {
   if (expression.kind == Expression::Kind::number && expression.text == "s") {
@@ -130,7 +129,7 @@ bool Symbols::reads_input(const Expression& expression) const {
 }
 
 bool Symbols::has_constant(const Expression& expression) const {
-  const auto adds = [](const auto& op) { return op.kind == Sign::plus || op.kind == Sign::minus; };
+  const auto adds = [](const auto& op) { return op.kind == Op::plus || op.kind == Op::minus; };
   return !reads_input(expression) ||
          (std::ranges::any_of(expression.operators, adds) &&
           std::ranges::any_of(expression.operands, [&](auto& own) { return has_constant(own); }));
@@ -161,7 +160,7 @@ Symbols::Symbolic Symbols::value(const Expression& expression) {
   if (expression.kind == Expression::Kind::name) return name(expression);
   if (expression.kind == Expression::Kind::call) return call(expression);
   if (expression.kind == Expression::Kind::list) return list(expression);
-  if (expression.operators.empty() || expression.operators.front().kind > Sign::power)
+  if (expression.operators.empty() || expression.operators.front().kind > Op::power)
     reporter_.fail(expression.span, "a number is needed here, with no comparison or formula in it");
   Symbolic result = value(expression.operands.front());
   for (std::size_t i = 0; i < expression.operators.size(); ++i) {
@@ -169,9 +168,8 @@ Symbols::Symbolic Symbols::value(const Expression& expression) {
     if (expression.kind == Expression::Kind::chain) {
       const Expression& operand = expression.operands[i + 1];
       result = apply(std::move(result), op, value(operand), {op.span.begin, operand.span.end});
-    } else if (op.kind == Sign::minus) {
-      result =
-          apply(std::move(result), {Sign::times}, as_sum(program.constant(-1)), expression.span);
+    } else if (op.kind == Op::minus) {
+      result = apply(std::move(result), {Op::times}, as_sum(program.constant(-1)), expression.span);
     }
   }
   return result;
@@ -245,13 +243,13 @@ Symbols::Symbolic Symbols::list(const Expression& expression) {
 Symbols::Symbolic Symbols::apply(Symbolic left, const grammar::Operator& op, Symbolic right,
                                  grammar::Span span) {
   const Symbolic minus_one = as_sum(program.constant(-1));
-  if (op.kind == Sign::minus)
-    return apply(std::move(left), {Sign::plus},
-                 apply(std::move(right), {Sign::times}, minus_one, span), span);
-  if (op.kind == Sign::times && std::holds_alternative<MatrixForm>(right)) std::swap(left, right);
+  if (op.kind == Op::minus)
+    return apply(std::move(left), {Op::plus}, apply(std::move(right), {Op::times}, minus_one, span),
+                 span);
+  if (op.kind == Op::times && std::holds_alternative<MatrixForm>(right)) std::swap(left, right);
   auto* const form = std::get_if<MatrixForm>(&left);
   const auto* const other = std::get_if<MatrixForm>(&right);
-  if (op.kind == Sign::plus && (form != nullptr || other != nullptr)) {
+  if (op.kind == Op::plus && (form != nullptr || other != nullptr)) {
     if (form == nullptr || other == nullptr || form->rows != other->rows ||
         form->columns != other->columns)
       reporter_.fail(span, "the two sides differ in size; add only like to like");
@@ -260,20 +258,20 @@ Symbols::Symbolic Symbols::apply(Symbolic left, const grammar::Operator& op, Sym
   }
   const auto* const sum = std::get_if<TransferSum>(&right);
   const std::optional<Number> factor = sum != nullptr ? as_number(*sum) : std::nullopt;
-  if (other != nullptr || (form != nullptr && (!factor || op.kind == Sign::power)))
+  if (other != nullptr || (form != nullptr && (!factor || op.kind == Op::power)))
     reporter_.fail(span, "a vector or matrix can only be multiplied or divided by a number");
   if (form != nullptr) {
     reporter_.spend(span, std::ssize(form->entries));
-    const Program::Op scaling = op.kind == Sign::times ? Program::Op::times : Program::Op::divide;
+    const Program::Op scaling = op.kind == Op::times ? Program::Op::times : Program::Op::divide;
     for (MatrixForm::Entry& entry : form->entries)
       entry.factor = program.apply(scaling, entry.factor, *factor, span);
     return left;
   }
   TransferAlgebra algebra(program, reporter_, span);
   const TransferSum& own = std::get<TransferSum>(left);
-  if (op.kind == Sign::plus) return algebra.sum(own, *sum);
-  if (op.kind == Sign::times) return algebra.product(own, *sum);
-  if (op.kind == Sign::divide) return algebra.quotient(own, *sum);
+  if (op.kind == Op::plus) return algebra.sum(own, *sum);
+  if (op.kind == Op::times) return algebra.product(own, *sum);
+  if (op.kind == Op::divide) return algebra.quotient(own, *sum);
   if (!factor) reporter_.fail(span, "a power is a number; write a dead time as exp(-L * s)");
   return algebra.power(own, *factor);
 }

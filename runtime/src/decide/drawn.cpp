@@ -207,7 +207,9 @@ Vector drawn_margins(const compiler::Specification& spec, const compiler::Proper
 
 Numbers drawn_numbers(const compiler::Specification& spec, const compiler::Property& property,
                       const Identified& plant, const VerifyOptions& options, Sampling& sampling) {
-  if (is_known(plant)) return known_numbers(spec, property, options, sampling);
+  // Only the draws give an input scale, and only `check` takes a large initial set.
+  if (is_known(plant) && (spec.initial_set.dimension() > 0 || !property.is_plain()))
+    return known_numbers(spec, property, options, sampling);
   return property.is_convex() ? convex_by_draws(spec, property, plant, options, sampling)
                               : searched_by_draws(spec, property, plant, options, sampling);
 }

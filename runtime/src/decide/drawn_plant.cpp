@@ -22,7 +22,8 @@ constexpr std::size_t most_curved = 3;
 /// A plant has settled when this much is left of its response. One that needs more lags than the
 /// longest layout is followed only for a while, to see whether it fails by then.
 constexpr double settled_share = 1e-6;
-constexpr Index longest_layout = 1 << 17;
+constexpr Index longest_learned_layout = 1 << 17;
+constexpr Index longest_declared_layout = 1 << 19;
 constexpr Index cut_layout = 1 << 12;
 /// A horizon up to this takes less work to follow than to cut.
 constexpr Index short_layout = 256;
@@ -68,9 +69,14 @@ const Identified::Component& picked(const Identified::Block& block, double norma
                        [&](const auto& component) { return (left -= component.weight) < 0; });
 }
 
+Index longest_layout_of(const DrawnPlant& drawn) {
+  return drawn.outputs.empty() ? longest_declared_layout : longest_learned_layout;
+}
+
 /// When the outputs that a property sees have settled, if that is within the longest layout.
 std::optional<Index> settling_of(const DrawnPlant& drawn, const compiler::Property& property,
                                  const std::optional<compiler::Plant>& first, Index horizon) {
+  const Index longest_layout = longest_layout_of(drawn);
   Index lag = first ? first->settling(settled_share, std::min(horizon, longest_layout))
                           .value_or(compiler::forever)
                     : 1;
@@ -160,6 +166,7 @@ DrawnPlant::Followed DrawnPlant::follow(const compiler::Specification& spec,
   const Index horizon = property.is_endless() ? compiler::forever : property.horizon + 1;
   const std::optional<Index> settling =
       horizon <= short_layout ? horizon : settling_of(*this, property, first, horizon);
+  const Index longest_layout = longest_layout_of(*this);
   Followed result{.is_cut = !settling && horizon > longest_layout};
   const Index length = result.is_cut ? cut_layout
                                      : static_cast<Index>(std::bit_ceil<std::uint64_t>(

@@ -133,6 +133,8 @@ Vector memory(const Identified& plant, Index output, double rest, Recall recall)
   // Another past could have left the output as far to one side of rest as this one did to the
   // other.
   const double reach = 2 * std::max(logged.highest - rest, rest - logged.lowest);
+  // With no input, nothing but the past moves it.
+  if (logged.paths.empty()) return Vector::Constant(1, reach);
   Index length = 1;
   for (const PathSummary& path : logged.paths) {
     if (!path.gain) return Vector::Constant(1, reach);

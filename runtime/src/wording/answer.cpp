@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "ltlpc/compiler/loop.hpp"
+#include "ltlpc/compiler/lowering.hpp"
 #include "ltlpc/runtime/wording.hpp"
 #include "wording/figures.hpp"
 
@@ -158,7 +159,9 @@ void explain_margin(const Specification& spec, const compiler::Property& propert
     return;
   }
   if (!assessment.promises.empty()) lines.push_back(promises(property, assessment));
-  if (!property.is_plain() || assessment.loop) return;
+  if (assessment.loop || !compiler::has_plain_set(spec, property) ||
+      (spec.physical && spec.initial_set.dimension() > 0))
+    return;
   const std::optional<double>& scale = assessment.input_scale;
   // The scale is the model's word alone, and the records or the rival speak against the model.
   if (scale != 0 && (assessment.broken_promise || plant.rival)) return;

@@ -90,9 +90,13 @@ std::string plant_finding(const compiler::Specification& spec, const runtime::Id
           output, size, reference);
     case Cause::parameter_range:
       return fmt::format(
-          "'{}' presses against the end of its range at {:g}: the records would take it {:.2g} "
-          "standard deviations beyond. Widen the range, or correct the model.",
-          spec.parameters[finding.parameter.value()].name, size, reference);
+          "'{}' presses against the end of its range at {:g}{}. Widen the range, or correct the "
+          "model.",
+          spec.parameters[finding.parameter.value()].name, size,
+          reference < 2
+              ? ""
+              : fmt::format(", and the records would take it {:.0f} standard deviations beyond",
+                            reference));
     case Cause::fit:
       return fmt::format(
           "'{}' plainly moves, and the model explains next to nothing of that (fit {:.0f}%). "

@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 #include <algorithm>
+#include <array>
 #include <boost/math/special_functions/erf.hpp>
 #include <cmath>
 #include <numbers>
@@ -36,14 +37,17 @@ Density::Slope slope_at(const Density& density, const Vector& z, std::span<const
   return slope;
 }
 
-/// The z of a place in a range. A range above 0 that spans decades is taken evenly in those, if
-/// asked.
+/// The z of a place in a range, which is taken evenly in decades if asked. A range that reaches 0
+/// has five of those on either side.
 double z_at(const compiler::Parameter& parameter, double place, bool by_decades) {
-  if (by_decades && parameter.lower >= 0) {
-    const double low =
-        std::max(parameter.lower, 1e-3 * (parameter.lower == 0 ? parameter.upper : 0));
-    place = (low * std::pow(parameter.upper / low, place) - parameter.lower) /
-            (parameter.upper - parameter.lower);
+  const double lower = parameter.lower;
+  const double upper = parameter.upper;
+  if (by_decades) {
+    const double below = lower >= 0 ? 0 : upper <= 0 ? 1 : 0.5;
+    const auto [far, near, share] = place < below
+                                        ? std::array{lower, upper, place / below}
+                                        : std::array{upper, lower, (1 - place) / (1 - below)};
+    place = (far * std::pow(near * far > 0 ? near / far : 1e-5, share) - lower) / (upper - lower);
   }
   return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * std::clamp(place, 1e-11, 1 - 1e-11));
 }
@@ -73,11 +77,11 @@ void add_scattered(const Density& density, const solver::Execution& execution,
                    std::vector<Vector>& starts) {
   const Index size = density.size();
   const auto count =
-      std::clamp<Index>(static_cast<Index>(search_work / density.cost()), 32, 96 * size);
+      std::clamp<Index>(static_cast<Index>(search_work / density.cost()), 32, 128 * size);
   Matrix points = solver::Sobol(size, execution.seed).uniforms(0, count);
   for (Index k = 0; k < size; ++k) {
-    for (Index i = 0; i < count; ++i)
-      points(k, i) = z_at(density.data->spec->parameters[k], points(k, i), 2 * i >= count);
+    for (double& x : points.row(k))
+      x = z_at(density.data->spec->parameters[k], std::fmod(2 * x, 1), x >= 0.5);
   }
   add_best(points, values_of(density, points, execution), all_of(count),
            std::min<Index>(count / 24 + 1, 12), starts);
