@@ -46,8 +46,8 @@ std::optional<Index> settling_length(const Model& model, double tolerance, bool 
     if (longest && length > std::min(limit, 2 * *longest)) return std::nullopt;
     // The trace bounds the slowest pole from below, which spares a long search in vain.
     const double left = std::abs(power.trace()) / static_cast<double>(states);
-    if (longest && length >= 4096 && std::pow(left, 2 * *longest / length) > tolerance)
-      return std::nullopt;
+    const Index repeats = longest && length >= 4096 ? 2 * *longest / length : 0;
+    if (repeats > 0 && std::pow(left, repeats) > tolerance) return std::nullopt;
     if (length > limit) {
       throw solver::LimitError(fmt::format(
           "the model does not settle within the limit of {} samples; give `G` bounds", length / 2));

@@ -104,20 +104,21 @@ std::string rod_matrix(int cells) {
 
 TEST_CASE("a large plant with an initial box has the margin that its modes give") {
   const testing::Workspace folder;
-  // Each size takes another way: small, dense with wide products, and sparse.
-  for (const int cells : {12, 90, 1100}) {
+  // Each size takes another way: small, dense with wide products, and sparse. The last is stiff.
+  for (const auto& size : {std::pair{12, 0.5}, {90, 0.5}, {1100, 0.5}, {1100, 2500}}) {
+    const int cells = size.first;
+    const double period = size.second;
     CAPTURE(cells);
     constexpr int horizon = 400;
-    constexpr double period = 0.5;
     folder.write("A.csv", rod_matrix(cells));
     folder.write("B.csv", "1\n" + testing::repeated("0\n", cells - 1));
     folder.write("C.csv", "0,0,1" + testing::repeated(",0", cells - 3));
     folder.write("ones.csv", testing::repeated("1;", cells));
-    const auto spec =
-        parse_specification(signals + R"(records(period = 0.5) property p = G[400,400] y <= 2
+    const auto spec = parse_specification(
+        fmt::format("{}records(period = {}) ", signals, period) + R"(property p = G[400,400] y <= 2
           model state_space(matrix("A.csv"), matrix("B.csv"), C = matrix("C.csv"), continuous = true)
           initial box(-matrix("ones.csv"), 3 * matrix("ones.csv")))",
-                            "spec", {.folder = folder.path().string()});
+        "spec", {.folder = folder.path().string()});
     // Heat only spreads, so the worst start and input are the highest.
     double worst = 0;
     for (int k = 1; k <= cells; ++k) {
@@ -129,7 +130,7 @@ TEST_CASE("a large plant with an initial box has the margin that its modes give"
                (3 * sum * left + std::sin(angle) * (1 - left) / rate);
     }
     const Decision decision = check(spec, spec.properties[0], {});
-    CHECK(decision.margin.value() == Approx(2 - worst).epsilon(1e-9));
+    CHECK(decision.margin.value() == Approx(2 - worst).epsilon(1e-8));
     const Witness& witness = decision.witness.value();
     CHECK(spec.plant("the test", {}).outputs(witness.inputs, witness.initial_state)(horizon, 0) ==
           Approx(worst).epsilon(1e-8));

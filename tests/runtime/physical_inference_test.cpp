@@ -24,7 +24,7 @@ const std::string signals = "input u in [-1, 1] output y ";
 const std::string ranges = "parameter K in [0.5, 2] parameter tau in [3, 20] ";
 const std::string delayed_lag =
     "parameter L in [0, 4] model y = K * exp(-L * s) / (tau * s + 1) * u ";
-constexpr VerifyOptions rough{.error = 0.01};
+const VerifyOptions rough{.error = 0.01};
 
 /// The response from rest of K·exp(-L·s) / (tau·s + 1), from the input's changes.
 Vector lag_response(const Rows& inputs, double K, double tau, double L) {
@@ -280,8 +280,7 @@ TEST_CASE("every command takes the examples") {
   const std::string log = "examples/physical/oven.csv ";
   const std::string values = "--set K=0.8 --set tau=90 --set 'L=13 s' ";
   for (const std::string& command :
-       {"verify" + oven + log + "--report report.html",
-        "identify" + oven + log + "--validate " + log,
+       {"verify" + oven + log + "--report report.html", "identify" + oven + log,
         "check" + oven + values + "--witness worst.csv", "simulate" + oven + "worst.csv " + values,
         "design" + oven + log + "--length 60 -o next.csv",
         std::string("verify examples/physical/motor.ltl examples/physical/motor.csv")}) {

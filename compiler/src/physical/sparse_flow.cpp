@@ -20,6 +20,8 @@ using Sparse = Eigen::SparseMatrix<double>;
 constexpr Index krylov_size = 48;
 constexpr Index krylov_check = 40;
 constexpr double krylov_tolerance = 1e-12;
+/// Stiff modes add their rounding to that, up to this.
+constexpr double stiff_tolerance = 1e-9;
 /// In spaces × states.
 constexpr double most_krylov_work = 4e7;
 
@@ -39,7 +41,7 @@ double fastest_turn(const Sparse& A) {
 class Flow {
  public:
   /// A shift beyond a turn would let a space take a fast oscillation for a decay.
-  Flow(Sparse M, double turn) : M_(std::move(M)), longest_shift_(1 / std::max(1e-9, turn)) {}
+  Flow(const Sparse& M, double turn) : M_(M), longest_shift_(1 / std::max(1e-9, turn)) {}
 
   /// The next samples after `state`, at least one and at most `most`, as weights on `basis()`.
   Rows next(Vector state, Index elapsed, Index most) {
@@ -58,7 +60,7 @@ class Flow {
         rough = rough_step_ * rough;
         Vector gap = further;
         gap.head(rough.size()) -= rough;
-        if (!(gap.norm() <= krylov_tolerance * std::max(size, further.norm()))) break;
+        if (!(gap.norm() <= tolerance_ * std::max(size, further.norm()))) break;
         weights = further;
         if (++done % parts_ != 0) continue;
         samples.conservativeResize(samples.rows() + 1, Eigen::NoChange);
@@ -68,7 +70,8 @@ class Flow {
       state = basis().transpose() * weights;
       if (done > before) continue;
       if (shift_ <= 0.5) {
-        if ((parts_ *= 2) > 1 << 20) refuse();
+        if (parts_ >= 1 << 20) refuse();
+        parts_ *= 2;
         done *= 2;
       }
       longest_shift_ = std::clamp(0.5 / static_cast<double>(parts_), shift_ / 8, shift_);
@@ -95,7 +98,8 @@ class Flow {
 
   /// Makes the space of a state, and returns its length.
   double span(const Vector& state) {
-    if ((work_ += static_cast<double>(M_.rows())) > most_krylov_work) refuse();
+    work_ += static_cast<double>(M_.rows());
+    if (work_ > most_krylov_work) refuse();
     const double size = state.stableNorm();
     basis_.resize(krylov_size + 1, M_.rows());
     basis_.row(0) = state.stableNormalized();
@@ -117,8 +121,10 @@ class Flow {
     // Within a space, M = W (I + γW)⁻¹.
     const auto step_in = [&](Index n) {
       const Matrix W = H.topLeftCorner(n, n);
-      return exponential(Matrix(Matrix::Identity(n, n) + shift_ * W).partialPivLu().solve(W) /
-                         static_cast<double>(parts_));
+      const Matrix M = Matrix(Matrix::Identity(n, n) + shift_ * W).partialPivLu().solve(W) /
+                       static_cast<double>(parts_);
+      tolerance_ = std::min(krylov_tolerance + 1e-14 * M.norm(), stiff_tolerance);
+      return exponential(M);
     };
     step_ = step_in(count);
     rough_step_ = count < krylov_size ? step_ : step_in(krylov_check);
@@ -131,6 +137,7 @@ class Flow {
   /// The steps that a sample is cut into.
   Index parts_ = 1;
   double work_ = 0;
+  double tolerance_ = 0;
   Eigen::SparseLU<Sparse> solver_;
   Rows basis_;
   Matrix step_;
