@@ -21,24 +21,26 @@ std::vector<Axis::Tick> Axis::ticks(double most) const {
     for (Tick& tick : decades) tick.label = fmt::format("{:g}", std::pow(10, tick.value));
     return decades;
   }
-  if (unit != 1) {
-    std::vector<Tick> scaled = Axis{name, lower * unit, upper * unit}.ticks(most);
-    for (Tick& tick : scaled) tick.value /= unit;
+  if (unit != 1 || origin != 0) {
+    std::vector<Tick> scaled =
+        Axis{name, origin + lower * unit, origin + upper * unit, whole && unit == 1}.ticks(most);
+    for (Tick& tick : scaled) tick.value = (tick.value - origin) / unit;
     return scaled;
   }
   const double least = std::max((upper - lower) / most, whole ? 1.0 : 0.0);
   const double decade = std::floor(std::log10(least));
-  double step = std::pow(10, decade);
-  const double ratio = least / step;
-  step *= ratio <= 1 ? 1 : (ratio <= 2 ? 2 : (ratio <= 5 ? 5 : 10));
+  const double ratio = least / std::pow(10, decade);
+  const double apart =
+      step > 0 ? step * std::exp2(std::ceil(std::log2(least / step)))
+               : std::pow(10, decade) * (ratio <= 1 ? 1 : (ratio <= 2 ? 2 : (ratio <= 5 ? 5 : 10)));
   std::vector<Tick> found;
-  if (!has_ticks || !std::isnormal(step)) return found;
+  if (!has_ticks || !std::isnormal(apart)) return found;
 
   const double magnitude = std::floor(std::log10(std::max(std::abs(lower), std::abs(upper))));
   const int digits = static_cast<int>(std::clamp(magnitude - decade + 2, 7.0, 16.0));
-  const double first = std::ceil(lower / step - 1e-9);
-  for (int i = 0; i <= most + 1 && (first + i) * step <= upper + 1e-9 * step; ++i) {
-    const double value = (first + i) * step + 0.0;
+  const double first = std::ceil(lower / apart - 1e-9);
+  for (int i = 0; i <= most + 1 && (first + i) * apart <= upper + 1e-9 * apart; ++i) {
+    const double value = (first + i) * apart + 0.0;
     found.push_back({value, fmt::format("{:.{}g}", value, digits)});
   }
   return found;

@@ -12,8 +12,11 @@ struct Axis {
   /// Ticks fall only on whole numbers.
   bool whole = false;
   bool has_ticks = true;
-  /// The labels are the values times this.
+  /// The labels are origin + unit · value.
   double unit = 1;
+  double origin = 0;
+  /// If it is not 0, ticks are this times a power of two apart.
+  double step = 0;
   /// The values are common logarithms, and the labels are the numbers themselves.
   bool logarithmic = false;
 

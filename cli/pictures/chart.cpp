@@ -58,7 +58,7 @@ Rows thinned(const Signal& values, Index columns) {
 Chart::Chart(std::string title, Axis x, Axis y, double width, double height)
     : title_(std::move(title)), x_(std::move(x)), y_(std::move(y)), width_(width), height_(height) {
   plot_height_ = height - top - bottom;
-  std::size_t longest = 5;
+  std::size_t longest = 6;
   for (const Axis::Tick& tick : y_.ticks(plot_height_ / 24))
     longest = std::max(longest, tick.label.size());
   left_ = 30 + em * static_cast<double>(longest);

@@ -10,19 +10,6 @@
 namespace ltlpc::cli {
 namespace {
 
-/// Quantiles against the logarithm of the frequency.
-Chart frequency_chart(std::string title, const Axis& x, Axis y, const Vector& places,
-                      const Rows& band) {
-  Chart chart(std::move(title), x, std::move(y));
-  Rows around(2 * places.size(), 2);
-  around << places, band.col(0), places.reverse(), band.col(2).reverse();
-  chart.area(around, {colour::blue, "90% of plants", 0});
-  Rows median(places.size(), 2);
-  median << places, band.col(1);
-  chart.line(median, {colour::blue, "median"});
-  return chart;
-}
-
 /// Of the places where `crossing` passes a whole number, the one where `distance` is least: its
 /// row, with a fraction.
 std::optional<double> nearest_crossing(const Eigen::ArrayXd& crossing,
@@ -47,11 +34,14 @@ double between_rows(const Signal& values, double row) {
 std::vector<Chart> loop_property_charts(const Job& job, const compiler::Property& property,
                                         const runtime::Identified& plant,
                                         const runtime::Assessment& assessment) {
-  const std::vector<runtime::Stress> stresses =
+  std::vector<runtime::Stress> stresses =
       runtime::loop_stress(job.spec, property, plant, assessment, job.execution);
   if (stresses.empty()) return {};
+  const compiler::Clock clock =
+      clock_for(plant.summary.period, stresses[0].band.rows(), property.clock);
+  for (runtime::Stress& stress : stresses) stress.witness.clock = clock;
   std::vector<Chart> charts =
-      input_charts(job.spec.seen(), stresses[0].witness.inputs, "Worst case", property.clock);
+      input_charts(job.spec.seen(), stresses[0].witness.inputs, "Worst case", clock);
   for (const runtime::Stress& stress : stresses) charts.push_back(stress_chart(stress));
   return charts;
 }
@@ -60,7 +50,7 @@ std::vector<Chart> loop_step_charts(const Job& job, Index free, const runtime::I
   const compiler::Input& moved = job.spec.seen().inputs[free];
   std::vector<Chart> charts;
   for (runtime::Stress& stress : runtime::loop_step(job.spec, free, plant, job.execution)) {
-    stress.witness.clock = job.clock;
+    stress.witness.clock = clock_for(plant.summary.period, stress.band.rows(), job.clock);
     charts.push_back(
         stress_chart(stress, fmt::format("after a step of {} from {:g} to {:g}", moved.name,
                                          moved.rest, stress.witness.inputs(0, free))));
@@ -73,12 +63,12 @@ std::vector<Chart> open_loop_charts(const Job& job, const runtime::Verification&
   if (!loop.gain_margin) return {};
   const auto [frequencies, gain, phase] =
       runtime::open_loop(job.spec, verification.posterior, job.execution);
-  const Vector places = (frequencies / job.clock.period).array().log10();
-  const Axis x{
-      .name = fmt::format("frequency (rad/{})", job.clock.unit.empty() ? "sample" : job.clock.unit),
-      .lower = places.minCoeff(),
-      .upper = places.maxCoeff(),
-      .logarithmic = true};
+  const std::optional<double> period = verification.summary.period;
+  const Vector places = (frequencies / period.value_or(1)).array().log10();
+  const Axis x{.name = period ? "frequency (rad/s)" : "frequency (rad/sample)",
+               .lower = places.minCoeff(),
+               .upper = places.maxCoeff(),
+               .logarithmic = true};
   Chart above = frequency_chart("Open loop: gain", x,
                                 Axis::around("gain (dB)", std::min(gain.col(1).minCoeff(), 0.0),
                                              std::max(gain.col(1).maxCoeff(), 0.0)),

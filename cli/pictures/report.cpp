@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "ltlpc/compiler/loop.hpp"
 #include "ltlpc/compiler/lowering.hpp"
@@ -11,30 +12,13 @@
 #include "ltlpc/runtime/wording.hpp"
 #include "pictures/loop_charts.hpp"
 #include "pictures/markup.hpp"
+#include "pictures/plant_sections.hpp"
+#include "pictures/record_charts.hpp"
 #include "pictures/set_charts.hpp"
 #include "pictures/signal_charts.hpp"
 
 namespace ltlpc::cli {
 namespace {
-
-constexpr std::string_view style = R"(
-body { font: 15px/1.45 Helvetica, Arial, sans-serif; color: #1A1A1A; background: white;
-  max-width: 760px; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
-h1 { font-size: 1.5em } h2 { font-size: 1.2em; border-bottom: 1px solid #BBB; margin-top: 1.8em }
-h3 { font-size: 1.15em; margin: 0 } h2, h3, h2 + p { break-after: avoid }
-ul { margin: 0.4em 0; padding-left: 1.2em }
-.verdict { border-left: 6px solid; padding: 0.5em 1em; margin: 1em 0; background: #F6F6F6; break-inside: avoid }
-.verdict p { margin: 0.3em 0 }
-.holds { border-color: #0072B2 } .violated { border-color: #D55E00 }
-.undecided { border-color: #E69F00 } .misfit { border-color: #CC79A7 }
-figure { margin: 0.5em 0; break-inside: avoid } figure > svg { width: 100%; height: auto }
-figure.half { display: inline-block; width: 50% }
-table { border-collapse: collapse; width: 100% } tr { break-inside: avoid }
-th, td { text-align: left; vertical-align: top; padding: 0.25em 0.8em 0.25em 0; border-bottom: 1px solid #DDD }
-th, .word { white-space: nowrap }
-pre { white-space: pre-wrap; background: #F6F6F6; padding: 0.7em; font-size: 13px }
-@media print { body { margin: 0 auto; font-size: 11pt } * { print-color-adjust: exact } }
-)";
 
 /// A word as a POSIX shell would need it.
 std::string shell_word(const std::string& word) {
@@ -48,80 +32,125 @@ std::string shell_word(const std::string& word) {
   return quoted + '\'';
 }
 
-class Page {
+std::string file_name(const std::string& path) { return std::filesystem::path(path).filename(); }
+
+class Page : Html {
  public:
   Page(const Job& job, const Outcome& outcome)
-      : job_(job), spec_(job.spec), outcome_(outcome), result_(outcome.verification) {}
+      : Html(file_name(job.spec.source.name)),
+        job_(job),
+        spec_(job.spec),
+        outcome_(outcome),
+        result_(outcome.verification) {}
 
   std::string write() && {
-    html_ = fmt::format(
-        "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
-        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">"
-        "<title>ltlpc: {0}</title><style>{1}</style></head><body>\n<h1>Verification of {0}</h1>\n",
-        escaped(std::filesystem::path(spec_.source.name).filename().string()), style);
+    const bool identifies = spec_.properties.empty();
+    element("h1",
+            (identifies ? "The plant of " : "Verification of ") + file_name(spec_.source.name));
+    if (identifies) plant();
     if (outcome_.tuning) tuning();
     for (std::size_t i = 0; i < spec_.properties.size(); ++i) verdict(i);
     list(wording::concerns(result_.checks));
-    list(wording::assumptions(spec_, result_.posterior));
+    if (!identifies) {
+      element("h2", "What this rests on");
+      if (!outcome_.records().empty()) list(wording::lessons(spec_, result_.posterior));
+      list(wording::assumptions(spec_, result_.posterior));
+    }
     some_of(spec_.properties.size(), 8, "property", "--property",
             [&](std::size_t i) { evidence(i); });
     if (result_.loop) loop();
-    if (!outcome_.records().empty()) fits();
-    steps();
+    if (!outcome_.records().empty()) add_records(*this, job_, outcome_);
+    add_responses(*this, job_, outcome_);
     if (spec_.model)
       some_of(spec_.properties.size(), 4, "property", "--property",
               [&](std::size_t i) { parameters(i); });
     if (!result_.checks.empty()) checks();
     if (!outcome_.history.empty()) history();
     provenance();
-    return std::move(html_) + "</body></html>\n";
+    return finish();
   }
 
  private:
-  void element(std::string_view tag, std::string_view text) {
-    html_ += fmt::format("<{0}>{1}</{0}>\n", tag, escaped(text));
-  }
-
-  void list(const std::vector<std::string>& lines) {
-    if (lines.empty()) return;
-    html_ += "<ul>";
-    for (const std::string& line : lines) element("li", line);
-    html_ += "</ul>\n";
-  }
-
-  void figures(std::span<const Chart> charts) {
-    for (const Chart& chart : charts) {
-      html_ += fmt::format("<figure{}>{}</figure>", chart.width() < 500 ? " class=\"half\"" : "",
-                           chart.svg());
+  /// Ends a verdict's box with what should shake a reader's trust in it, or not.
+  void reservations() {
+    constexpr double poor_fit = 0.6;
+    std::string items;
+    bool doubt = false;
+    const auto item = [&](bool doubtful, const std::string& text) {
+      doubt = doubt || doubtful;
+      items += fmt::format("<li><{0}>{1}</{0}></li>", doubtful ? "strong" : "span", escaped(text));
+    };
+    const auto fit = [&](const std::string& of, double value) {
+      item(!(value >= poor_fit),
+           std::isnan(value)
+               ? "No fit of " + of
+               : fmt::format("{} of {}: {:.0f}%", value >= poor_fit ? "Fit" : "Poor fit", of,
+                             std::floor(100 * value)));
+    };
+    for (std::size_t o = 0; o < result_.summary.outputs.size(); ++o) {
+      fit(spec_.outputs[o].name, result_.summary.outputs[o].fit);
+      for (const runtime::Validation& own : outcome_.validations)
+        fit(spec_.outputs[o].name + " in " + file_name(own.record.name),
+            own.fits[static_cast<Index>(o)]);
     }
+    if (outcome_.records().empty()) item(true, "None: the prior alone decides");
+    const auto passed =
+        std::ranges::count(result_.checks, runtime::Status::ok, &runtime::Check::status);
+    if (!result_.checks.empty())
+      item(false, fmt::format("{} of {} checks pass", passed, result_.checks.size()));
+    std::set<std::string> failed;
+    for (const auto& [name, status, detail] : result_.checks) {
+      if (status != runtime::Status::ok)
+        failed.insert(fmt::format("{}: {}", wording::code(status), name));
+    }
+    for (const std::string& line : failed) item(true, line);
+    html_ += fmt::format("</div><aside{}><h4>Records</h4><ul>{}</ul></aside></section>\n",
+                         doubt ? " class=\"doubt\"" : "", items);
   }
-  void figure(const Chart& chart) { figures({&chart, 1}); }
 
-  /// Draws the first `most` of a kind, and says so if there are more.
-  template <typename Draw>
-  void some_of(std::size_t count, std::size_t most, std::string_view kind, std::string_view flag,
-               Draw draw) {
-    for (std::size_t i = 0; i < std::min(count, most); ++i) draw(i);
-    if (count <= most) return;
-    element("p", fmt::format("Only the first {} of {} are drawn, one for each {}{}.", most, count,
-                             kind, flag.empty() ? "" : fmt::format("; {} chooses others", flag)));
+  void plant() {
+    const bool misfit =
+        std::ranges::count(result_.checks, runtime::Status::misfit, &runtime::Check::status) > 0;
+    html_ += fmt::format("<section class=\"verdict {}\"><div>", misfit ? "misfit" : "");
+    element("h3", misfit ? "The records misfit this model" : "What the records show");
+    list(wording::lessons(spec_, result_.posterior, true));
+    reservations();
   }
 
   void verdict(std::size_t index) {
     const runtime::Assessment& assessment = result_.properties[index];
-    html_ += fmt::format("<section class=\"verdict {}\">", to_string(assessment.verdict));
+    html_ += fmt::format("<section class=\"verdict {}\"><div>", to_string(assessment.verdict));
     element("h3", fmt::format("{}: {}", assessment.name, to_string(assessment.verdict)));
     element("code", spec_.source.excerpt(spec_.properties[index].definition));
     element("p", wording::meaning(assessment.verdict));
     list(wording::explanation(spec_, spec_.properties[index], result_.posterior, assessment,
                               job_.arguments.confidence));
-    html_ += "</section>\n";
+    reservations();
+  }
+
+  void measured_limits(const compiler::Property& property, const runtime::Assessment& assessment) {
+    constexpr std::size_t most = 6;
+    const auto found = runtime::measured_quantities(spec_, property, result_.posterior, assessment,
+                                                    most + 1, job_.execution.seed);
+    if (found.empty()) return;
+    element("h2", fmt::format("The limits of {} over the records", property.name));
+    element("p",
+            "Each limit is drawn along the whole record. It binds the output without its "
+            "noise, and only at the times and under the inputs that the requirement speaks of.");
+    for (const runtime::MeasuredQuantity& own :
+         std::span(found).first(std::min(most, found.size()))) {
+      figure(RecordCharts(outcome_.records()[own.record], result_.summary.period)
+                 .limits(own, property, assessment.refutation));
+    }
+    if (found.size() > most)
+      element("p", fmt::format("Only the first {} pictures are drawn.", most));
   }
 
   /// Where the numbers are withheld, margins and worst cases would mislead.
   void evidence(std::size_t index) {
     const compiler::Property& property = spec_.properties[index];
     const runtime::Assessment& assessment = result_.properties[index];
+    measured_limits(property, assessment);
     if (!assessment.supported()) return;
     if (assessment.loop) {
       const std::vector<Chart> charts =
@@ -130,8 +159,7 @@ class Page {
         element("h2", fmt::format("How close {} comes to failing", property.name));
       return some_of(charts.size(), 8, "signal", "", [&](std::size_t i) { figure(charts[i]); });
     }
-    const auto stress =
-        runtime::stress(spec_, property, result_.posterior, assessment, job_.execution);
+    auto stress = runtime::stress(spec_, property, result_.posterior, assessment, job_.execution);
     if (!assessment.margin && !stress) return;
     element("h2", fmt::format("How close {} comes to failing", property.name));
     if (assessment.margin && std::isfinite(assessment.margin->front())) {
@@ -145,9 +173,11 @@ class Page {
                        "worst input, so "
                        "the margins above can be smaller than this band suggests."
                      : "The input below breaks the requirement for one probable plant.");
+    const compiler::Clock clock = stress->witness.clock =
+        clock_for(result_.summary.period, stress->band.rows(), property.clock);
     const std::vector<Chart> inputs =
         input_charts(spec_, stress->witness.inputs,
-                     property.is_convex() ? "Worst-case input" : "Breaking input", property.clock);
+                     property.is_convex() ? "Worst-case input" : "Breaking input", clock);
     some_of(inputs.size(), 4, "input", "", [&](std::size_t i) { figure(inputs[i]); });
     figure(stress_chart(*stress));
   }
@@ -167,42 +197,6 @@ class Page {
       figures(loop_step_charts(job_, static_cast<Index>(free), result_.posterior));
     });
     figures(open_loop_charts(job_, result_));
-  }
-
-  void fits() {
-    element("h2", "How the model fits the records");
-    list(wording::lessons(spec_, result_.posterior));
-    const std::size_t outputs = spec_.outputs.size();
-    runtime::FittedRecord fitted;
-    some_of(outcome_.records().size() * outputs, 12, "record and output", "", [&](std::size_t i) {
-      const runtime::Record& record = outcome_.records()[i / outputs];
-      if (i % outputs == 0) fitted = runtime::fitted_record(spec_, result_.posterior, record);
-      figures(fit_charts(spec_.outputs[i % outputs].name, record, fitted,
-                         static_cast<Index>(i % outputs)));
-    });
-  }
-
-  /// Long enough to see each path settle.
-  [[nodiscard]] Index step_length(Index output, Index input) const {
-    Index length = 0;
-    if (!result_.summary.outputs.empty())
-      length = 2 * result_.summary.outputs[output].paths[input].settling_time.value_or(0);
-    if (length == 0)
-      length = std::ranges::max(spec_.properties, {}, &compiler::Property::horizon).horizon;
-    return std::clamp<Index>(length, 20, 5000) + 1;
-  }
-
-  void steps() {
-    element("h2", "Step response");
-    const std::size_t inputs = spec_.inputs.size();
-    some_of(spec_.outputs.size() * inputs, 16, "input and output", "", [&](std::size_t path) {
-      const auto output = static_cast<Index>(path / inputs);
-      const auto input = static_cast<Index>(path % inputs);
-      figure(step_chart(
-          spec_.inputs[input].name, spec_.outputs[output].name,
-          runtime::step_response(result_.posterior, output, input, step_length(output, input)),
-          job_.clock));
-    });
   }
 
   void parameters(std::size_t index) {
@@ -271,7 +265,6 @@ class Page {
   const compiler::Specification& spec_;
   const Outcome& outcome_;
   const runtime::Verification& result_;
-  std::string html_;
 };
 
 }  // namespace

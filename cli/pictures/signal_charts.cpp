@@ -4,42 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
-#include <limits>
+#include <numbers>
+
+#include "ltlpc/grammar/syntax_tree.hpp"
 
 namespace ltlpc::cli {
 namespace {
-
-constexpr double full_width = 760;
-constexpr double low_height = 190;
-
-/// The least and greatest of some numbers, NaN aside.
-struct Extent {
-  double lower = std::numeric_limits<double>::infinity();
-  double upper = -std::numeric_limits<double>::infinity();
-
-  Extent& add(double value) {
-    lower = std::fmin(lower, value);
-    upper = std::fmax(upper, value);
-    return *this;
-  }
-  Extent& add(const Signal& values) {
-    for (const double value : values) add(value);
-    return *this;
-  }
-  [[nodiscard]] Axis axis(std::string name) const {
-    return Axis::around(std::move(name), lower, upper);
-  }
-};
-
-Axis time_axis(Index last, const compiler::Clock& clock = {}) {
-  return {fmt::format("time ({})", clock.unit.empty() ? "samples" : clock.unit),
-          0,
-          static_cast<double>(std::max<Index>(last, 1)),
-          true,
-          true,
-          clock.period};
-}
 
 void draw_quantiles(Chart& chart, const Rows& band) {
   chart.band(band.col(0), band.col(2), {colour::blue, "90% of plants"});
@@ -47,6 +17,27 @@ void draw_quantiles(Chart& chart, const Rows& band) {
 }
 
 }  // namespace
+
+compiler::Clock clock_for(std::optional<double> period, Index length,
+                          const compiler::Clock& chosen) {
+  if (!chosen.unit.empty() || !period) return chosen;
+  // The longest unit of which the axis holds a good few.
+  const grammar::TimeUnit* unit = grammar::time_units.data();
+  for (const grammar::TimeUnit& other : grammar::time_units) {
+    if (other.in_seconds(other.in_seconds(1) > 1 ? 20 : 2) <= *period * static_cast<double>(length))
+      unit = &other;
+  }
+  return {*period / unit->in_seconds(1), std::string(unit->name)};
+}
+
+Axis time_axis(Index last, const compiler::Clock& clock) {
+  return {fmt::format("time ({})", clock.unit.empty() ? "samples" : clock.unit),
+          0,
+          static_cast<double>(std::max<Index>(last, 1)),
+          true,
+          true,
+          clock.period};
+}
 
 std::vector<Chart> input_charts(const compiler::Specification& spec, const Rows& inputs,
                                 std::string_view title, const compiler::Clock& clock) {
@@ -124,23 +115,6 @@ Chart margin_chart(const Vector& margins, const std::array<double, 3>& quantiles
   return chart;
 }
 
-std::vector<Chart> fit_charts(const std::string& name, const runtime::Record& record,
-                              const runtime::FittedRecord& fitted, Index output) {
-  const std::string file = std::filesystem::path(record.name).filename().string();
-  Axis rows = time_axis(record.rows() - 1);
-  rows.name = "row";
-  Chart fit(fmt::format("{} in {}", name, file), rows,
-            Extent{}.add(record.outputs.col(output)).add(fitted.outputs.col(output)).axis(name));
-  fit.signal(record.outputs.col(output), {colour::orange, "measured", 1.6});
-  fit.signal(fitted.outputs.col(output), {colour::blue, "fitted", 1.1});
-  Chart residuals(fmt::format("Residuals of {}", name), rows,
-                  Extent{0, 0}.add(fitted.residuals.col(output)).axis("residual"), full_width,
-                  low_height);
-  residuals.signal(fitted.residuals.col(output), {colour::grey, "measured minus fitted", 1});
-  residuals.level(0, {colour::black, "", 1});
-  return {fit, residuals};
-}
-
 Chart step_chart(const std::string& input, const std::string& output, const Rows& band,
                  const compiler::Clock& clock) {
   Chart chart(
@@ -148,6 +122,41 @@ Chart step_chart(const std::string& input, const std::string& output, const Rows
       Extent{0, 0}.add(band.col(0)).add(band.col(2)).axis("change of " + output), full_width, 240);
   draw_quantiles(chart, band);
   return chart;
+}
+
+Chart frequency_chart(std::string title, const Axis& x, Axis y, const Vector& places,
+                      const Rows& band, double width) {
+  Chart chart(std::move(title), x, std::move(y), width);
+  Rows around(2 * places.size(), 2);
+  around << places, band.col(0), places.reverse(), band.col(2).reverse();
+  chart.area(around, {colour::blue, "90% of plants", 0});
+  Rows median(places.size(), 2);
+  median << places, band.col(1);
+  chart.line(median, {colour::blue, "median"});
+  return chart;
+}
+
+std::vector<Chart> bode_charts(const std::string& input, const std::string& output,
+                               const Vector& decades, const runtime::FrequencyResponse& response,
+                               std::optional<double> period) {
+  const Vector places = decades.array() + std::log10(2 * std::numbers::pi / period.value_or(1));
+  const Axis x{.name = period ? "frequency (rad/s)" : "frequency (rad/sample)",
+               .lower = places.minCoeff(),
+               .upper = places.maxCoeff(),
+               .logarithmic = true};
+  // 80 dB below the peak, or a turn and a half behind, nothing is left to read.
+  const Rows decibels = 20 * response.gain.cwiseMax(1e-300).array().log10();
+  const double peak = decibels.maxCoeff();
+  const Axis gain =
+      Axis::around("gain (dB)", std::clamp(decibels.minCoeff(), peak - 80, peak - 10), peak);
+  const double start = response.phase(0, 1);
+  Axis phase = Axis::around("phase (degrees)",
+                            std::clamp(response.phase.minCoeff(), start - 540, start - 90),
+                            std::min(response.phase.maxCoeff(), start + 360));
+  phase.step = 45;
+  const std::string path = fmt::format(" from {} to {}", input, output);
+  return {frequency_chart("Gain" + path, x, gain, places, decibels, full_width / 2),
+          frequency_chart("Phase" + path, x, phase, places, response.phase, full_width / 2)};
 }
 
 Chart history_chart(const compiler::Specification& spec, const Rows& history, double confidence) {

@@ -48,8 +48,9 @@ TEST_CASE("a report leads with its verdict, and names from users stay text in a 
   REQUIRE(here.run("ltlpc verify s.ltl '<b>&.csv' --seed 77 --report r.html").exit == 0);
   const std::string html = here.read("r.html");
   CHECK(html.find("p: holds") < html.find("<svg"));
-  for (const std::string part : {"zero margin", "Worst-case input", "measured", "Residuals",
-                                 "unit step", "99%", "Checks", "seed 77"}) {
+  for (const std::string part :
+       {"zero margin", "Worst-case input", "measured", "Residuals", "unit step", "Logged input",
+        "y as measured", "Phase from u to y", "against u", "99%", "Checks", "seed 77"}) {
     CHECK_MESSAGE(contains(html, part), part);
   }
   for (const std::string part : {"<script", "<b>", "<i>", "http", "nan ", "src="})
@@ -83,6 +84,18 @@ TEST_CASE("a misfit's report promises nothing") {
   REQUIRE(here.run("ltlpc verify s.ltl log.csv --report r.html").exit == 4);
   CHECK_FALSE(contains(here.read("r.html"), "promised"));
   CHECK(contains(here.read("r.html"), "Residuals"));
+}
+
+TEST_CASE("a plant's report needs no property, and has a poor fit in its first box") {
+  const Workspace here;
+  here.write("s.ltl", "model fir(1) input u in [-1, 1] output y records(period = 2 s)");
+  here.write("log.csv", log_of(300, 0));
+  here.write("other.csv", log_of(200, 30));
+  REQUIRE(here.run("ltlpc identify s.ltl log.csv --validate other.csv --report r.html").exit != 2);
+  const std::string html = here.read("r.html");
+  CHECK(html.find("Poor fit of y in other.csv") < html.find("</section>"));
+  for (const std::string part : {"Measured and predicted", "time (s)", "rad/s"})
+    CHECK_MESSAGE(contains(html, part), part);
 }
 
 TEST_CASE("compile draws every kind of set") {

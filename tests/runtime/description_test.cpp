@@ -5,9 +5,12 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <complex>
+#include <numbers>
 #include <random>
 #include <sstream>
 
+#include "ltlpc/runtime/diagnostics.hpp"
 #include "ltlpc/runtime/files.hpp"
 #include "ltlpc/runtime/saved_plant.hpp"
 #include "ltlpc/runtime/verify.hpp"
@@ -134,6 +137,41 @@ TEST_CASE("validation gives the fit that the noise leaves, and tells a level apa
                   RecordError);
 }
 
+TEST_CASE("the frequency response is the true lag's, with its dead time's phase") {
+  const Vector frequencies = Vector::LinSpaced(100, 0.001, 0.1);
+  const auto [gain, phase] =
+      frequency_response(parse_specification(signals), learned_lag(), 0, 0, frequencies);
+  const double pole = std::exp(-1.0 / 8);
+  for (Index k = 0; k < frequencies.size(); ++k) {
+    const double angle = 2 * std::numbers::pi * frequencies[k];
+    const std::complex<double> lag = 2 * (1 - pole) / (1.0 - std::polar(pole, -angle));
+    CHECK(gain(k, 1) / std::abs(lag) == Approx(1).epsilon(0.02));
+    CHECK(std::abs(phase(k, 1) - (std::arg(lag) - 4 * angle) * 180 / std::numbers::pi) < 3);
+    CHECK(gain(k, 0) < gain(k, 2));
+  }
+}
+
+TEST_CASE("residuals that hold an earlier input show it at that lag") {
+  Identified plant = learned_lag();
+  plant.noise[0].ar.resize(0);
+  const Rows& inputs = plant.records->front().inputs;
+  Rows residuals = Rows::Constant(inputs.rows(), 1, NAN);
+  residuals.bottomRows(inputs.rows() - 5) = 7 - 3 * inputs.topRows(inputs.rows() - 5).array();
+  const Correlation found = residual_correlations(plant, {&residuals, 1}, 0, 9).inputs[0];
+  CHECK(found.values[5] == Approx(-1).epsilon(0.005));
+  CHECK(found.values[4] > -0.8);
+  CHECK(found.bounds[0] == Approx(2.576 / std::sqrt(1995)));
+}
+
+TEST_CASE("a limited quantity is measured as its formula says") {
+  const auto spec = parse_specification(signals + "property p = G[0,9] y - 2 * prev(y) + u <= 1");
+  const Record& record = learned_lag().records->front();
+  const auto found = measured_quantities(spec, spec.properties[0], learned_lag(), {}, 9);
+  REQUIRE(found.size() == 1);
+  const double wanted = record.outputs(8, 0) - 2 * record.outputs(7, 0) + record.inputs(8, 0);
+  CHECK(found[0].values[8] == Approx(found[0].quantity.limits[0].upper ? wanted : -wanted));
+}
+
 TEST_CASE("a saved plant gives the numbers that its records do") {
   Record record = lag_log(8, 3, 4, 300);
   record.outputs(40, 0) = NAN;
@@ -169,7 +207,8 @@ TEST_CASE("other declarations identify again, and other signals are an error") {
   }
   CHECK(contains(refusal("input v in [-1, 1] output y", bytes), "inputs are `u`, but"));
   CHECK(contains(refusal(signals + "output z", bytes), "outputs are `y`, but"));
-  CHECK(contains(refusal(few + " records(period = 1)", bytes), "period"));
+  CHECK(contains(refusal(few + " records(period = 1)", bytes), "has `period = 2 s`, but"));
+  CHECK(contains(refusal(few + " records(resample = 4)", bytes), "has no `resample`, but"));
 }
 
 TEST_CASE(
