@@ -85,7 +85,8 @@ std::string identifier(const Survey::Series& series, std::set<std::string>& take
       std::ignore = compiler::parse_specification("input _ in [0, 1] output " + name);
       if (taken.insert(name).second) return name;
     } catch (const grammar::SourceError&) {
-      // The word is reserved.
+      stem = series.role == Role::output ? "y" : "u";
+      number = 0;
     }
   }
 }

@@ -98,26 +98,28 @@ Index chosen_length(const compiler::MatlabFile& file, std::span<const compiler::
 
 }  // namespace
 
-Sheet read_frame(Request request, const Frame& frame, const std::string& name,
-                 const solver::Execution& execution) {
+std::vector<Sheet> frame_sheets(Request request, const Frame& frame, const std::string& name,
+                                const solver::Execution& execution) {
   std::vector<Frame::Column> columns = frame.columns;
   if (!frame.seconds.empty()) {
     const bool named = std::ranges::any_of(columns, [](auto& own) { return !own.name.empty(); });
     columns.insert(columns.begin(), {named ? "index" : "", frame.seconds});
     request.settings.time = Index{1};
   }
-  const auto read = [&](Index rows) {
-    return read_sheet(request, [&] { return spelt_out(columns, rows); }, name, execution);
-  };
   // The layout comes from the first rows alone.
   constexpr Index first_rows = 10'000;
   const Index rows = columns.empty() ? 0 : length_of(columns[0]);
-  Sheet sheet = read(std::min(rows, first_rows));
-  if (rows > first_rows && !(sheet.table.rows() == first_rows && copy_numbers(columns, sheet)))
-    sheet = read(rows);
-  // A clock's times count seconds, whatever their size and whatever `unit` says.
-  if (!frame.seconds.empty()) sheet.clock = ClockTime{};
-  return sheet;
+  return read_groups(request, [&](const Request& own) {
+    const auto read = [&](Index count) {
+      return read_sheet(own, [&] { return spelt_out(columns, count); }, name, execution);
+    };
+    Sheet sheet = read(std::min(rows, first_rows));
+    if (rows > first_rows && !(sheet.table.rows() == first_rows && copy_numbers(columns, sheet)))
+      sheet = read(rows);
+    // A clock's times count seconds, whatever their size and whatever `unit` says.
+    if (!frame.seconds.empty()) sheet.clock = ClockTime{};
+    return sheet;
+  });
 }
 
 bool is_matlab(const std::filesystem::path& file) {
@@ -129,8 +131,8 @@ bool is_matlab(const std::filesystem::path& file) {
          start.find('\0') != start.npos;
 }
 
-Sheet read_matlab(const Request& request, const std::string& path,
-                  const solver::Execution& execution) {
+std::vector<Sheet> matlab_sheets(const Request& request, const std::string& path,
+                                 const solver::Execution& execution) {
   std::vector<Matrix> blocks;
   Frame frame;
   try {
@@ -150,7 +152,7 @@ Sheet read_matlab(const Request& request, const std::string& path,
   } catch (const std::runtime_error& fault) {
     Sheet{path}.fail(fault.what());
   }
-  return read_frame(request, frame, path, execution);
+  return frame_sheets(request, frame, path, execution);
 }
 
 }  // namespace ltlpc::runtime::reader

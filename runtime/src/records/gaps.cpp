@@ -86,7 +86,7 @@ struct Habits {
   }
 
   /// With m moves expected in a silence, and a share q of moves that undo the last, it went and
-  /// came back with a chance of about q·m²/2. A ninth is taken as "may well have".
+  /// came back with a chance of about q·m²/2. An eighth is taken as "may well have".
   [[nodiscard]] bool may_have_returned(double share_of_record) const {
     return std::pow(moves * share_of_record, 2) * returns / moves > 0.25;
   }

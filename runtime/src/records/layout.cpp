@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "clock.hpp"
@@ -42,7 +43,9 @@ class Finder {
       layout_.headings.assign(header()->cells.begin(), header()->cells.end());
     styles_ = number_styles(values_, layout_.most_cells, layout_.separator);
     request_.is_survey() ? take_all() : take_signals();
-    if (const Position time = time_position()) take_time(*time);
+    Position time = take_group();
+    if (!time) time = time_position();
+    if (time) take_time(*time);
     if (!layout_.time) layout_.heading = at_top("");
     if (layout_.names && !layout_.time) {
       throw at_top(
@@ -207,6 +210,10 @@ class Finder {
     layout_.names = names;
     layout_.columns[1] = {{values, styles_[values], std::string(heading(values))}};
     read_ = {values, names};
+    for (std::size_t i = 0; i < layout_.most_cells; ++i) {
+      const std::string word = lowered(heading(i));
+      if (!is_read(i) && (word == "quality" || word == "status")) layout_.quality = i;
+    }
   }
 
   void take_all() {
@@ -270,6 +277,49 @@ class Finder {
       }
     }
     if (read_.empty()) throw at_top("no signal comes from this file; choose one with `from`");
+  }
+
+  /// The nearest time column before a signal's, and the words of its heading that are neither
+  /// numbers nor the signal's.
+  [[nodiscard]] std::pair<Position, std::vector<std::string>> time_before(
+      std::size_t signal) const {
+    for (std::size_t i = signal; i-- > 0;) {
+      if (is_read(i) || candidate(i).rank == 0) continue;
+      const std::vector<std::string> own = words_of(heading(signal));
+      std::vector<std::string> words = words_of(heading(i));
+      std::erase_if(words, [&](const std::string& word) {
+        return looks_numeric(word) || std::ranges::count(own, word) > 0;
+      });
+      return {i, words};
+    }
+    return {};
+  }
+
+  /// In `time,u,time,y` or `u Time,u,y Time,y`, keeps the signals of the request's group alone, and
+  /// returns their time.
+  Position take_group() {
+    if (request_.is_survey() || layout_.names || header() == nullptr ||
+        request_.settings.time.index() != 0)
+      return std::nullopt;
+    std::map<std::size_t, std::size_t> times;
+    std::set<std::size_t> groups;
+    std::set<std::vector<std::string>> headings;
+    for (const std::size_t position : read_) {
+      auto [time, words] = time_before(position);
+      if (!time) return std::nullopt;
+      groups.insert(times[position] = *time);
+      headings.insert(std::move(words));
+    }
+    if (groups.size() < 2 || headings.size() > 1) return std::nullopt;
+    layout_.groups = groups.size();
+    const std::size_t time =
+        *std::next(groups.begin(), static_cast<Index>(request_.group % groups.size()));
+    for (auto& columns : layout_.columns) {
+      for (Layout::Column& column : columns) {
+        if (column.position && times[*column.position] != time) column.position.reset();
+      }
+    }
+    return time;
   }
 
   [[nodiscard]] Position time_position() const {

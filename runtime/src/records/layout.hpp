@@ -28,6 +28,9 @@ struct Request {
   std::size_t record_width = 0;
   /// For one of several files side by side, the columns of those before it.
   std::optional<std::size_t> columns_before;
+  /// Where signals have time columns of their own, the one to read, with the signals that follow
+  /// it.
+  std::size_t group = 0;
 
   [[nodiscard]] bool is_survey() const { return signals.empty() && record_width == 0; }
   /// Those that a record has to have.
@@ -52,6 +55,10 @@ struct Layout {
   /// Inputs, outputs and setpoints. With `names`, the values alone, as an output.
   std::array<std::vector<Column>, 3> columns;
   std::optional<std::size_t> names;
+  /// With `names`, the column that may call a reading bad.
+  std::optional<std::size_t> quality;
+  /// The number of time columns that signals have of their own.
+  std::size_t groups = 1;
   /// Its `signal` is its heading, for messages.
   std::optional<Column> time;
   bool time_on_clock = false;

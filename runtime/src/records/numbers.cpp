@@ -76,7 +76,10 @@ Number read_word(std::string_view cell) {
                                "none", "missing", "+nan", "-",    "--",  "---"};
   const std::string word = lowered(cell);
   if (std::ranges::find(missing, word) != missing.end()) return {Kind::missing};
-  if (word == "unavailable" || word == "unknown" || word == "bad") return {Kind::failed};
+  // What historians write for a reading that failed.
+  constexpr std::array failed{"unavailable", "unknown",   "bad",      "bad input", "no data",
+                              "i/o timeout", "comm fail", "shutdown", "scan off",  "pt created"};
+  if (std::ranges::find(failed, word) != failed.end()) return {Kind::failed};
   if (word == "true" || word == "on") return {Kind::finite, 1};
   if (word == "false" || word == "off") return {Kind::finite, 0};
   return {word == "+inf" ? Kind::infinite : Kind::text};

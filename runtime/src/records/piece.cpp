@@ -87,6 +87,11 @@ class RowReader {
     const bool labelled = !numeric && layout_.is_labelled(cells_);
     const bool whole = cells_.size() >= layout_.fewest_cells && (ended || !ends_within_cell());
     if (!labelled && whole && has_no_excess() && take_values()) return;
+    // One group's columns may end before another's.
+    if (layout_.groups > 1 && !labelled && whole && readings_ == 0 &&
+        read_number(cells_[*layout_.time->position], {'.'}).kind == Kind::missing) {
+      return;
+    }
     const std::string_view line = first_line(text_);
     const bool empty = filled_width(cells_) == 0;
     if (empty && (layout_.time || (cells_.size() <= 1 && trimmed(line).empty()))) return;
@@ -153,6 +158,10 @@ class RowReader {
   /// Stores the row, unless a cell cannot be read.
   bool take_values() {
     readings_ = 0;
+    if (const auto quality = layout_.quality; quality && *quality < cells_.size()) {
+      const std::string_view start = cells_[*quality].substr(0, 3);
+      if (lowered(start) == "bad") cells_[*layout_.columns[1][0].position] = start;
+    }
     if (take_signals() && (!layout_.time || take_time()) &&
         (readings_ > 0 || !request_.is_survey())) {
       if (layout_.names) piece_.names.push_back(cells_[*layout_.names]);

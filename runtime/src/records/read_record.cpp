@@ -231,10 +231,10 @@ void apply_durations(Table& table, const Request& request, const ReadOptions& op
 }  // namespace
 
 Record assemble(std::vector<Sheet> sheets, const Request& request, const ReadOptions& options) {
-  std::string name;
+  std::vector<std::string> files;
   for (Sheet& sheet : sheets) {
     resolve_times(sheet, request.settings);
-    name += (name.empty() ? "" : "+") + sheet.name;
+    if (files.empty() || files.back() != sheet.name) files.push_back(sheet.name);
   }
   std::vector<const Sheet*> sources;
   for (std::size_t number = 0; number < request.signals.size(); ++number)
@@ -262,10 +262,10 @@ Record assemble(std::vector<Sheet> sheets, const Request& request, const ReadOpt
       put_in_order(table, main, true);
       unround_times(table, request.settings.period);
     }
-    table.name = name;
-    if (sheets.size() > 1)
+    table.name = fmt::format("{}", fmt::join(files, "+"));
+    if (files.size() > 1)
       table.note(all_timed ? Treatment::Kind::matched_by_time : Treatment::Kind::matched_by_order,
-                 std::ssize(sheets));
+                 std::ssize(files));
     if (!table.is_timed()) table.note(Treatment::Kind::untimed);
     if (!table.in_seconds) table.note(Treatment::Kind::unit_unknown);
     const bool on_grid = !table.is_timed() && (main.layout.on_grid || request.counts[1] == 0 ||
@@ -306,19 +306,14 @@ Record parse_record(const compiler::Specification& spec, std::string_view text, 
                     Content content, const solver::Execution& execution,
                     const ReadOptions& options) {
   const reader::Request request(spec, content);
-  std::vector<reader::Sheet> sheets;
-  sheets.push_back(
-      read_sheet(request, [&] { return reader::open_text(text); }, std::move(name), execution));
-  return assemble(std::move(sheets), request, options);
+  return assemble(text_sheets(request, text, name, execution), request, options);
 }
 
 Record frame_record(const compiler::Specification& spec, const Frame& frame,
                     const std::string& name, Content content, const solver::Execution& execution,
                     const ReadOptions& options) {
   const reader::Request request(spec, content);
-  std::vector<reader::Sheet> sheets;
-  sheets.push_back(read_frame(request, frame, name, execution));
-  return assemble(std::move(sheets), request, options);
+  return assemble(frame_sheets(request, frame, name, execution), request, options);
 }
 
 }  // namespace ltlpc::runtime

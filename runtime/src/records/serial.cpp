@@ -16,11 +16,12 @@ namespace {
 
 using Labelled = std::vector<std::pair<std::string_view, std::string_view>>;
 
-/// Takes the time before an arrow off the line.
+/// Takes the time before an arrow, or in brackets, off the line.
 std::string_view take_stamp(std::string_view& line) {
-  const std::size_t arrow = line.substr(0, 48).find('>');
+  const std::size_t arrow = line.substr(0, 48).find(line.starts_with('[') ? "] " : ">");
   if (arrow == line.npos || arrow == 0) return {};
-  const std::string_view stamp = trimmed(line.substr(0, arrow - (line[arrow - 1] == '-' ? 1 : 0)));
+  std::string_view stamp = trimmed(line.substr(0, arrow - (line[arrow - 1] == '-' ? 1 : 0)));
+  if (stamp.starts_with('[')) stamp.remove_prefix(1);
   if (stamp.find(':') == stamp.npos || !read_clock(stamp)) return {};
   line = trimmed(line.substr(arrow + 1));
   return stamp;

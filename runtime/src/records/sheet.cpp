@@ -187,16 +187,37 @@ Sheet read_sheet(const Request& request, const std::function<Bytes()>& open, std
   return sheet;
 }
 
+std::vector<Sheet> read_groups(Request request, const std::function<Sheet(const Request&)>& read) {
+  std::vector<Sheet> sheets;
+  do {
+    sheets.push_back(read(request));
+  } while (++request.group < sheets.front().layout.groups);
+  return sheets;
+}
+
+std::vector<Sheet> text_sheets(const Request& request, std::string_view text,
+                               const std::string& name, const solver::Execution& execution) {
+  return read_groups(request, [&](const Request& own) {
+    return read_sheet(own, [&] { return open_text(text); }, name, execution);
+  });
+}
+
 std::vector<Sheet> read_sheets(Request request, const std::string& record,
                                const solver::Execution& execution) {
   const std::vector<std::string> files = files_of(record);
   if (files.size() > 1) request.columns_before = 0;
   std::vector<Sheet> sheets;
   for (const std::string& file : files) {
-    const auto open = [&] { return open_file(file, execution); };
-    sheets.push_back(is_matlab(file)
-                         ? read_matlab(request, file, execution)
-                         : read_sheet(request, open, file == "-" ? "<stdin>" : file, execution));
+    const auto read = [&](const Request& own) {
+      if (own.group > 0 && !std::filesystem::is_regular_file(file))
+        Sheet{file}.fail(
+            "signals with time columns of their own cannot come through a pipe; name a file");
+      const auto open = [&] { return open_file(file, execution); };
+      return read_sheet(own, open, file == "-" ? "<stdin>" : file, execution);
+    };
+    std::ranges::move(
+        is_matlab(file) ? matlab_sheets(request, file, execution) : read_groups(request, read),
+        std::back_inserter(sheets));
     if (request.columns_before) *request.columns_before += sheets.back().layout.most_cells;
   }
   return sheets;

@@ -30,13 +30,21 @@ struct Sheet {
 [[nodiscard]] Sheet read_sheet(const Request& request, const std::function<Bytes()>& open,
                                std::string name, const solver::Execution& execution);
 
-[[nodiscard]] Sheet read_frame(Request request, const Frame& frame, const std::string& name,
-                               const solver::Execution& execution);
+[[nodiscard]] std::vector<Sheet> text_sheets(const Request& request, std::string_view text,
+                                             const std::string& name,
+                                             const solver::Execution& execution);
+[[nodiscard]] std::vector<Sheet> frame_sheets(Request request, const Frame& frame,
+                                              const std::string& name,
+                                              const solver::Execution& execution);
 
 /// A vector of a MATLAB file is a column, and so is each of a matrix, along its longer side.
 [[nodiscard]] bool is_matlab(const std::filesystem::path& file);
-[[nodiscard]] Sheet read_matlab(const Request& request, const std::string& path,
-                                const solver::Execution& execution);
+[[nodiscard]] std::vector<Sheet> matlab_sheets(const Request& request, const std::string& path,
+                                               const solver::Execution& execution);
+
+/// One sheet from `read`; or, where signals have time columns of their own, one for each of those.
+[[nodiscard]] std::vector<Sheet> read_groups(Request request,
+                                             const std::function<Sheet(const Request&)>& read);
 
 /// Those of `a.csv+b.csv`.
 [[nodiscard]] std::vector<Sheet> read_sheets(Request request, const std::string& record,

@@ -185,9 +185,8 @@ Survey survey(const std::string& file, const solver::Execution& execution,
   const std::string text = piped ? read_file(file, std::size_t{1} << 30) : "";
   const std::string name = file == "-" ? "<stdin>" : file;
   const auto read = [&](const reader::Request& request) {
-    if (!piped) return read_sheets(request, file, execution);
-    return std::vector{
-        read_sheet(request, [&] { return reader::open_text(text); }, name, execution)};
+    return piped ? text_sheets(request, text, name, execution)
+                 : read_sheets(request, file, execution);
   };
   return reader::survey_of(name, read, options);
 }
@@ -195,7 +194,7 @@ Survey survey(const std::string& file, const solver::Execution& execution,
 Survey survey(const Frame& frame, const std::string& name, const solver::Execution& execution,
               const ReadOptions& options) {
   const auto read = [&](const reader::Request& request) {
-    return std::vector{read_frame(request, frame, name, execution)};
+    return frame_sheets(request, frame, name, execution);
   };
   return reader::survey_of(name, read, options);
 }

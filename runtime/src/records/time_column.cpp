@@ -19,14 +19,14 @@ int rank_of(std::string_view heading) {
   const bool plain = !unit_in(heading).foreign;
   if (stem == "time") return 4;
   if (stem == "timestamp" || stem == "datetime" || heading == "t") return 3;
-  for (const char* word : {"time", "elapsed", "stamp", "epoch", "zeit", "tiempo"}) {
+  for (const char* word : {"time", "elapsed", "stamp", "epoch", "zeit", "tiempo", "xvalue"}) {
     if (stem.find(word) != std::string::npos) return 2;
   }
   if (plain && stem == "t" && heading.starts_with('t')) return 2;
+  if (words == std::vector<std::string>{"millis"} || words == std::vector<std::string>{"micros"})
+    return 2;
   const bool unit_alone = stem.empty() && words.size() == 1 && words[0].size() > 1;
-  return plain && (stem == "t" || stem == "ts" || stem == "tout" || stem == "xvalue" || unit_alone)
-             ? 1
-             : 0;
+  return plain && (stem == "t" || stem == "ts" || stem == "tout" || unit_alone) ? 1 : 0;
 }
 
 }  // namespace

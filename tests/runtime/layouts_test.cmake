@@ -1,0 +1,1 @@
+target_link_libraries(layouts_test PRIVATE ltlpc_dep::matio)

@@ -1,0 +1,283 @@
+// One simulated run, saved as many instruments would, and the rule that puts readings on a grid.
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+#include <matio.h>
+
+#include <cmath>
+#include <functional>
+#include <random>
+
+#include "ltlpc/runtime/record_io.hpp"
+#include "ltlpc/runtime/record_wording.hpp"
+#include "support/text.hpp"
+#include "support/workspace.hpp"
+
+namespace ltlpc::runtime {
+namespace {
+
+using fmt::format;
+using testing::contains;
+using testing::message_of;
+
+constexpr int samples = 200;
+const std::string signals = "input u in [-9, 9] output y ";
+const std::string long_form = "records(names = 'tag', values = 'value')";
+
+/// A lag under random holds, every 2 s.
+struct Run {
+  explicit Run(std::uint64_t seed, int rows = samples) {
+    std::mt19937_64 random(seed);
+    for (double level = 1, state = 0; std::ssize(u) < rows; state += 0.3 * (level - state)) {
+      if (random() % 7 == 0) level = static_cast<double>(random() % 9) / 2 - 2;
+      t.push_back(2 * static_cast<double>(u.size()));
+      u.push_back(level);
+      y.push_back(std::round(1000 * state + static_cast<double>(random() % 60)) / 1000);
+    }
+  }
+
+  [[nodiscard]] bool is(const Record& record) const {
+    return std::ranges::equal(record.inputs.col(0), u) &&
+           std::ranges::equal(record.outputs.col(0), y) && record.breaks.empty();
+  }
+
+  std::vector<double> t;
+  std::vector<double> u;
+  std::vector<double> y;
+};
+
+std::string lines(const std::function<std::string(int)>& line, int count = samples) {
+  std::string text;
+  for (int i = 0; i < count; ++i) text += line(i) + '\n';
+  return text;
+}
+
+/// Sample i, which passes midnight at sample 60; and the same by a clock that is so many hours
+/// ahead.
+std::string clock_of(int i, int hours = 0) {
+  const int seconds = (86'280 + 2 * i + 3600 * hours) % 86'400;
+  return format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+int day_of(int i) { return i < 60 ? 14 : 15; }
+std::string iso(int i) { return format("2027-01-{}T{}", day_of(i), clock_of(i)); }
+
+Record read(const std::string& text, const std::string& more = "", const ReadOptions& part = {}) {
+  return parse_record(compiler::parse_specification(signals + more), text, "r",
+                      Content::inputs_and_outputs, {}, part);
+}
+
+std::string told(const Record& record) {
+  return format("{}", fmt::join(wording::reading(record), " "));
+}
+
+TEST_CASE("one run gives the same record in every layout") {
+  for (const std::uint64_t seed : {1, 2, 3}) {
+    const Run run(seed);
+    const std::vector<double>& u = run.u;
+    const std::vector<double>& y = run.y;
+    const auto pair = [&](int i) { return format("{},{}", u[i], y[i]); };
+    const auto under = [&](const std::string& heading,
+                           const std::function<std::string(int)>& time) {
+      return heading + ",u,y\n" + lines([&](int i) { return time(i) + ',' + pair(i); });
+    };
+    const auto seconds = [](int i) { return std::to_string(2 * i); };
+    std::vector<int> moves;
+    for (int i = 0; i < samples; ++i) {
+      if (i == 0 || u[i] != u[i - 1]) moves.push_back(i);
+    }
+    const auto moved = [&](int i) { return std::ranges::count(moves, i) > 0; };
+    const std::string segment = "Samples,50,50\nDelta_X,2,2\n***End_of_Header***\nX_Value,u,y\n";
+    const std::vector<std::pair<std::string, std::string>> layouts{
+        {under("Elapsed time (s)", seconds), ""},
+        {under("t", [](int i) { return std::to_string(2000 * i); }), "records(unit = ms)"},
+        {under("%time", [](int i) { return format("{}000000000", 1'800'000'000 + 2 * i); }), ""},
+        {under("t", [&](int i) { return i == 77 ? "" : seconds(i); }), ""},
+        {under("t", seconds) + "400,1", ""},
+        {under("when", iso), ""},
+        {under("_time", [](int i) { return iso(i) + ".000Z"; }), ""},
+        {under("time",
+               [](int i) {
+                 return i < 90 ? iso(i) + "Z" : format("2027-01-15T{}+01:00", clock_of(i, 1));
+               }),
+         ""},
+        {under("time", [](int i) { return format("{}.01.2027 {} CET", day_of(i), clock_of(i)); }),
+         ""},
+        {under("Date,Time", [](int i) { return format("1/{}/2027,{}", day_of(i), clock_of(i)); }),
+         ""},
+        {"time,u,y\n" +
+             lines([&](int i) { return iso(samples - 1 - i) + ',' + pair(samples - 1 - i); }),
+         ""},
+        {"t,u,y\nGain,10,10\nOffset,0,0.5\n" +
+             lines([&](int i) { return seconds(i) + ',' + pair(i); }),
+         ""},
+        {"t,u,y\n" + lines([&](int i) {
+           return (i % 50 == 9 ? format("{},7,{}\n", 2 * i, y[i]) : "") + seconds(i) + ',' +
+                  pair(i);
+         }),
+         ""},
+        {"t,u,y\n" + lines([&](int i) {
+           return format("{},{},{}", 2 * i, moved(i) ? format("{}", u[i]) : "", y[i]);
+         }),
+         ""},
+        {"t,u,y\n" +
+             lines([&](int i) { return format("{},{},\n{},,{}", 2 * i, u[i], 2 * i, y[i]); }),
+         ""},
+        {"t,u,y\n" + lines([&](int i) {
+           return format("{},{}\n{},{},8", 2 * i, pair(i), 2 * i + 1, u[i]);
+         }),
+         "records(resample = 2 s)"},
+        {"tag,time,value\n" +
+             lines([&](int k) { return format("u,{},{}", iso(moves[k]), u[moves[k]]); },
+                   static_cast<int>(moves.size())) +
+             lines([&](int i) { return format("y,{0},{1}\ndoor,{0},open", iso(i), y[i]); }),
+         long_form},
+        {"u Time,u,y Time,y\n" + lines([&](int i) {
+           const bool listed = i < std::ssize(moves);
+           return format("{},{},{}", listed ? format("{},{}", iso(moves[i]), u[moves[i]]) : ",",
+                         iso(i), y[i]);
+         }),
+         ""},
+        {"LabVIEW Measurement,\n" + lines([&](int i) {
+           return (i % 50 == 0 ? segment : "") + seconds(i) + ',' + pair(i);
+         }),
+         ""},
+        {lines([&](int i) { return format("{}.100 -> {}", clock_of(i), pair(i)); }), ""},
+        {lines([&](int i) { return format("[{}] {}", iso(i), pair(i)); }), ""},
+        {"Ready\n" +
+             lines([&](int i) { return format("{} -> u:{},y:{}", clock_of(i), u[i], y[i]); }),
+         ""},
+    };
+    for (const auto& layout : layouts) {
+      CAPTURE(layout.first.substr(0, 150));
+      Record record;
+      CHECK(message_of([&] { record = read(layout.first, layout.second); }) == "");
+      CHECK((record.rows() > 0 && run.is(record)));
+      CHECK(record.period.value_or(0) == doctest::Approx(2));
+    }
+    CHECK(run.is(read(lines([&](int i) { return format("u:{},y:{}", u[i], y[i]); }))));
+  }
+}
+
+TEST_CASE("packed, MATLAB and paired files give the plain one's answer") {
+  Run run(4);
+  const testing::Workspace here;
+  here.write("log.csv", "t,u,y\n" + lines([&](int i) {
+                          return format("{},{},{}", 2 * i, run.u[i], run.y[i]);
+                        }));
+  here.write("u.csv",
+             "t,u\n" + lines([&](int i) { return format("{},{}", i, run.u[i / 2]); }, 2 * samples));
+  here.write("y.csv", "t,y\n" + lines([&](int i) { return format("{},{}", 2 * i, run.y[i]); }));
+  mat_t* const file = Mat_CreateVer((here.path() / "log.mat").c_str(), nullptr, MAT_FT_MAT5);
+  for (const auto& [name, values] : {std::pair{"y", &run.y}, {"t", &run.t}, {"u", &run.u}}) {
+    std::array<std::size_t, 2> shape{1, samples};
+    matvar_t* const vector =
+        Mat_VarCreate(name, MAT_C_DOUBLE, MAT_T_DOUBLE, 2, shape.data(), values->data(), 0);
+    Mat_VarWrite(file, vector, MAT_COMPRESSION_ZLIB);
+    Mat_VarFree(vector);
+  }
+  Mat_Close(file);
+  REQUIRE(here.run("gzip -k log.csv && head -c 300 log.csv.gz > cut.gz").exit == 0);
+  here.write("s.ltl", signals + "model fir(20) noise white() property p = G[0, 20 s] y <= 9");
+  const auto answer = [&](const std::string& record) {
+    const auto result = here.run("ltlpc verify s.ltl " + record);
+    return result.err + result.out.substr(0, result.out.find("\n\n"));
+  };
+  CHECK(answer("log.csv").starts_with("p: "));
+  for (const char* record : {"log.csv.gz", "log.mat", "u.csv+y.csv", "- < log.csv.gz"})
+    CHECK(answer(record) == answer("log.csv"));
+  CHECK(contains(answer("cut.gz"), "cut short"));
+  std::ignore = here.run(
+      "(echo u,y; yes 1.00000000000000,2.00000000000000 | head -c 34000000) | gzip > bomb.gz");
+  CHECK(contains(answer("bomb.gz"), "times its packed size"));
+
+  CHECK(here.run("ltlpc inspect log.mat > first.ltl && ltlpc identify first.ltl log.mat").exit ==
+        0);
+  CHECK(contains(here.read("first.ltl"), "input u in [-2, 2]"));
+  CHECK(contains(here.run("ltlpc log.csv").err, "ltlpc inspect"));
+}
+
+TEST_CASE("a frame reads as its file would, however long") {
+  for (const int rows : {samples, 12'000}) {
+    const Run run(5, rows);
+    const auto spec = compiler::parse_specification(signals);
+    const std::vector<std::string> notes(rows, "a, \"b\"");
+    Frame frame{{{"note", notes}, {"y", run.y}, {"u", run.u}}, run.t};
+    CHECK(run.is(frame_record(spec, frame, "f")));
+    CHECK(frame_record(spec, frame, "f").period == 2);
+    std::vector<double> wild = run.y;
+    wild.back() = HUGE_VAL;
+    frame.columns[1].cells = wild;
+    CHECK(message_of([&] {
+            std::ignore = frame_record(spec, frame, "f");
+          }).starts_with(format("f:{}: error: `y` is infinite", rows)));
+  }
+}
+
+TEST_CASE("rows that are lost while the input stands still are missed measurements") {
+  std::mt19937_64 random(6);
+  const auto jitter = [&] { return static_cast<double>(random() % 100) / 1000; };
+  std::string text = "t,u,y\n";
+  std::vector<bool> kept;
+  for (int i = 0; i < 600; ++i) {
+    kept.push_back(i < 3 || i > 596 || std::abs(i - 300) < 2 || random() % 5 > 0);
+    if (kept.back()) text += format("{},{},{}\n", i + jitter(), i < 300 ? 0 : 5, i + jitter());
+  }
+  const Record record = read(text);
+  REQUIRE((record.rows() == 600 && record.breaks.empty()));
+  for (int i = 0; i < 600; ++i) {
+    CHECK(record.inputs(i, 0) == (i < 300 ? 0 : 5));
+    CHECK((kept[i] ? std::floor(record.outputs(i, 0)) == i : std::isnan(record.outputs(i, 0))));
+  }
+  CHECK(contains(told(record), format("`y` has {} missed", std::ranges::count(kept, false))));
+}
+
+TEST_CASE("a longer step averages the input, and samples the output") {
+  const Run run(7);
+  const Record record =
+      read("t,u,y\n" + lines([&](int i) { return format("{},{},{}", 2 * i, run.u[i], run.y[i]); }),
+           "records(resample = 8 s)");
+  REQUIRE(record.rows() == samples / 4);
+  for (Index k = 0; k < record.rows(); ++k) {
+    CHECK(record.inputs(k, 0) == doctest::Approx(Eigen::Vector4d(&run.u[4 * k]).mean()));
+    CHECK(record.outputs(k, 0) == run.y[4 * k]);
+  }
+  CHECK(contains(told(record), "Resampled 200 rows"));
+}
+
+TEST_CASE("a part is chosen by rows or by time, and starts from an unknown state") {
+  const std::string text =
+      "t,u,y\n" + lines([](int i) { return format("{},1,{}", 50 + 2 * i, i); });
+  for (const ReadOptions& part : {ReadOptions{Index{11}, Index{21}}, ReadOptions{20.0, 40.0}}) {
+    const Record record = read(text, "", part);
+    CHECK(record.outputs == Vector::LinSpaced(11, 10, 20));
+    CHECK((record.late_start && record.start_time == 20 && record.file_row(0) == 10));
+  }
+}
+
+TEST_CASE("the autumn's repeated hour is neither sorted in nor split off") {
+  const Record record =
+      read("time,u,y\n" + lines(
+                              [](int i) {
+                                return format("2027-10-31 {:02}:{:02},1,{}",
+                                              i / 60 - (i >= 180 ? 1 : 0), i % 60, i);
+                              },
+                              300));
+  CHECK(record.outputs == Vector::LinSpaced(300, 0, 299));
+  CHECK(record.period == 60);
+}
+
+TEST_CASE("a reading that its historian calls bad is missed") {
+  const Record record =
+      read("tag,time,value,Quality\n" + lines(
+                                            [](int i) {
+                                              return format("u,{0},1,Good\ny,{0},{1},{2}", i,
+                                                            i == 7 ? "No Data" : "0",
+                                                            i == 3 ? "Bad_Stale" : "Good");
+                                            },
+                                            30),
+           long_form);
+  CHECK(record.outputs.array().isNaN().count() == 2);
+  CHECK(std::isnan(record.outputs(3, 0)));
+}
+
+}  // namespace
+}  // namespace ltlpc::runtime
