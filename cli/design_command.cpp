@@ -126,8 +126,11 @@ int design_command(Job& job) {
   job.result.json = [=, &job] { return as_json(design, job.spec, to_stream); };
   job.result.text = [=](std::ostream& out) { out << text; };
   to_stream && !arguments.json() ? job.host.relay(text) : job.emit_result();
-  if (!arguments.plot.empty())
-    job.emit(arguments.plot, sheet(input_charts(set, design.inputs, "Experiment", job.clock), 1));
+  if (!arguments.plot.empty()) {
+    const compiler::Clock clock =
+        clock_for(job.spec.records.sample_period(), design.inputs.rows(), job.clock);
+    job.emit(arguments.plot, sheet(input_charts(set, design.inputs, "Experiment", clock), 1));
+  }
   const auto misfit =
       std::ranges::find(design.properties, Verdict::misfit, &Design::Property::verdict);
   return misfit == design.properties.end() ? 0 : exit_code({&misfit->verdict, 1});

@@ -159,7 +159,8 @@ TEST_CASE("residuals that hold an earlier input show it at that lag") {
   residuals.bottomRows(inputs.rows() - 5) = 7 - 3 * inputs.topRows(inputs.rows() - 5).array();
   const Correlation found = residual_correlations(plant, {&residuals, 1}, 0, 9).inputs[0];
   CHECK(found.values[5] == Approx(-1).epsilon(0.005));
-  CHECK(found.values[4] > -0.8);
+  // The input keeps its value with a chance of 13/16.
+  CHECK(found.values[4] == Approx(-13.0 / 16).epsilon(0.03));
   CHECK(found.bounds[0] == Approx(2.576 / std::sqrt(1995)));
 }
 

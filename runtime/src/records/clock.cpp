@@ -234,10 +234,14 @@ std::optional<ClockTime> read_duration(Scanner scanner) {
 
 }  // namespace
 
-std::optional<ClockTime> read_clock(std::string_view cell) {
+std::optional<ClockTime> read_clock(std::string_view cell, LastDate* last) {
   if (cell.starts_with('[') && cell.ends_with(']')) cell = cell.substr(1, cell.size() - 2);
   Scanner scanner{cell};
-  ClockTime time{.date = take_date(scanner)};
+  const bool known = last != nullptr && !last->text.empty() && scanner.take_all(last->text);
+  ClockTime time{.date = known ? last->date : take_date(scanner)};
+  const bool marked = scanner.text.starts_with('T') || scanner.text.starts_with(' ');
+  if (last != nullptr && !known && time.date && marked && scanner.text.end() == cell.end())
+    *last = {cell.substr(0, cell.size() - scanner.text.size() + 1), *time.date};
   if (time.date) scanner.skip("Tt_,@:- ");
   if (time.date && scanner.text.empty()) return time;
   return take_time_of_day(scanner, time) ? time : read_duration({cell});

@@ -23,7 +23,13 @@ struct ClockTime {
   bool zoned = false;
 };
 
-[[nodiscard]] std::optional<ClockTime> read_clock(std::string_view cell);
+/// The last date that was read, with the mark after it. Most rows share it with the one before.
+struct LastDate {
+  std::string_view text;
+  Date date{};
+};
+
+[[nodiscard]] std::optional<ClockTime> read_clock(std::string_view cell, LastDate* last = nullptr);
 
 /// The seconds in a unit such as "ms".
 [[nodiscard]] std::optional<double> seconds_in(std::string_view unit);

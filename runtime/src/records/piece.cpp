@@ -213,7 +213,7 @@ class RowReader {
   bool take_time() {
     const std::string_view cell = cells_[*layout_.time->position];
     // Trying the last row's kind first spares a clock time the slow ways to be a number.
-    std::optional<ClockTime> clock = on_clock_ ? read_clock(cell) : std::nullopt;
+    std::optional<ClockTime> clock = on_clock_ ? read_clock(cell, &last_date_) : std::nullopt;
     if (!clock) {
       const Number number = read_number(cell, layout_.time->style);
       if (number.kind == Kind::finite || (number.kind == Kind::missing && readings_ > 0)) {
@@ -300,6 +300,7 @@ class RowReader {
   const Layout::Column* unread_ = nullptr;
   std::string_view signal_;
   bool on_clock_;
+  LastDate last_date_;
   /// The last cell in a column of dates alone.
   std::string_view date_cell_;
   std::optional<Date> date_;

@@ -269,6 +269,9 @@ void resolve_times(Sheet& sheet, const compiler::RecordSettings& settings) {
     add_dates(sheet);
   } else if (sheet.clock && sheet.clock->cycle > 0) {
     add_cycles(table.times, sheet.clock->cycle);
+  } else if (table.is_timed() && !(table.times.maxCoeff() < 0x1p31)) {
+    // A microcontroller's count of microseconds runs over every 72 minutes.
+    add_cycles(table.times, 0x1p32);
   }
   if (has_nan(table.times)) fill_blanks(sheet);
   const auto moves = [&](double time) { return time != table.times[0]; };

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +9,7 @@
 
 #include "ltlpc/compiler/plant.hpp"
 #include "ltlpc/grammar/spelling.hpp"
+#include "saved/checksum.hpp"
 #include "saved/consistency.hpp"
 #include "saved/json_forms.hpp"
 
@@ -20,50 +20,6 @@ using compiler::Specification;
 using nlohmann::json;
 
 constexpr std::string_view format_name = "ltlpc plant";
-constexpr int format_version = 1;
-constexpr int deepest = 32;
-constexpr double largest_number = std::numeric_limits<double>::max();
-
-/// A checksum of the values, which reformatting leaves as it is.
-class Checksum {
- public:
-  /// JSON has no NaN or infinity. It stores null and the largest number, and this puts them back.
-  explicit Checksum(json& form, bool storing) : storing_(storing) { add(form, 0); }
-
-  [[nodiscard]] unsigned long value() {
-    flush();
-    return sum_;
-  }
-
- private:
-  void add(json& form, int depth) {
-    if (depth > deepest) throw std::invalid_argument("it is nested too deeply");
-    if (form.is_structured()) {
-      numbers_.push_back(static_cast<double>(form.size()));
-      for (json& part : form) add(part, depth + 1);
-    } else if (form.is_string()) {
-      for (const char byte : form.get_ref<const std::string&>()) numbers_.push_back(byte & 0xFF);
-    } else if (form.is_boolean()) {
-      numbers_.push_back(form.get<bool>() ? 1 : 0);
-    } else {
-      const double value = form.is_null() ? NAN : form.get<double>();
-      const double stored = std::clamp(value, -largest_number, largest_number);
-      numbers_.push_back(std::isnan(value) ? -1 : stored + 0.0);
-      if (!(std::abs(value) < largest_number)) form = storing_ ? stored : 2 * stored;
-    }
-    if (numbers_.size() > 4096) flush();
-  }
-
-  void flush() {
-    sum_ = crc32_z(sum_, reinterpret_cast<const Bytef*>(numbers_.data()),
-                   numbers_.size() * sizeof(double));
-    numbers_.clear();
-  }
-
-  bool storing_;
-  std::vector<double> numbers_{format_version};
-  unsigned long sum_ = 0;
-};
 
 /// Names with their columns, where those are said.
 json signals_of(const auto& signals) {
