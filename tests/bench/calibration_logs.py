@@ -207,6 +207,13 @@ def saturating(random):
     return log
 
 
+def clipped_sensor(random):
+    log = open_loop(random, drive=switching(random, 2100, 15, None), size=0.03)
+    output = log.runs[0][1]
+    output.clip(0.6 * output.min(), 0.6 * output.max(), out=output)
+    return log
+
+
 def four_inputs(random):
     parts = [open_loop(random, random.uniform(-1, 1) * ordinary(random), 1200, size=0)
              for _ in range(4)]
@@ -311,6 +318,6 @@ def quiet_setpoint(random):
 
 TELLING = [white_noise, arma_noise, smooth_noise, ringing_noise, heavy_tails, glitch_bursts, hum,
            a_third_missed, slow_sensor, switched_on, eight_lags, late_resonance, close_modes,
-           recycle, lead, chirp, staircase, pulse_test, saturating, four_inputs, many_runs,
-           gain_changes, late_controller, level_control, unstable, flutter]
+           recycle, lead, chirp, staircase, pulse_test, saturating, clipped_sensor, four_inputs,
+           many_runs, gain_changes, late_controller, level_control, unstable, flutter]
 SCANT = [hundred_rows, triangle, two_sines, short_step, fast_square, drowned, quiet_setpoint]

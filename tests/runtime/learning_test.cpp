@@ -161,7 +161,7 @@ TEST_CASE("what is declared wrongly is a misfit") {
                "noise colour");
 }
 
-TEST_CASE("a bent output is learned unless it is declared linear, and a clipped one is noticed") {
+TEST_CASE("a bent output is learned unless it is declared linear") {
   SimulatedLog log = with_plant(simulate_log(Scenario::white, 13), lag(0.7, 0), 0.03);
   Record bent = log.record;
   bent.outputs += 0.2 * log.clean.cwiseAbs2();
@@ -171,9 +171,6 @@ TEST_CASE("a bent output is learned unless it is declared linear, and a clipped 
   const auto [up, down] = std::minmax({sides[0].quantiles[1], sides[1].quantiles[1]});
   CHECK(std::abs(up - 0.8) < 0.03);
   CHECK(std::abs(down - 1.2) < 0.03);
-  log.record.outputs = log.record.outputs.cwiseMin(0.7);
-  CHECK(status_of(verified(log.specification(2), {log.record}), "clipping") ==
-        Check::Status::warning);
 }
 
 TEST_CASE(

@@ -65,8 +65,11 @@ TEST_CASE("records that cannot teach what is unsaid are refused") {
 }
 
 TEST_CASE("inputs that moved in step are refused, unless they always do") {
-  const Record twins{good.record.inputs.replicate(1, 2), good.record.outputs};
+  Record twins{good.record.inputs.replicate(1, 2), good.record.outputs};
   const std::string two = signals + "input u2 in [4, 6] rest 5\n";
+  check_refused(two, twins, "in step");
+  // Noise on the reading of one does not set them apart.
+  for (Index t = 0; t < twins.rows(); ++t) twins.inputs(t, 1) += 0.02 * std::sin(t * t);
   check_refused(two, twins, "in step");
   const auto tied = runtime::verify(parse_specification(two + "assume u1 == u2"), {&twins, 1});
   CHECK(2 - tied.properties[0].margin.value()[1] ==

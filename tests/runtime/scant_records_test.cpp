@@ -120,3 +120,18 @@ TEST_CASE("feed-through in open loop is not taken for feedback") {
     CHECK(result.properties[0].verdict == Verdict::holds);
   }
 }
+
+TEST_CASE("a sensor that clips does not hide the swing, and one that is only coarse is believed") {
+  Simulator simulator(6);
+  Record clipped = simulator.open_loop(lag(0.9), simulator.binary(12), 0.01);
+  clipped.outputs = clipped.outputs.cwiseMax(-0.6).cwiseMin(0.5);
+  const Verification result = verified(clipped, within(0.85));
+  CHECK(status_of(result, "clipping") == Check::Status::warning);
+  CHECK(result.properties[0].verdict == Verdict::violated);
+  CHECK(std::abs(result.properties[0].margin.value()[1] + 0.15) < 0.03);
+  CHECK(result.posterior.records->front().outputs == clipped.outputs);
+
+  Record coarse = simulator.open_loop(lag(0.7), simulator.binary(40), 0.003);
+  coarse.outputs = (20 * coarse.outputs).array().round() / 20;
+  CHECK(status_of(verified(coarse, within(1.2)), "clipping") == Check::Status::ok);
+}

@@ -78,7 +78,9 @@ struct Stretch {
 void read_input(const Dataset& data, const Segment& segment, Index input, Index time, double origin,
                 Eigen::Ref<Vector, 0, Eigen::InnerStride<>> values);
 
-/// Whether there are enough measurements to learn a model from, were none declared.
+inline constexpr Index most_learned_inputs = 12;
+
+/// Whether a model could be learned from it, were none declared.
 [[nodiscard]] bool can_learn_freely(const Dataset& data);
 
 /// Why the measurements cannot teach what the specification leaves unsaid; empty if they can.

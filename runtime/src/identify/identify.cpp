@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "identify/clipping.hpp"
 #include "identify/declared/inference.hpp"
 #include "identify/learned/learner.hpp"
 #include "identify/physical/physical.hpp"
@@ -12,7 +13,6 @@
 namespace ltlpc::runtime {
 namespace {
 
-constexpr Index most_learned_inputs = 12;
 constexpr Index most_weights = 1000;
 /// The rows from which a rival is learned: more where the residuals give cause for it.
 constexpr Index rival_rows = 1 << 12;
@@ -79,7 +79,6 @@ void examine(const Account& account, const solver::Execution& execution, Identif
   plant.noise.push_back(account.noise());
   std::ranges::move(residual_checks(account, residuals, *plant.records),
                     std::back_inserter(plant.findings));
-  plant.findings.push_back(clipping_check(data, account.output));
   const auto status = [](const Feedback& own) { return own.finding.status; };
   if (!feedback.empty()) plant.findings.push_back(std::ranges::max(feedback, {}, status).finding);
 }
@@ -114,7 +113,7 @@ std::shared_ptr<const Identified> rival_of(const Identified& plant, const Datase
       std::ranges::any_of(plant.findings, [](const auto& own) { return own.status != Status::ok; });
   const std::vector<Stretch> stretches = liveliest(data, doubt ? rival_rows_in_doubt : rival_rows);
   const Dataset part = subset(data, stretches);
-  if (std::ssize(data.inputs) > most_learned_inputs || !can_learn_freely(part)) return nullptr;
+  if (!can_learn_freely(part)) return nullptr;
   const auto learners = search_all(part, false, execution);
   const auto beaten = [&](const Account& account) {
     std::vector<Vector> residuals;
@@ -173,9 +172,13 @@ Identified identify(const compiler::Specification& spec, std::vector<Record> rec
   plant.summary.period = period;
   if (records.empty()) return plant;
   plant.repeats = drop_repeats(records);
-  plant.records = std::make_shared<const std::vector<Record>>(std::move(records));
-  const Dataset data = make_dataset(spec, *plant.records, spec.model ? spec.model->delay : 0);
+  const auto held = std::make_shared<std::vector<Record>>(std::move(records));
+  plant.records = held;
+  const Index delay = spec.model ? spec.model->delay : 0;
+  Dataset data = make_dataset(spec, *held, delay);
   require_learnable(data);
+  const Clipping clipping(data, *held, execution);
+  if (clipping.any()) data = make_dataset(spec, *held, delay);
   for (Index i = 0; i < std::ssize(spec.inputs); ++i) {
     plant.summary.inputs.push_back(tested_range(data, i));
   }
@@ -187,6 +190,9 @@ Identified identify(const compiler::Specification& spec, std::vector<Record> rec
   } else {
     add_learned(search_all(data, true, execution), execution, plant);
   }
+  clipping.restore();
+  for (Index o = 0; o < std::ssize(data.outputs); ++o)
+    plant.findings.push_back(clipping.finding(o));
   return plant;
 }
 

@@ -14,11 +14,16 @@ namespace {
 constexpr Index fewest_for_a_model = 20;
 constexpr Index fewest_for_noise = 5;
 
-/// Whether the admissible inputs reach along this direction at all.
-bool admits(const Dataset& data, const Vector& direction) {
+/// The share of an input's moves that must be its own. A learned model needs more: its prior does
+/// not expect two paths to cancel, so it takes a faint difference to have no effect.
+constexpr double own_share = 1e-3;
+constexpr double own_share_if_learned = 0.1;
+
+/// Whether the admissible inputs reach along this direction by more than this share of their moves.
+bool admits(const Dataset& data, const Vector& direction, double share = 1e-6) {
   const solver::Polytope& set = data.spec->input_set;
   return set.support(direction) + set.support(-direction) >
-         1e-6 * direction.cwiseAbs().dot(data.input_scale);
+         share * direction.cwiseAbs().dot(data.input_scale);
 }
 
 std::string why_still(const Dataset& data, Index i) {
@@ -51,15 +56,16 @@ std::string why_dependent(const Dataset& data) {
     }
   }
   const Vector power = gram.diagonal();
+  const double share = data.spec->declares_dynamics() ? own_share : own_share_if_learned;
   for (Index i = 0; i < inputs; ++i) {
-    if (power[i] > 0 && gram(i, i) < 1e-6 * power[i]) {
+    if (power[i] > 0 && gram(i, i) < share * share * power[i]) {
       Vector unseen = Vector::Unit(inputs, i);
       unseen.head(i) = -back_substitute(gram.topRows(i + 1), 0, i);
-      if (admits(data, unseen)) {
+      if (admits(data, unseen, share)) {
         return fmt::format(
             "'{}' moves in step with the inputs declared before it, so their "
             "effects cannot be told apart. Add a record in which they move "
-            "separately, or tie them with an assume",
+            "separately, leave one out, or tie them with an assume",
             data.spec->inputs[i].name);
       }
     }
@@ -89,7 +95,8 @@ bool can_learn_freely(const Dataset& data) {
   const auto enough = [&](const SignalStatistics& values) {
     return values.count >= fewest_for_a_model * std::ssize(data.inputs) && values.deviation > 0;
   };
-  return !data.inputs.empty() && std::ranges::all_of(data.outputs, enough);
+  return !data.inputs.empty() && std::ssize(data.inputs) <= most_learned_inputs &&
+         std::ranges::all_of(data.outputs, enough);
 }
 
 std::string why_uninformative(const Dataset& data) {

@@ -105,8 +105,8 @@ std::string plant_finding(const compiler::Specification& spec, const runtime::Id
           output, 100 * size);
     case Cause::clipping:
       return fmt::format(
-          "'{}' sits at exactly {:g} in {:.0f}% of its measurements. If the sensor clips there, "
-          "the gain is understated: record a smaller input.",
+          "'{}' is clipped at {:g} in {:.2g}% of its measurements. The plant was learned without "
+          "them, and is taken to go on past that level.",
           output, reference, 100 * size);
     case Cause::feedback:
       return fmt::format(

@@ -41,6 +41,5 @@ struct PriorConflict {
 };
 
 [[nodiscard]] Finding prior_check(Index output, const PriorConflict& conflict);
-[[nodiscard]] Finding clipping_check(const Dataset& data, Index output);
 
 }  // namespace ltlpc::runtime

@@ -154,6 +154,14 @@ Account Learner::account() const {
   return result;
 }
 
+std::vector<Vector> Learner::fitted() const {
+  const Vector whole = explained(found_.best.fit).array() + seen_->centre;
+  std::vector<Vector> segments(data_->segments.size());
+  for (const Span& span : seen_->spans)
+    segments[span.place] = whole.segment(span.begin, span.recorded());
+  return segments;
+}
+
 Identified::Block Learner::posterior(const solver::Execution& execution) const {
   const auto& outputs = data_->spec->outputs;
   const auto stream = static_cast<std::uint64_t>(std::ranges::count_if(

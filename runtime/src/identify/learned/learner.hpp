@@ -15,6 +15,8 @@ class Learner {
   Learner(const Dataset& data, Index output, bool declarations, const solver::Execution& execution);
 
   [[nodiscard]] Account account() const;
+  /// The most probable plant's output in each segment, with its tones and load steps.
+  [[nodiscard]] std::vector<Vector> fitted() const;
   [[nodiscard]] Identified::Block posterior(const solver::Execution& execution) const;
   /// Adds what the search found, and what the records could not have shown. `records` are those
   /// that the dataset points into.
