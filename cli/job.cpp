@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 #include <utility>
 
 #include "json.hpp"
@@ -63,13 +64,24 @@ void check_files(const Arguments& arguments) {
   }
 }
 
+/// A loop may have as many free signals as a record has columns. Then only its header tells an
+/// earlier witness from a record.
+Index spare_for_witness(const compiler::Specification& spec, const std::string& file) {
+  const Index free = std::ssize(spec.seen().inputs);
+  if (free <= std::ssize(spec.inputs) || !fs::is_regular_file(file)) return free;
+  const std::string header = runtime::to_csv(spec.seen(), Rows(0, free));
+  std::string start(header.size(), ' ');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == header ? free : std::ssize(spec.inputs);
+}
+
 /// A shell turns `--report log*.csv` into a report over the first log. A file of inputs alone may
 /// be replaced by another, since that is what an earlier witness or design is.
 void protect_records(const Arguments& arguments, const compiler::Specification& spec) {
   protect_record(spec, arguments.report);
   protect_record(spec, arguments.plot);
   if (!runtime::is_saved_plant(arguments.save)) protect_record(spec, arguments.save);
-  protect_record(spec, arguments.witness, std::ssize(spec.seen().inputs));
+  protect_record(spec, arguments.witness, spare_for_witness(spec, arguments.witness));
   if (arguments.command == "design")
     protect_record(spec, arguments.output, std::ssize(runtime::designed_signals(spec)));
 }

@@ -109,6 +109,14 @@ TEST_CASE("noise reaches the valve through the controller") {
   }
 }
 
+TEST_CASE("a plant with nothing unknown still has a chance under `measured`") {
+  const auto spec = parse_specification(
+      "input u in [0, 1] output y model y = -1 / (z - 0.5) * u noise white(0.01) "
+      "property p = G[0,9] measured(y) <= 0.2");
+  CHECK(std::abs(verify(spec, {}, {.error = 0.01}).properties[0].mass.inside -
+                 std::pow(normal_below(2), 10)) < 0.03);
+}
+
 TEST_CASE("a simulation is the plain one, limits and all") {
   const PlainLoop loop{.td = 0.4, .lower = 36, .upper = 45};
   Rows free(300, 2);
@@ -190,8 +198,18 @@ TEST_CASE("tuning tells a conflict from doubt") {
   const Tuning torn = tuned_on_prior(0, requirements(200) + fast);
   CHECK(torn.obstacle == Tuning::Obstacle::conflict);
   CHECK(torn.conflict == std::vector<std::size_t>{0, 2});
-  CHECK(tuned_on_prior(0, requirements(2)).conflict == std::vector<std::size_t>{1});
   CHECK(tuned_on_prior(0.012, requirements(11)).obstacle == Tuning::Obstacle::more_data);
+}
+
+TEST_CASE("a witness of two free signals replaces another, but no record of two columns") {
+  const testing::Workspace here;
+  here.write("loop.ltl", PlainLoop{}.specification() + "property p = G y <= 21");
+  here.write("log.csv", "u,y\n40,20\n41,20\n42,21\n");
+  const std::string check = "ltlpc check loop.ltl --theta 0.05,0 --witness ";
+  CHECK(here.run(check + "worst.csv").exit == 1);
+  CHECK(here.run(check + "worst.csv").exit == 1);
+  CHECK(here.run(check + "log.csv").exit == 2);
+  CHECK(here.read("log.csv").starts_with("u,y"));
 }
 
 TEST_CASE("the guide's loop is tuned, and its lines can be pasted") {

@@ -107,7 +107,9 @@ compiler::Specification Trials::with_values(const Vector& point) const {
 }
 
 double Trials::room_of(const LoopOutcome& outcome, std::size_t property) const {
-  if (outcome.basis == LoopCase::unstable) return unstable_room;
+  // A curve may leave even stability open.
+  if (outcome.basis == LoopCase::unstable)
+    return outcome.verdict == Verdict::violated ? unstable_room : (unstable_room + pinned_room) / 2;
   if (outcome.basis == LoopCase::pinned) return pinned_room - squashed(outcome.overrun) / 2;
   double room = 1e6;
   for (Index k = 0; k < outcome.low.size(); ++k) {

@@ -30,7 +30,8 @@ void account(Trials& trials, Search& search, const Vector& point, Scope scope, d
   double served = 0;
   for (Index k = 0; k < plants; ++k)
     served += search.can_serve({{k}, scope.properties}, 1, point) ? 1 : 0;
-  tuning.attainable = std::max(served / static_cast<double>(plants), tuning.joint.inside);
+  tuning.attainable = served / static_cast<double>(plants);
+  if (!tuning.joint.bound) tuning.attainable = std::max(tuning.attainable, tuning.joint.inside);
   tuning.obstacle = tuning.attainable >= attainable_share ? more_data
                     : trials(point, scope).runs < 0.5     ? unstable
                                                           : conflict;
