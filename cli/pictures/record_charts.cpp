@@ -43,12 +43,15 @@ Chart RecordCharts::chart(std::string title, const Axis& y, double height) const
 
 Chart RecordCharts::input(const compiler::Input& input, Index column, bool from_rest) const {
   const std::string before = from_rest ? fmt::format(", from rest at {:g}", input.rest) : "";
-  Chart drawn =
-      chart("Logged input: " + input.name + before,
-            Extent{input.lower, input.upper}.add(record_.inputs.col(column)).axis(input.name),
-            low_height);
-  for (const double end : {input.lower, input.upper})
-    drawn.level(end, {colour::grey, "declared range", 1, "4 4"});
+  Extent extent = Extent{}.add(record_.inputs.col(column));
+  if (from_rest) extent.add(input.rest);
+  // A range that is far wider than the moves would flatten them.
+  const bool with_range = input.upper - input.lower < 4 * (extent.upper - extent.lower);
+  if (with_range) extent.add(input.lower).add(input.upper);
+  Chart drawn = chart("Logged input: " + input.name + before, extent.axis(input.name), low_height);
+  for (const double end : {input.lower, input.upper}) {
+    if (with_range) drawn.level(end, {colour::grey, "declared range", 1, "4 4"});
+  }
   drawn.held_signal(record_.inputs.col(column), {colour::green, "input", 1.3});
   return drawn;
 }

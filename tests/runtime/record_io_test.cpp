@@ -135,6 +135,7 @@ TEST_CASE("what is wrong or ambiguous is refused, with its line") {
       {"u,y,y\n1,2,3\n", "both headed `y`"},
       {"1,2,3\n", "no header"},
       {"t,u,y\n0,1,2\n2,1,2\n1,1,2\n", ":4: error: time runs backwards"},
+      {"t,u,y\n0,1,2\n0,,2\n", "an input has blank cells"},
       {"t,u,y\n0,1,2\nsoon,1,2\n", ":3: error: `soon` is not a time"},
   };
   for (const auto& [text, wanted] : cases)

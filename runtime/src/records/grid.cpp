@@ -131,6 +131,9 @@ class Gridder {
       if (table_.in_seconds) table_.period = settings_.resample.value_or(shortened(period_));
     }
     if (table_.is_timed() && table_.rows() == 1) list_series();
+    if (!table_.is_timed() && has_nan(table_.inputs))
+      throw Fault{
+          0, "an input has blank cells, and this column's time never moves; fill them in", {}};
     for (Index o = 0, count = has_nan(table_.outputs) ? table_.outputs.cols() : 0; o < count; ++o)
       table_.note(Treatment::Kind::missed, table_.outputs.col(o).array().isNaN().count(),
                   name(1, o));

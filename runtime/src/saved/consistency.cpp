@@ -50,6 +50,9 @@ void require_block(const compiler::Specification& spec, const Identified::Block&
                                     [&](auto& branch) { return is_sound(branch, spec); }),
             "a plant");
   }
+  double total = 0;
+  for (const Identified::Component& component : block.components) total += component.weight;
+  require(std::abs(total - 1) < 1e-6, "a weight");
   for (const Identified::Component& component : block.components) {
     const auto& [mean, factor] = component.parameters;
     const auto place = static_cast<std::size_t>(&component - block.components.data());
