@@ -25,6 +25,8 @@ constexpr double declared_probe = 0.125;
 constexpr double lead_load = 0.95;
 /// Less information than this, over what rest gives, narrows no variance by 1%.
 constexpr double least_information = 0.01;
+/// The risks of a run's experiments add up, and it usually takes a few that go near a bound.
+constexpr double risk_in_a_run = 0.02;
 /// With fewer loops that settle, nothing is foreseen.
 constexpr Index fewest_loops = 32;
 
@@ -66,7 +68,7 @@ Plan::Plan(const compiler::Specification& spec, const Knowledge& knowledge,
   const bool goes_on = !spec.records.start_at_rest && setting.before.size() > 0;
   safety_.emplace(*forecast_, std::move(bounds), limits_.home(), options.rows,
                   goes_on ? with_disturbances_at_rest(spec, setting.before) : Rows(),
-                  plant->records->empty());
+                  plant->records->empty(), unattended_ ? risk_in_a_run : experiment_risk);
 }
 
 void Plan::judge_stability(const Identified& plant, bool has_run) {

@@ -17,9 +17,10 @@ constexpr double least_room = 1e-100;
 /// How many draws may fail, for the true chance to be below the risk. The `lost` ones fail under
 /// any input. The others take 2.5 standard errors, since a search fits the input to these very
 /// draws.
-Index exempt_draws(Index draws, Index lost) {
+Index exempt_draws(Index draws, Index lost, double risk) {
   const double left =
-      std::max(0.0, experiment_risk * static_cast<double>(draws) - static_cast<double>(lost));
+      std::clamp(experiment_risk * static_cast<double>(draws) - static_cast<double>(lost), 0.0,
+                 risk * static_cast<double>(draws));
   return lost + static_cast<Index>(std::max(0.0, left - 2.5 * std::sqrt(left)));
 }
 
@@ -46,9 +47,9 @@ std::vector<OutputBound> output_bounds(const compiler::Specification& spec,
 }
 
 Safety::Safety(const Forecast& forecast, std::vector<OutputBound> bounds, const Vector& home,
-               Index rows, const Rows& before, bool vague)
+               Index rows, const Rows& before, bool vague, double risk)
     : forecast_(forecast), bounds_(std::move(bounds)), home_(home) {
-  find_rooms(rows, vague);
+  find_rooms(rows, vague, risk);
   if (before.rows() == 0) return;
   const Index head = std::min(rows, leftover_rows);
   Rows moves = Rows::Zero(before.rows() + head, before.cols());
@@ -68,7 +69,7 @@ void Safety::take_room(const Rows& moves, Index from) {
   }
 }
 
-void Safety::find_rooms(Index rows, bool vague) {
+void Safety::find_rooms(Index rows, bool vague, double risk) {
   rooms_.resize(forecast_.draws(), std::ssize(bounds_));
   for (Index b = 0; b < rooms_.cols(); ++b) {
     rooms_.col(b).fill(bounds_[b].comparison.limit);
@@ -92,7 +93,7 @@ void Safety::find_rooms(Index rows, bool vague) {
   if (const Eigen::RowVectorXd away = home_ - forecast_.rest().transpose(); !away.isZero(0))
     take_room(forecast_.with_aftermath(away.replicate(rows, 1)), 0);
   if (too_many()) obstacle_ = about(Remark::Kind::no_safe_input, lacking());
-  exempt_ = exempt_draws(rooms_.rows(), obstacle_ ? 0 : (least().array() < 0).count());
+  exempt_ = exempt_draws(rooms_.rows(), obstacle_ ? 0 : (least().array() < 0).count(), risk);
 }
 
 // `measured` signals come after the others, and count here without their noise.

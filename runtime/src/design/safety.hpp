@@ -30,16 +30,17 @@ class Safety {
   using Watched = std::set<std::pair<Index, Index>>;
 
   /// The rig may still be answering the inputs `before`, or have come to rest since. The forecast
-  /// must outlive it. With `vague`, no record has shown yet where the outputs rest.
+  /// must outlive it. With `vague`, no record has shown yet where the outputs rest. An input may
+  /// add the chance `risk` of passing a bound, up to `experiment_risk` in all.
   Safety(const Forecast& forecast, std::vector<OutputBound> bounds, const Vector& home, Index rows,
-         const Rows& before, bool vague);
+         const Rows& before, bool vague, double risk);
 
   /// Why no input is safe, if even one that stays at home is not.
   [[nodiscard]] const std::optional<Remark>& obstacle() const { return obstacle_; }
   /// That rest itself may pass a bound. Those plants are then given the usual room of the others.
   [[nodiscard]] const std::optional<Remark>& doubt() const { return doubt_; }
 
-  /// The load that only as many draws pass as sampling error allows of `experiment_risk`.
+  /// The load that only as many draws pass as sampling error allows of the risk.
   [[nodiscard]] double load(const Rows& inputs) const;
   /// The input, shrunk towards home until it has at most this load.
   [[nodiscard]] Rows scaled(Rows inputs, double most = 1) const;
@@ -57,7 +58,7 @@ class Safety {
   /// One draw a row, and one bound a column.
   [[nodiscard]] Rows loads(const Rows& inputs) const;
   [[nodiscard]] Remark about(Remark::Kind kind, Rows loads) const;
-  void find_rooms(Index rows, bool vague);
+  void find_rooms(Index rows, bool vague, double risk);
   /// Takes from each room the peak that these moves reach from row `from` on.
   void take_room(const Rows& moves, Index from);
 
