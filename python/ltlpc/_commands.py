@@ -120,7 +120,7 @@ def _execute(
     line = _Line(command)
     if command != "inspect":
         line.words.append(line.spec(spec))
-    for record in _each(list(records)):
+    for record in (record for given in records for record in _each(given)):
         if isinstance(record, Plant):
             line.flag("identified", record)
         else:

@@ -68,6 +68,7 @@ def test_simulate_convolves_and_its_answer_is_a_record():
     u = np.random.default_rng(1).uniform(-1, 1, 200)
     clean = ltlpc.simulate(FIR, u, theta=(1, 0.5), no_noise=True)
     assert clean.outputs[:, 0] == pytest.approx(np.convolve(u, [0, 1, 0.5])[:200])
+    assert ltlpc.simulate(FIR, [1, 0, 0], [2, 3], no_noise=True).outputs.T.tolist() == [[0, 2, 3]]
     noisy = ltlpc.simulate(FIR, {"u": u}, [1, 0.75])
     answer = ltlpc.verify(FIR, noisy, witness=True)
     assert answer.posterior.mean == pytest.approx([1, 0.75], abs=0.01)
