@@ -76,11 +76,10 @@ TEST_CASE("cddlib's floating-point program reads the same set, however small its
   const Workspace here;
   here.write("set.ltl",
              "model laguerre(2, 0.4) input u in [-0.2, 0.2] output y "
-             "property p = G[1,4] abs(y) <= 0.0005");
+             "property p = G[1,4] abs(y) <= 1 / 3000");
   const Table wanted = read_table(here.run("ltlpc set.ltl --format ext").out);
   REQUIRE(wanted.size() == 8);
-  const std::string text =
-      here.run("ltlpc set.ltl --format ine -o a.ine && scdd a.ine >/dev/null && cat a.ext").out;
+  const std::string text = here.run("ltlpc set.ltl --format ine | cddexec --rep").out;
   CHECK(same_rows(read_table(text), wanted));
   for (const std::string& exact : converted(here, "ine"))
     CHECK(same_rows(read_table(exact), wanted));
