@@ -30,7 +30,8 @@ ltlpc_numeric_library(solver PUBLIC Eigen3::Eigen
   PRIVATE TBB::tbb ltlpc_dep::cddgmp ltlpc_dep::gmpxx ltlpc_dep::gmp ltlpc_dep::glpk
           $<BUILD_INTERFACE:Boost::headers>)
 target_compile_definitions(ltlpc_solver PUBLIC ${ltlpc_eigen_settings})
-ltlpc_numeric_library(compiler PUBLIC ltlpc::grammar ltlpc::solver PRIVATE ${CMAKE_DL_LIBS})
+ltlpc_numeric_library(compiler PUBLIC ltlpc::grammar ltlpc::solver
+  PRIVATE ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:FastFloat::fast_float>)
 ltlpc_load_on_use(ltlpc_compiler matio compiler/src/matlab_file.cpp)
 ltlpc_numeric_library(runtime PUBLIC ltlpc::compiler
   PRIVATE ltlpc_dep::z $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:FastFloat::fast_float>

@@ -3,6 +3,7 @@ name: ltlpc
 channels: [conda-forge, nodefaults]
 dependencies:
   - cxx-compiler
+  - binutils
   - cmake
   - make
   # The generator and its runtime must have one version.

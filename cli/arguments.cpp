@@ -1,6 +1,8 @@
 #include "arguments.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -20,7 +22,8 @@ using grammar::ticked;
 double to_number(std::string_view text, std::string_view flag) {
   const std::string_view digits = text.substr(text.starts_with('+') ? 1 : 0);
   double value = 0;
-  const auto [end, fault] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  const auto [end, fault] =
+      fast_float::from_chars(digits.data(), digits.data() + digits.size(), value);
   if (fault != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(value)) {
     throw std::invalid_argument(fmt::format("{}: {} is not a finite number", flag, ticked(text)));
   }
@@ -128,7 +131,8 @@ class Command {
   }
   CLI::Option* file(const std::string& flag, std::string& name, const std::string& help) {
     return text(flag, "FILE", help, [flag, &name](const std::string& word) {
-      if (word.empty()) throw std::invalid_argument(flag + " needs a file name");
+      if (word.empty() || word.starts_with("--"))
+        throw std::invalid_argument(flag + " needs a file name");
       name = word;
     });
   }

@@ -64,7 +64,10 @@ int check_command(Job& job) {
   std::vector<Decision> decisions;
   std::vector<Verdict> verdicts;
   for (const compiler::Property& property : job.spec.properties) {
-    decisions.push_back(compiler::check(job.spec, property, to_vector(job.arguments.theta)));
+    // A loop of one lets the search be stopped.
+    job.execution.for_each(1, [&](std::size_t) {
+      decisions.push_back(compiler::check(job.spec, property, to_vector(job.arguments.theta)));
+    });
     verdicts.push_back(decisions.back().verdict);
   }
   job.result.json = [&job, decisions] { return as_json(job.spec, decisions); };

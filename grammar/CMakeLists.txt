@@ -25,7 +25,8 @@ add_custom_command(OUTPUT ${parser} ${generated}/LtlLexer.h ${generated}/LtlPars
   DEPENDS Ltl.g4)
 add_custom_target(ltlpc_parser DEPENDS ${parser})
 
-ltlpc_library(grammar PRIVATE fmt::fmt ltlpc_dep::antlr4-runtime)
+ltlpc_library(grammar PRIVATE fmt::fmt ltlpc_dep::antlr4-runtime
+  $<BUILD_INTERFACE:FastFloat::fast_float>)
 ltlpc_options(ltlpc_grammar numeric)
 add_dependencies(ltlpc_grammar ltlpc_parser)
 target_sources(ltlpc_grammar PRIVATE ${parser})

@@ -1,8 +1,9 @@
 #include "tree_builder.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
-#include <charconv>
+#include <cmath>
 #include <map>
 
 namespace ltlpc::grammar {
@@ -136,7 +137,9 @@ class Builder {
       node.text = text.substr(quote, text.size() - 2 * quote);
     } else if (token->getType() == Parser::NUMBER || token->getType() == Parser::DIGITS_DOTS) {
       start(node, Kind::number, tokens_.span(token));
-      if (std::from_chars(text.data(), text.data() + text.size(), node.number).ec != std::errc{}) {
+      fast_float::from_chars(text.data(), text.data() + text.size(), node.number);
+      const bool is_zero = text.find_first_of("123456789") >= text.find_first_of("eE");
+      if (std::isinf(node.number) || (node.number == 0 && !is_zero)) {
         fail(token, "this number is out of range; magnitudes go from 1e-308 to 1e308");
       }
     } else {

@@ -3,10 +3,27 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <utility>
+
+#include "ltlpc/solver/stop.hpp"
+
 namespace ltlpc::solver {
+namespace {
+
+thread_local const Execution* innermost = nullptr;
+
+}  // namespace
+
+void stop_loop_if_asked() {
+  if (innermost != nullptr) innermost->stop_if_asked();
+}
 
 void Execution::for_each(std::size_t count, const std::function<void(std::size_t)>& body) const {
   const auto step = [&](std::size_t i) {
+    struct Restorer {
+      const Execution* outer;
+      ~Restorer() { innermost = outer; }
+    } const restorer{std::exchange(innermost, this)};
     stop_if_asked();
     body(i);
   };

@@ -145,6 +145,8 @@ TEST_CASE("no output replaces a record, and each replaces its own earlier one") 
     CHECK(here.run(fmt::format("ltlpc {0} own; ltlpc {0} own", command)).exit < 2);
     CHECK_FALSE(contains(here.read("own"), "nothing here"));
   }
+  here.write("[a,b]", logs[0]);
+  CHECK(contains(here.run("ltlpc inspect '[a,b]'").out, "[a,b]: "));
   here.write("messages", "earlier\n");
   CHECK(here.run("ltlpc check s.ltl --theta 3 --witness /dev/stderr 2>>messages").exit == 1);
   CHECK(here.read("messages").starts_with("earlier\nu\n"));

@@ -118,6 +118,7 @@ def test_a_notebook_shows_the_report(here):
         (ltlpc.RecordError, "verify paper.ltl heater.csv", ["heater.csv"], {}),
         (ltlpc.UsageError, "verify paper.ltl --confidence 2", [], {"confidence": 2}),
         (ltlpc.UsageError, "verify paper.ltl --confidense=0.9", [], {"confidense": 0.9}),
+        (ltlpc.UsageError, "verify paper.ltl --report --seed=2", [], {"report": True}),
         (ltlpc.FileError, "verify absent.ltl", [], {}),
     ],
 )

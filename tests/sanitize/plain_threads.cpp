@@ -4,8 +4,11 @@
 #include <future>
 
 #include "ltlpc/solver/execution.hpp"
+#include "ltlpc/solver/stop.hpp"
 
 namespace ltlpc::solver {
+
+void stop_loop_if_asked() {}
 
 void Execution::for_each(std::size_t count, const std::function<void(std::size_t)>& body) const {
   std::atomic<std::size_t> next = 0;

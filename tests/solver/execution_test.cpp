@@ -7,6 +7,8 @@
 #include <chrono>
 #include <thread>
 
+#include "ltlpc/solver/stop.hpp"
+
 namespace ltlpc::solver {
 namespace {
 
@@ -25,6 +27,21 @@ TEST_CASE("a loop runs every body within a host's task group that is cancelled")
       count = bodies_run({.threads = threads});
     });
     CHECK(count == 100);
+  }
+}
+
+TEST_CASE("a flag stops a loop, and code within its body that has no Execution") {
+  for (const int threads : {0, 1}) {
+    std::atomic<bool> stop = false;
+    const Execution execution{.threads = threads, .stop = &stop};
+    CHECK(bodies_run(execution) == 100);
+    const auto body = [&](std::size_t) {
+      stop = true;
+      stop_loop_if_asked();
+    };
+    CHECK_THROWS_AS(execution.for_each(1, body), Stopped);
+    CHECK_THROWS_AS(bodies_run(execution), Stopped);
+    CHECK_NOTHROW(stop_loop_if_asked());
   }
 }
 

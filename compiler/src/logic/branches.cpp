@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ltlpc/solver/stop.hpp"
+
 namespace ltlpc::compiler::logic {
 namespace {
 
@@ -235,7 +237,10 @@ bool Branches::descend(const std::vector<double>& scores, std::vector<Gate>& lea
 Branches::Result Branches::choose(const std::vector<double>& scores, std::uint64_t budget,
                                   std::vector<Gate>& leaves) {
   bool found = false;
-  while (!found && !exhausted_ && work_ < budget) found = descend(scores, leaves, nullptr);
+  while (!found && !exhausted_ && work_ < budget) {
+    solver::stop_loop_if_asked();
+    found = descend(scores, leaves, nullptr);
+  }
   backtrack(0);
   if (exhausted_) return Result::none;
   return found ? Result::found : Result::out_of_work;

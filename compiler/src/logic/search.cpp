@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "logic/exact.hpp"
+#include "ltlpc/solver/stop.hpp"
 
 namespace ltlpc::compiler::logic {
 namespace {
@@ -54,6 +55,7 @@ Search::Search(std::shared_ptr<const Problem> problem, int patience)
 
 std::uint64_t Search::work_left() {
   work_ += arithmetic_.take_work() + branches_.take_work();
+  solver::stop_loop_if_asked();
   return budget_ - std::min(budget_, work_);
 }
 

@@ -50,10 +50,12 @@ bool is_run_file(const fs::path& name) {
 
 RunFolder::RunFolder(const Path& path, const compiler::Specification& spec)
     : path_(path), lock_(created(path), O_RDONLY | O_DIRECTORY) {
-  if (!lock_.try_lock()) {
+  const auto take = [&](const Descriptor& lock) {
+    if (lock.try_lock()) return;
     throw std::invalid_argument(fmt::format(
         "another run is using {}; wait for it to end, or choose another folder", shown(path)));
-  }
+  };
+  take(lock_);
   const Path copy = path / spec_copy;
   if (fs::exists(copy) && read_file(copy, grammar::max_source_bytes) != spec.source.text) {
     throw std::invalid_argument(
@@ -63,6 +65,7 @@ RunFolder::RunFolder(const Path& path, const compiler::Specification& spec)
                     shown(path), shown(copy)));
   }
   if (!fs::exists(copy)) write(copy, spec.source.text);
+  take(shared_lock_.emplace(copy, O_RDWR));
 }
 
 std::vector<Index> RunFolder::recorded() const {

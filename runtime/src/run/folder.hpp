@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string_view>
 #include <system_error>
 #include <vector>
@@ -43,6 +44,8 @@ class RunFolder {
 
   Path path_;
   Descriptor lock_;
+  /// Other machines on NFS see only a lock on a file that is open for writing.
+  std::optional<Descriptor> shared_lock_;
 };
 
 }  // namespace ltlpc::runtime

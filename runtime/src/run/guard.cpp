@@ -65,6 +65,8 @@ bool stop_groups(const std::function<std::set<pid_t>()>& groups, double grace,
 #endif
   // A shell cannot trap a signal that it finds ignored.
   for (const int signal : stop_signals) std::signal(signal, SIG_DFL);
+  // Python ignores these two.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_DFL);
   sigset_t none;
   sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
