@@ -1,6 +1,7 @@
 #include "witness_text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include "ltlpc/compiler/physical_model.hpp"
 #include "ltlpc/runtime/wording.hpp"
 

@@ -15,6 +15,8 @@ ltlpc_options(ltlpc_python plain)
 ltlpc_unite(ltlpc_python)
 set_target_properties(ltlpc_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
   CXX_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)
+# In a conda environment, the libraries are three folders above the package.
+set_target_properties(ltlpc_python PROPERTIES INSTALL_RPATH $ORIGIN/../../..)
 # Other modules in the process see none of our symbols.
 target_link_options(ltlpc_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 install(TARGETS ltlpc_python DESTINATION ltlpc COMPONENT python EXCLUDE_FROM_ALL)

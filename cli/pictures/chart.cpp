@@ -108,7 +108,7 @@ void Chart::area(const Rows& points, const Style& style) {
 
 void Chart::dots(const Rows& points, const Style& style) {
   Rows apart = Rows::Constant(2 * points.rows(), 2, gap);
-  apart(Eigen::seqN(0, points.rows(), 2), Eigen::all) = points;
+  apart(Eigen::seqN(0, points.rows(), 2), Eigen::indexing::all) = points;
   add_key(style, Key::Mark::dot);
   line(apart, {style.colour, "", 7});
 }

@@ -1,6 +1,7 @@
 #include "pictures/set_charts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -34,7 +34,7 @@ Flags reached(const Flags& flags, Index first, Index last) {
 Flags moves_on_time(const Flags& stays, Index period) {
   Flags result(stays.size());
   Index next = -1;
-  bool on_time = stays(Eigen::last) || period == 1;
+  bool on_time = stays(Eigen::indexing::last) || period == 1;
   for (Index t = stays.size() - 1; t >= 0; --t) {
     result[t] = on_time && (next < 0 || (next - t) % period == 0);
     if (stays[t]) continue;

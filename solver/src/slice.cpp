@@ -108,7 +108,7 @@ Rows contour(const Gaussian& gaussian, Plane plane, double probability) {
     if (i != plane[0] && i != plane[1]) order.push_back(i);
   }
   order.insert(order.end(), plane.begin(), plane.end());
-  const Rows original = gaussian.factor(order, Eigen::all);
+  const Rows original = gaussian.factor(order, Eigen::indexing::all);
   Rows rest = original;
   Eigen::Matrix2d root = Eigen::Matrix2d::Zero();
   const Index others = rest.rows() - 2;

@@ -3,6 +3,7 @@
 // how long `design` takes.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/resource.h>
 
 #include <Eigen/Cholesky>
@@ -370,7 +371,7 @@ void time_four_inputs(std::uint64_t seed) {
   Matrix responses(rig_memory, 4);
   for (Index i = 0; i < 4; ++i) responses.col(i) = rig_response(i, random);
   runtime::Record record{random.normals(50, 4).cwiseMax(-1).cwiseMin(1)(
-      Eigen::ArrayXi::LinSpaced(500, 0, 499) / 10, Eigen::all)};
+      Eigen::ArrayXi::LinSpaced(500, 0, 499) / 10, Eigen::indexing::all)};
   record.outputs = test::convolve(responses, record.inputs) + 0.1 * random.normals(500, 1);
   const auto spec = compiler::parse_specification(
       "input a in [-1, 1] input b in [-1, 1] input c in [-1, 1] input d in [-1, 1] output y "

@@ -3,6 +3,7 @@
 // Prints the CPU seconds that the peer itself took, then its rows (h, b), one a line.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <libqhull_r/libqhull_r.h>
 
 #include <ctime>
@@ -57,7 +58,7 @@ Rows by_cddlib(const solver::Polyhedron& raw, Index count) {
   for (Index i = 0; i < count; ++i) {
     if (set_member(i + 1, redundant) == 0) kept.push_back(i);
   }
-  return rows(kept, Eigen::all);
+  return rows(kept, Eigen::indexing::all);
 }
 
 Rows hull(Rows points) {
@@ -75,7 +76,7 @@ Rows hull(Rows points) {
     kept.push_back(qh_pointid(qh, vertex->point));
   }
   qh_freeqhull(qh, qh_ALL);
-  return points(kept, Eigen::all);
+  return points(kept, Eigen::indexing::all);
 }
 
 Rows by_qhull(const compiler::Specification& spec) {

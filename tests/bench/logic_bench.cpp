@@ -2,6 +2,7 @@
 //
 // usage: logic_bench [--quick] [--no-z3] [--seed=N] [PATTERN | coverage]
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

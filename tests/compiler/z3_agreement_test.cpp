@@ -1,6 +1,7 @@
 // Random formulas on random plants, against Z3. LTLPC_TRIALS multiplies the number of trials.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>

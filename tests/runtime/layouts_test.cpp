@@ -1,6 +1,7 @@
 // One simulated run, saved as many instruments would, and the rule that puts readings on a grid.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <matio.h>
 
 #include <cmath>

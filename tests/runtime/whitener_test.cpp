@@ -49,7 +49,7 @@ TEST_CASE("whitening equals the Cholesky factor of the measured rows' covariance
         }
       }
       const Eigen::LLT<Matrix> root(covariance_at(ar, times));
-      const Matrix expected = root.matrixL().solve(Matrix(rows(times, Eigen::all)));
+      const Matrix expected = root.matrixL().solve(Matrix(rows(times, Eigen::indexing::all)));
 
       Whitener whitener(colour, 8);
       Rows later = rows.bottomRows(147);

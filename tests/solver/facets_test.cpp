@@ -129,8 +129,8 @@ TEST_CASE("moving, scaling and shuffling a polyhedron moves its description alik
     std::iota(order.begin(), order.end(), 0);
     std::ranges::shuffle(order, random);
     const Vector scales = 600 * whole_numbers(count, 1, 1, random).array().abs() + 1;
-    const Description changed = describe(
-        {scales.asDiagonal() * set.H(order, Eigen::all), scales.cwiseProduct(set.b(order))});
+    const Description changed = describe({scales.asDiagonal() * set.H(order, Eigen::indexing::all),
+                                          scales.cwiseProduct(set.b(order))});
     CHECK(changed.kind == plain.kind);
     CHECK(changed.equations == plain.equations);
     CHECK(changed.inequalities.b.size() == plain.inequalities.b.size());
@@ -149,7 +149,7 @@ TEST_CASE("of thousands of rows, those tangent to a parabola stay and those betw
   }
   const Description found = describe(set, {.generators = true});
   REQUIRE(found.inequalities.b.size() == tangents);
-  CHECK(found.inequalities.b == set.b(Eigen::seq(0, Eigen::last, 2)));
+  CHECK(found.inequalities.b == set.b(Eigen::seq(0, Eigen::indexing::last, 2)));
   CHECK(found.generators->vertices.rows() == tangents - 1);
   CHECK(found.generators->rays.rows() == 2);
 }

@@ -1,6 +1,7 @@
 #include "support/convex_specs.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 

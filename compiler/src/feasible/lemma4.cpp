@@ -31,7 +31,7 @@ Rows all_vertices(const solver::Polytope& set, Index dimension) {
   Rows vertices = Rows::Zero(1, dimension);
   for (const auto& factor : set.factors) {
     Rows embedded = Rows::Zero(factor.vertices.rows(), dimension);
-    embedded(Eigen::all, factor.axes) = factor.vertices;
+    embedded(Eigen::indexing::all, factor.axes) = factor.vertices;
     vertices = kronecker_sum(vertices, embedded);
   }
   return vertices;
@@ -126,7 +126,7 @@ class Expander {
  private:
   void store(const Rows& rows, const Rows& from_state, bool strict) {
     const Rows from_starts = starts_ * from_state;
-    const Rows block = from_state(Eigen::all, of_c_);
+    const Rows block = from_state(Eigen::indexing::all, of_c_);
     for (Index i = 0; i < rows.rows(); ++i, ++done_) {
       result_.N.middleRows(done_ * model_.states(), model_.states()) = block;
       result_.K.row(done_) = rows.row(i)(of_c_);

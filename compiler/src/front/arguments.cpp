@@ -1,5 +1,7 @@
 #include "arguments.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "ltlpc/grammar/spelling.hpp"

@@ -39,7 +39,7 @@ Matrix covariance_factor(const grammar::Expression& given, Index size, Evaluator
     for (Index i = 0; i < size; ++i) {
       if (deviations[i] > 0) free.push_back(i);
     }
-    return Matrix(deviations.asDiagonal())(Eigen::all, free);
+    return Matrix(deviations.asDiagonal())(Eigen::indexing::all, free);
   }
   // On correlations the tests do not depend on units. A fixed parameter may correlate with nothing.
   const Vector inverse = deviations.cwiseMax(1e-150).cwiseInverse();

@@ -1,9 +1,9 @@
 #include "logic/plant_units.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 namespace ltlpc::compiler::logic {
@@ -14,7 +14,7 @@ double rounded(double value, double size, int digits) {
       std::floor(std::log10(std::abs(value))) - std::floor(std::log10(size)) + digits;
   if (places < 0) return 0;
   const std::string text = fmt::format("{:.{}e}", value, static_cast<int>(std::min(places, 17.0)));
-  std::from_chars(text.data(), text.data() + text.size(), value);
+  fast_float::from_chars(text.data(), text.data() + text.size(), value);
   return value;
 }
 

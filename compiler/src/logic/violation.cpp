@@ -1,6 +1,7 @@
 #include "logic/violation.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -201,7 +201,7 @@ bool ClosedLoop::has_settled(const Eigen::Ref<const Rows>& swings, Index window,
                              const Vector& target, const Vector& tolerances) const {
   const Vector peaks = swings.cwiseAbs().colwise().maxCoeff();
   for (Index s = 0; s < swings.cols(); ++s) {
-    const double aim = target.size() > 0 ? target[s] : swings(Eigen::last, s);
+    const double aim = target.size() > 0 ? target[s] : swings(Eigen::indexing::last, s);
     const double left = (swings.col(s).tail(window).array() - aim).abs().maxCoeff();
     if (!(left <= tolerances[s] * peaks[s] + common_rounding * peaks.maxCoeff())) return false;
   }

@@ -1,7 +1,8 @@
 #include "physical/matrix_file.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <fstream>
 
@@ -67,7 +68,8 @@ std::vector<double> numbers_in(std::string line, Index number) {
   std::vector<double> row;
   for (std::size_t at = 0; at < line.size();) {
     at = std::min(line.find_first_not_of(" \t\"+", at), line.size());
-    const auto [end, error] = std::from_chars(&line[at], &line[line.size()], row.emplace_back());
+    const auto [end, error] =
+        fast_float::from_chars(&line[at], &line[line.size()], row.emplace_back());
     const auto after = static_cast<std::size_t>(end - line.data());
     at = line.find_first_not_of(" \t\"", after);
     const bool parted =

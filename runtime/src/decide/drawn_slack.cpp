@@ -207,7 +207,8 @@ Slacks ConjunctSlacks::operator()(const DrawnPlant& plant) const {
     double room = comparison.limit;
     for (const auto& [kind, output, lag, coefficient] : comparison.terms) {
       if (kind != Term::Kind::offset) continue;
-      room -= coefficient * (plant.parameters[output](Eigen::last, draw) + levels[output]);
+      room -=
+          coefficient * (plant.parameters[output](Eigen::indexing::last, draw) + levels[output]);
     }
     return room;
   };

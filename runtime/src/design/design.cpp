@@ -168,7 +168,7 @@ Design design_or_score(const compiler::Specification& spec, std::span<const Reco
   result.remarks.insert(result.remarks.end(), cautions.begin(), cautions.end());
   add_cautions(options, plan, chosen, result);
   for (const Remark& remark : result.remarks) result.notes.push_back(wording::sentence(remark));
-  result.inputs = Rows(result.inputs(Eigen::all, designed_signals(spec)));
+  result.inputs = Rows(result.inputs(Eigen::indexing::all, designed_signals(spec)));
   return result;
 }
 

@@ -67,7 +67,8 @@ void Forecast::draw_plants(const compiler::Specification& spec, const Identified
     DrawnPlant drawn = numbered_plant(plant, k, execution_.seed);
     if (!plant.is_learned()) levels_.row(k) = plants_.emplace_back(drawn.plant(0)).offset;
     for (Index o = 0; o < std::ssize(drawn.outputs); ++o)
-      levels_(k, o) = drawn.parameters[o](Eigen::last, 0) + run_of(*drawn.outputs[o], k).level;
+      levels_(k, o) =
+          drawn.parameters[o](Eigen::indexing::last, 0) + run_of(*drawn.outputs[o], k).level;
     if (plant.is_learned()) learned_.push_back(std::move(drawn));
   }
   for (compiler::Plant& own : plants_) own.offset.setZero();
@@ -118,7 +119,7 @@ Rows Forecast::swings(Index draw, const Rows& moves, bool limited) const {
   for (Index o = 0; const learned::Plant* own : learned_[draw].outputs) {
     const Vector parameters = learned_[draw].parameters[o];
     result.col(o++) = run_of(*own, draw).gain *
-                      (own->output(parameters, moves).array() - parameters(Eigen::last));
+                      (own->output(parameters, moves).array() - parameters(Eigen::indexing::last));
   }
   return result;
 }

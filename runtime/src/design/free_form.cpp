@@ -161,7 +161,8 @@ class FreeForm final : public Form {
       middles.push_back((point.edges[s - 1] + point.edges[s]) / 2 - lead_.rows());
     }
     // Minus half the squared distance to each corner, but for a term that its group shares.
-    const Rows levels = pattern(middles, Eigen::all).rowwise() - limits_.centre().transpose();
+    const Rows levels =
+        pattern(middles, Eigen::indexing::all).rowwise() - limits_.centre().transpose();
     point.coefficients = levels.lazyProduct(limits_.spokes().transpose()).rowwise() -
                          limits_.spokes().rowwise().squaredNorm().transpose() / 2;
     round_to_corners(point.coefficients);

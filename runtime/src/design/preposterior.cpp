@@ -49,7 +49,7 @@ Preposterior::Preposterior(const WhitenedPosterior& whitened, const BlockMatrix&
 
 Matrix Preposterior::normals_for(std::size_t block, const Matrix& all, Index count) const {
   return all(Eigen::seqN(pickers_ + static_cast<Index>(block), count, std::ssize(blocks_)),
-             Eigen::all);
+             Eigen::indexing::all);
 }
 
 double Preposterior::cost() const {

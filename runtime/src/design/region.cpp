@@ -28,7 +28,7 @@ Matrix nearest_to_boundary(const Matrix& points, const Vector& slacks) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](Index i) { return std::abs(slacks[i]); });
   order.resize(boundary_points);
-  return points(Eigen::all, order);
+  return points(Eigen::indexing::all, order);
 }
 
 /// Nearly the same set, for inputs that are held over a 64th of their lag. Slow tails are long.

@@ -25,15 +25,15 @@ template <class Weigh>
   // Colours this far below the best in log weight are not pursued.
   constexpr double unlikely = 3;
   constexpr int most_rounds = 8;
-  using Weighed = decltype(weigh(Colour{}));
-  if (data.spec->noise) return std::vector<Weighed>{weigh(Colour{})};
+  using Tried = decltype(weigh(Colour{}));
+  if (data.spec->noise) return std::vector<Tried>{weigh(Colour{})};
   // Estimates the colour from the best plant's residuals, and the plant under that colour, in turn.
   const auto settle = [&](const Colour& first) {
-    Weighed best = weigh(first);
+    Tried best = weigh(first);
     for (int round = 0; round < most_rounds; ++round) {
       const Colour colour = residual_colour(best.account());
       if (colour.is_white() && best.colour().is_white()) break;
-      Weighed next = weigh(colour);
+      Tried next = weigh(colour);
       if (next.log_weight < best.log_weight + 0.5) break;
       best = std::move(next);
     }
@@ -42,13 +42,13 @@ template <class Weigh>
   // The plant and the noise can each explain slow changes, so the search starts once with each.
   const Colour slow{.partial = Vector::Constant(1, 0.99),
                     .log_prior = -std::log(data.outputs[output].count) / 2};
-  std::vector<Weighed> all{settle({}), settle(slow)};
-  const auto sort = [&] { std::ranges::stable_sort(all, std::greater{}, &Weighed::log_weight); };
+  std::vector<Tried> all{settle({}), settle(slow)};
+  const auto sort = [&] { std::ranges::stable_sort(all, std::greater{}, &Tried::log_weight); };
   sort();
   if (alike(all[0].colour(), all[1].colour())) all.pop_back();
   for (const std::vector<Colour>& ladder : colour_ladders(data, output, all[0].colour())) {
     for (const Colour& colour : ladder) {
-      Weighed next = weigh(colour);
+      Tried next = weigh(colour);
       if (next.log_weight < all[0].log_weight - unlikely) break;
       all.push_back(std::move(next));
     }

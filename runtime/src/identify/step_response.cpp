@@ -107,7 +107,8 @@ class Route {
     const auto weighed = regressors.leftCols(std::ssize(places_));
     solver::Gaussian law{(weighed * Vector(parameters.mean(places_))).array() + known_};
     if (physical_) law.mean += regressors.rightCols<1>();
-    if (with_spread) law.factor = weighed * Matrix(parameters.factor(places_, Eigen::all));
+    if (with_spread)
+      law.factor = weighed * Matrix(parameters.factor(places_, Eigen::indexing::all));
     return law;
   }
 
@@ -125,7 +126,7 @@ class Route {
           layout.gains ? Eigen::seqN(layout.gain(output, input), Index{1}, layout.inputs)
                        : Eigen::seqN(layout.step(output, 0, input), layout.length, layout.inputs);
       Rows result(own.size(), map.linear.cols() + 1);
-      result << map.linear(own, Eigen::all), map.shift(own);
+      result << map.linear(own, Eigen::indexing::all), map.shift(own);
       return result.array().isNaN().select(learned::never, result);
     }
   };

@@ -1,8 +1,9 @@
 #include "clock.hpp"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <chrono>
 #include <cmath>
 #include <map>
@@ -220,7 +221,7 @@ std::optional<ClockTime> read_duration(Scanner scanner) {
     past_days = (iso && scanner.take("T")) || past_days;
     double count = 0;
     const std::string_view text = scanner.text;
-    const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), count);
+    const auto [end, fault] = fast_float::from_chars(text.data(), text.data() + text.size(), count);
     if (fault != std::errc{}) return std::nullopt;
     scanner.text.remove_prefix(end - text.data());
     const std::string_view name = scanner.text.substr(0, iso ? 1 : std::string_view::npos);

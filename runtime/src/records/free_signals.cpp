@@ -84,7 +84,7 @@ Specification for_designed_signals(const Specification& spec) {
 
 Rows with_disturbances_at_rest(const Specification& spec, const Rows& designed) {
   Rows free = all_at_rest(spec, designed.rows());
-  free(Eigen::all, designed_signals(spec)) = designed;
+  free(Eigen::indexing::all, designed_signals(spec)) = designed;
   return free;
 }
 
@@ -107,7 +107,7 @@ Rows expected_disturbances(const Specification& spec, std::span<const Record> re
     const Index count = std::min(left, record->rows());
     const Rows own =
         logged_free_signals(spec, *record).bottomRows(count) - all_at_rest(spec, count);
-    moves(Eigen::seqN(left -= count, count), recorded) = own(Eigen::all, recorded);
+    moves(Eigen::seqN(left -= count, count), recorded) = own(Eigen::indexing::all, recorded);
   }
   return moves.bottomRows(most - left);
 }

@@ -1,9 +1,9 @@
 #include "grid.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "bytes.hpp"
@@ -149,7 +149,7 @@ class Gridder {
   /// Without the digits that rounding adds to a mean of steps.
   static double shortened(double value) {
     const std::string text = fmt::format("{:.7g}", value);
-    std::from_chars(text.data(), text.data() + text.size(), value);
+    fast_float::from_chars(text.data(), text.data() + text.size(), value);
     return value;
   }
 

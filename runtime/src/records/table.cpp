@@ -46,7 +46,8 @@ void Table::keep(const std::vector<Index>& kept) {
   file_rows = std::move(origins);
   breaks = std::move(kept_breaks);
   const Eigen::Map<const Eigen::Array<Index, -1, 1>> chosen(kept.data(), std::ssize(kept));
-  for (const auto kind : signal_kinds) this->*kind = Rows((this->*kind)(chosen, Eigen::all));
+  for (const auto kind : signal_kinds)
+    this->*kind = Rows((this->*kind)(chosen, Eigen::indexing::all));
   if (is_timed()) times = Vector(times(chosen));
 }
 

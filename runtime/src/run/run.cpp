@@ -159,7 +159,7 @@ class Run {
       if (told_.insert(remark.kind).second) note(wording::sentence(remark));
     }
     const auto futile = plan.why_futile(*inputs);
-    if (!futile) return (*inputs)(Eigen::all, designed_signals(spec_));
+    if (!futile) return (*inputs)(Eigen::indexing::all, designed_signals(spec_));
     throw std::invalid_argument("the next experiment needs another length or other ranges. " +
                                 wording::sentence(*futile));
   }
@@ -167,7 +167,7 @@ class Run {
   /// The designed signals of the last experiment. A setpoint need not be in its record.
   [[nodiscard]] Rows as_applied(const Record& record) const {
     const std::vector<Index> designed = designed_signals(spec_);
-    Rows applied = logged_free_signals(spec_, record)(Eigen::all, designed);
+    Rows applied = logged_free_signals(spec_, record)(Eigen::indexing::all, designed);
     for (Index k = 0; k < asked_.cols(); ++k) {
       if (!plant_input(spec_, designed[k]) && applied.col(k).isConstant(applied(0, k)))
         applied.col(k) = asked_.col(k).head(record.rows());

@@ -146,8 +146,8 @@ std::vector<Record> records_of(const Specification& spec, const json& body,
   if (records.empty()) throw std::invalid_argument("it has no record");
   for (Record& record : records) {
     validate(spec, record);
-    record.inputs = record.inputs(Eigen::all, inputs).eval();
-    record.outputs = record.outputs(Eigen::all, outputs).eval();
+    record.inputs = record.inputs(Eigen::indexing::all, inputs).eval();
+    record.outputs = record.outputs(Eigen::indexing::all, outputs).eval();
     if (!same_setpoints) record.setpoints.resize(0, 0);
   }
   return records;

@@ -44,7 +44,7 @@ void Evolution::advance(const std::function<double(const Vector&)>& score) {
   std::iota(ranking.begin(), ranking.end(), 0);
   std::ranges::stable_sort(ranking, std::greater{}, [&](Index k) { return scores[k]; });
   ranking.resize(weights_.size());
-  const Matrix chosen = normals(Eigen::all, ranking);
+  const Matrix chosen = normals(Eigen::indexing::all, ranking);
 
   // The usual rates, for n axes and as many parents as the weights are worth.
   const auto n = static_cast<double>(mean_.size());
@@ -52,7 +52,7 @@ void Evolution::advance(const std::function<double(const Vector&)>& score) {
   const double fading = (parents + 2) / (n + parents + 5);
   const double by_path = 2 / (std::pow(n + 1.3, 2) + parents);
   const double by_parents = 2 * (parents - 2 + 1 / parents) / (std::pow(n + 2, 2) + parents);
-  mean_ += steps(Eigen::all, ranking) * weights_;
+  mean_ += steps(Eigen::indexing::all, ranking) * weights_;
   path_ = (1 - fading) * path_ + std::sqrt(parents * fading * (2 - fading)) * (chosen * weights_);
   Matrix change = by_path / 2 * path_ * path_.transpose() +
                   by_parents / 2 * chosen * weights_.asDiagonal() * chosen.transpose();

@@ -145,7 +145,7 @@ class Localiser {
       for (const Index row : kept_) result_.add_absolute(rows_.row(row), 1, piece.start);
     } else if (!kept_.empty()) {
       kept_.push_back(leader(piece));
-      result_.add_maximum(Rows(rows_(kept_, Eigen::all)), piece.start);
+      result_.add_maximum(Rows(rows_(kept_, Eigen::indexing::all)), piece.start);
     }
   }
 

@@ -178,7 +178,8 @@ OpenLoop open_loop(const compiler::Specification& spec, const Identified& plant,
   Index last = std::min(crossover + decade, count - 1);
   while (last + 1 < count && phase(last, 1) > -270) ++last;
   const auto shown = Eigen::seq(std::max<Index>(crossover - 3 * decade / 2, 0), last);
-  return {frequencies(shown), gain(shown, Eigen::all), phase(shown, Eigen::all)};
+  return {frequencies(shown), gain(shown, Eigen::indexing::all),
+          phase(shown, Eigen::indexing::all)};
 }
 
 }  // namespace ltlpc::runtime

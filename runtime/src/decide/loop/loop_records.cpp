@@ -164,7 +164,7 @@ LoopRecords loop_records(const compiler::Specification& spec, const compiler::Pr
   bool speaks = false;
   for (Record& record : records) {
     Rows readings(record.rows(), loop.signals);
-    readings << record.outputs, record.inputs(Eigen::all, loop.controlled);
+    readings << record.outputs, record.inputs(Eigen::indexing::all, loop.controlled);
     record.inputs = logged_free_signals(spec, record);
     record.outputs = readings.replicate(1, copies);
     speaks = mark_other_controllers(spec, levels, record) || speaks;

@@ -20,7 +20,8 @@ solver::Gaussian marginal_prior(const compiler::Specification& spec, Outputs out
   for (Index k = 0; k < rows.cols(); ++k) {
     if (!rows.col(k).isZero(0)) used.push_back(k);
   }
-  return {spec.prior->mean.segment(outputs.first * each, rows.rows()), rows(Eigen::all, used)};
+  return {spec.prior->mean.segment(outputs.first * each, rows.rows()),
+          rows(Eigen::indexing::all, used)};
 }
 
 /// The shortest runs of outputs that the declared prior leaves independent of each other.

@@ -54,7 +54,7 @@ Disturbance sampled_disturbance(const Dataset& data, const Posterior& posterior,
   const Index rows = std::min(data.longest_segment, streamed_rows);
   const Eigen::ArrayXd times = Eigen::ArrayXd::LinSpaced(rows, 0, static_cast<double>(rows - 1));
   const auto later = [&](Index lag) -> Rows {
-    return steps((times.cast<Index>() + lag).min(steps.rows() - 1), Eigen::all);
+    return steps((times.cast<Index>() + lag).min(steps.rows() - 1), Eigen::indexing::all);
   };
   Rows starts(rows, 0);
   const auto add = [&](const Matrix& columns) {

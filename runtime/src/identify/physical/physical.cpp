@@ -145,7 +145,7 @@ Inference from_ranges(const compiler::Specification& spec, Index draws, std::uin
   const Index size = std::ssize(spec.parameters);
   Matrix places(size, size > 0 ? draws : 1);
   for (Index r = 0; r < Sample::replicates && size > 0; ++r) {
-    places(Eigen::all, Eigen::seq(r, Eigen::last, Sample::replicates)) =
+    places(Eigen::indexing::all, Eigen::seq(r, Eigen::indexing::last, Sample::replicates)) =
         solver::Sobol(size, solver::subseed(seed, r)).uniforms(0, draws / Sample::replicates);
   }
   places.col(0).fill(0.5);

@@ -86,7 +86,7 @@ class Ridge {
     std::erase_if(branches_,
                   [&](const Mode& branch) { return branch.log_density < top.log_density - 10; });
     if (branches_.empty()) along_.clear();
-    const Matrix spread = top.factor(along_, Eigen::all);
+    const Matrix spread = top.factor(along_, Eigen::indexing::all);
     first_ = {{{1, top.z(along_), Matrix(spread * spread.transpose()).llt().matrixL()}}};
   }
 
@@ -109,7 +109,7 @@ class Ridge {
       for (Index s = 0; s < slices.z.cols(); ++s) {
         const auto own = Eigen::seqN(s * draws_a_slice, draws_a_slice);
         const Proposal across = about(slice(slices.z.col(s)), across_, 1.1).with_tails(0.05);
-        const Matrix z = across.points(normals(Eigen::all, own));
+        const Matrix z = across.points(normals(Eigen::indexing::all, own));
         all.z(along_, own) = slices.z.col(s).replicate(1, draws_a_slice);
         all.z(across_, own) = z;
         all.log_density(own) = across.log_density(z).array() + slices.log_density[s];
