@@ -130,7 +130,8 @@ def verify(random):
         values = random.uniform(0.8 * LOWER + 0.2 * UPPER, 0.2 * LOWER + 0.8 * UPPER)[:count]
         for rows, colour in ((1000, 0), (1000, 0.9), (100000, 0), (100000, 0.9)):
             write_log(random, values, rows, colour)
-            text = SIGNALS.format("") + model
+            # Otherwise the noise itself would refute a limit at the edge.
+            text = SIGNALS.format("") + model + "noise coloured() "
             answer, easy = ltlpc("verify", text + swing(100), "log.csv")
             assert answer["verdict"] == "holds"
             edge, hard = ltlpc("verify", text + swing(100 - answer["margin"]["q50"]), "log.csv")
