@@ -57,7 +57,7 @@ py::object to_fields(cli::Json& value, py::handle object_type, py::handle list_t
   if (value.is_array()) {
     py::list entries = list_type();
     for (cli::Json& entry : value) entries.append(to_fields(entry, object_type, list_type));
-    return std::move(entries);
+    return entries;
   }
   if (value.is_string()) return to_text(value.get_ref<const std::string&>());
   if (value.is_boolean()) return py::bool_(value.get<bool>());
