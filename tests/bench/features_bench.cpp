@@ -5,14 +5,19 @@
 #include <boost/algorithm/string/split.hpp>
 #include <chrono>
 #include <map>
+#include <sstream>
 
 #include "ltlpc/compiler/feasible_set.hpp"
 #include "ltlpc/grammar/syntax_tree.hpp"
+#include "ltlpc/runtime/description.hpp"
 #include "ltlpc/runtime/design.hpp"
 #include "ltlpc/runtime/files.hpp"
 #include "ltlpc/runtime/portrait.hpp"
 #include "ltlpc/runtime/record_io.hpp"
+#include "ltlpc/runtime/saved_plant.hpp"
 #include "ltlpc/runtime/simulate.hpp"
+#include "ltlpc/runtime/survey.hpp"
+#include "ltlpc/runtime/tune.hpp"
 
 namespace {
 
@@ -20,7 +25,7 @@ using namespace ltlpc;
 
 Vector numbers_in(const std::string& text) {
   std::vector<std::string> words;
-  boost::split(words, text, [](char byte) { return byte == ','; });
+  if (!text.empty()) boost::split(words, text, [](char byte) { return byte == ','; });
   Vector numbers(words.size());
   for (Index i = 0; i < numbers.size(); ++i) numbers[i] = std::stod(words[i]);
   return numbers;
@@ -45,11 +50,15 @@ double best_seconds(const std::function<void()>& job) {
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   const std::string text = runtime::read_file(words.at(1), grammar::max_source_bytes);
-  const compiler::Specification spec = compiler::parse_specification(text);
-  const compiler::Property& property = spec.properties.front();
+  const compiler::Specification spec =
+      compiler::parse_specification(text.empty() ? "input u in [-1, 1] output y" : text);
+  const compiler::Property property = spec.properties.empty() ? compiler::Property() : spec.properties.front();
   const Vector theta = numbers_in(words.at(2));
   std::vector<runtime::Record> records;
   if (words.size() > 4) records.push_back(runtime::read_record(spec, words[4]));
+
+  std::ostringstream saved;
+  if (words[0] == "saved") runtime::save_plant(saved, spec, runtime::identify(spec, records));
 
   const auto draw = [&] {
     const runtime::Verification result = runtime::verify(spec, records);
@@ -65,6 +74,12 @@ int main(int argc, char** argv) {
       {"check", [&] { std::ignore = compiler::check(spec, property, theta); }},
       {"read", [&] { std::ignore = runtime::read_record(spec, words[4]); }},
       {"verify", [&] { std::ignore = runtime::verify(spec, records); }},
+      {"inspect", [&] { std::ignore = runtime::survey(words[4]); }},
+      {"identify",
+       [&] { std::ignore = runtime::state_space(spec, runtime::identify(spec, records)); }},
+      {"saved",
+       [&] { std::ignore = runtime::decide(spec, runtime::open_plant(spec, saved.view(), "").plant); }},
+      {"tune", [&] { std::ignore = runtime::tune(spec, runtime::identify(spec, records)); }},
       {"design",
        [&] { std::ignore = runtime::design(spec, records, {.rows = std::stol(words[3])}); }},
       {"simulate",
