@@ -52,7 +52,8 @@ int main(int argc, char** argv) {
   const std::string text = runtime::read_file(words.at(1), grammar::max_source_bytes);
   const compiler::Specification spec =
       compiler::parse_specification(text.empty() ? "input u in [-1, 1] output y" : text);
-  const compiler::Property property = spec.properties.empty() ? compiler::Property() : spec.properties.front();
+  const compiler::Property property =
+      spec.properties.empty() ? compiler::Property() : spec.properties.front();
   const Vector theta = numbers_in(words.at(2));
   std::vector<runtime::Record> records;
   if (words.size() > 4) records.push_back(runtime::read_record(spec, words[4]));
@@ -78,7 +79,9 @@ int main(int argc, char** argv) {
       {"identify",
        [&] { std::ignore = runtime::state_space(spec, runtime::identify(spec, records)); }},
       {"saved",
-       [&] { std::ignore = runtime::decide(spec, runtime::open_plant(spec, saved.view(), "").plant); }},
+       [&] {
+         std::ignore = runtime::decide(spec, runtime::open_plant(spec, saved.view(), "").plant);
+       }},
       {"tune", [&] { std::ignore = runtime::tune(spec, runtime::identify(spec, records)); }},
       {"design",
        [&] { std::ignore = runtime::design(spec, records, {.rows = std::stol(words[3])}); }},

@@ -197,8 +197,8 @@ TEST_CASE("a saved plant gives the numbers that its records do") {
 }
 
 TEST_CASE("plants that were saved in version 1 of the format open") {
-  for (const auto& [name, model] : {std::pair{"learned.json", ""},
-                                    {"declared.json", " model fir(2) noise white(0.01)"}}) {
+  for (const auto& [name, model] :
+       {std::pair{"learned.json", ""}, {"declared.json", " model fir(2) noise white(0.01)"}}) {
     const auto spec = parse_specification(signals + "property p = G[0,9] y <= 9" + model);
     const OpenedPlant opened =
         open_plant(spec, read_file(testing::source_path("tests/fuzz/plant") / name, 1 << 20), name);
@@ -206,7 +206,8 @@ TEST_CASE("plants that were saved in version 1 of the format open") {
     // Its record is of a gain one sample late, which least squares gives.
     const Record& record = opened.plant.records->front();
     const Vector before = record.inputs.topRows(record.rows() - 1);
-    const double gain = before.dot(record.outputs.col(0).tail(before.size())) / before.squaredNorm();
+    const double gain =
+        before.dot(record.outputs.col(0).tail(before.size())) / before.squaredNorm();
     CHECK(std::abs(decide(spec, opened.plant).properties[0].margin.value()[1] - (9 - gain)) < 0.05);
   }
 }

@@ -84,11 +84,15 @@ class Search {
     });
     std::ranges::sort(ranks, std::greater{});
     std::vector<std::pair<Fit, Effect>> chosen;
+    std::size_t undriven = 0;
     for (const auto& [value, k] : ranks) {
       if (chosen.size() == polished_candidates) break;
       if (value < score(fit) - hopeless && !chosen.empty()) break;
       const auto alike = [&](const auto& other) { return other.second.is_like(effects[k]); };
-      if (std::ranges::none_of(chosen, alike)) chosen.emplace_back(fit, effects[k]);
+      if (std::ranges::any_of(chosen, alike)) continue;
+      // A branch gains most by polishing, so cheap effects that do nothing must leave it a place.
+      if (!is_driven(effects[k].kind) && ++undriven >= polished_candidates) continue;
+      chosen.emplace_back(fit, effects[k]);
     }
     execution_.for_each(chosen.size(), [&](std::size_t k) {
       auto& [own, effect] = chosen[k];
