@@ -17,6 +17,7 @@ TEST_CASE("the README's examples run as written") {
   const Workspace here;
   const std::string readme = runtime::read_file(source_path("README.md"), 1 << 20);
   CHECK(contains(readme, here.read("examples/heater.ltl")));
+  CHECK(contains(readme, here.read("examples/exchanger.ltl")));
   int commands = 0;
   const std::string opening = "./dev run ";
   for (std::size_t at = 0; (at = readme.find(opening, at)) != std::string::npos; ++commands) {
@@ -31,7 +32,7 @@ TEST_CASE("the README's examples run as written") {
       CHECK(std::abs(number_after(readme, words) - number_after(result.out, words)) < 0.03);
     }
   }
-  CHECK(commands == 2);
+  CHECK(commands == 3);
 }
 
 }  // namespace
