@@ -257,7 +257,8 @@ Symbols::Symbolic Symbols::apply(Symbolic left, const grammar::Operator& op, Sym
     return left;
   }
   const auto* const sum = std::get_if<TransferSum>(&right);
-  const std::optional<Number> factor = sum != nullptr ? as_number(*sum) : std::nullopt;
+  std::optional<Number> factor;
+  if (sum != nullptr) factor = as_number(*sum);
   if (other != nullptr || (form != nullptr && (!factor || op.kind == Op::power)))
     reporter_.fail(span, "a vector or matrix can only be multiplied or divided by a number");
   if (form != nullptr) {

@@ -374,7 +374,7 @@ class Finder {
 
   /// The first row of values, past rows of units and settings.
   [[nodiscard]] std::size_t first_sample() const {
-    const Position time = layout_.time ? layout_.time->position : std::nullopt;
+    const std::size_t time = layout_.time ? layout_.time->position.value_or(SIZE_MAX) : SIZE_MAX;
     for (std::size_t index = preamble_.first_values; index < sample_.rows.size(); ++index) {
       const Sample::Row& row = sample_.rows[index];
       bool words = false;
@@ -388,7 +388,7 @@ class Finder {
         only_ones = only_ones && (!value || cell == "1");
       }
       // 1 is the unit of a ratio; only a unit of time beside it tells that from a value.
-      const bool timed = time && *time < row.cells.size() && !holds_value(row.cells[*time]);
+      const bool timed = time < row.cells.size() && !holds_value(row.cells[time]);
       const bool units = words && (!values || (only_ones && timed));
       if (!row.comment && !row.settings && !units && (values || row.values > 0)) return index;
     }
