@@ -191,6 +191,23 @@ const std::string tank =
     "setpoint r in [-1, 1] input u in [-50, 50] disturbance d in [-1, 1] output y "
     "records(period = 1)\n";
 
+TEST_CASE("a run does not end while an echo is on its way, or an integral unwinds") {
+  Vector echo = Vector::Zero(50);
+  echo.tail(2) << 1, -1;
+  CHECK(checked("input u in [0, 1] output y disturbance w in [-1, 1] at u model fir(50)",
+                "G y <= 0.5", echo)
+            .margin.value() == Approx(0.5 - 3));
+  const std::string start = "setpoint r in [-2, 2] input u in [-2, 2] output y ";
+  CHECK(checked(start + "model y = (0.5 * z^50 + 0.3 * z - 0.3) / z^51 * u controller u = r",
+                "G r == 1 -> G y <= 0.6")
+            .margin.value() == Approx(0.6 - 0.8));
+  // The gain is 0.4, so y goes from 0.8 to -0.8, some 200 samples after r.
+  CHECK(checked(start + "model y = 0.2 / (z - 0.5) * u "
+                        "controller u = filter(r - y, [1, -0.5], [1, -1])",
+                "G[0,499] r == 2 & G[500,inf] r == -2 -> G[400,3000] y >= 0.5")
+            .margin.value() == Approx(-0.8 - 0.5));
+}
+
 TEST_CASE("two flows into one tank, or one unstable pole, have one state between them") {
   for (const char* pole : {"(z - 1)", "(z - 1.05)"}) {
     const std::string text =

@@ -45,6 +45,13 @@ void require_no_feedthrough(const Specification& spec, const Plant& plant) {
   }
 }
 
+/// The order of a recursion. Its signals can stand still for fewer rows than this and move again.
+Index order_of(std::span<const Tap> taps, Index signals) {
+  Eigen::VectorX<Index> lags = Eigen::VectorX<Index>::Zero(signals);
+  for (const Tap& tap : taps) lags[tap.signal] = std::max(lags[tap.signal], tap.lag);
+  return lags.sum();
+}
+
 }  // namespace
 
 ClosedLoop::ClosedLoop(const Specification& spec, const Controller& controller, const Plant& plant)
@@ -217,11 +224,15 @@ Trace ClosedLoop::follow(const Drive& drive, const Until& until) const {
       stability_.stable && drive.noise.size() == 0 && until.tolerances.size() > 0;
   const Vector target = drive.limited && overrun(kept) > 0 ? Vector() : Vector(gains_ * kept);
   const Index stretch = std::max(shortest_stretch, depth_);
+  const Index quiet = std::max(2 * depth_ + 8, order_of(taps_, width_));
+  // Signals that stand still on a limit may hide an integral that is unwinding.
+  const Index earliest = target.size() > 0 ? 0 : until.exactly;
   // The rows at hand, after the `depth_` before them.
   Rows history = Rows::Zero(depth_ + stretch, width_);
   Trace trace{Rows(std::min(8 * stretch, until.most), signals)};
   Index rows = 0;
-  for (Index time = -lead, look = 0; time < until.most && !trace.settled && !trace.diverged;) {
+  for (Index time = -lead, look = earliest;
+       time < until.most && !trace.settled && !trace.diverged;) {
     const Index count = std::min(stretch, time < 0 ? -time : until.most - time);
     auto fresh = history.middleRows(depth_, count).setZero();
     for (Index t = 0; t < count && time >= 0; ++t)
@@ -243,7 +254,7 @@ Trace ClosedLoop::follow(const Drive& drive, const Until& until) const {
     }
     std::copy_n(&history(count, 0), depth_ * width_, history.data());
     time += count;
-    const Index window = std::max((rows - drive.free.rows()) / 4, 2 * depth_ + 8);
+    const Index window = std::max((rows - drive.free.rows()) / 4, quiet);
     if (!may_settle || rows < std::max(look, window + drive.free.rows())) continue;
     look = rows + rows / 4;
     trace.settled = has_settled(

@@ -201,6 +201,11 @@ std::vector<std::string> explanation(const Specification& spec, const compiler::
         !plant.is_learned() && std::max(mass.inside, mass.outside) > confidence
             ? "A smaller --error may decide it, and so can more data."
             : "More data can decide it: `ltlpc design` chooses the next experiment.");
+    if (spec.loop && spec.loop->measured_in(property) != nullptr) {
+      lines.back() =
+          "More data helps only as far as the plant is in doubt. The noise that `measured` takes "
+          "stays; allow for it in the limit, or shorten the horizon.";
+    }
     if (plant.is_learned() && !compiler::has_controller(spec))
       lines.push_back(next_move(spec, property, plant.summary));
   }
