@@ -6,6 +6,7 @@
 #include <random>
 
 #include "ltlpc/compiler/check.hpp"
+#include "ltlpc/compiler/physical_model.hpp"
 #include "ltlpc/compiler/plant.hpp"
 #include "support/text.hpp"
 #include "support/workspace.hpp"
@@ -142,6 +143,8 @@ TEST_CASE("a matrix file is read only under the folder that the caller names") {
   std::filesystem::create_directory(folder.path() / "inner");
   folder.write("outer.csv", "0.5\n");
   folder.write("inner/saved.csv", "\xEF\xBB\xBF# A\r\n0,5; 0\r\n0; 0,25\r\n\r\n");
+  folder.write("inner/mac.csv", "0.5,0\r0,0.25\r");
+  folder.write("inner/wide.csv", "\xFF\xFE");
   folder.write("inner/ragged.csv", "1,2\n3\n");
   folder.write("inner/headed.csv", "a,b\n1,2\n");
   std::filesystem::create_symlink(folder.path() / "outer.csv", folder.path() / "inner/link.csv");
@@ -152,12 +155,14 @@ TEST_CASE("a matrix file is read only under the folder that the caller names") {
   };
   const ParseOptions inner{.folder = (folder.path() / "inner").string()};
   CHECK(checked(text("saved.csv"), inner).margin.value() == Approx(7 - 2 - 4));
+  CHECK(checked(text("mac.csv"), inner).margin.value() == Approx(7 - 2 - 4));
   CHECK(contains(message_of([&] { checked(text("saved.csv")); }), "no folder"));
   for (const auto& [file, words] : std::vector<std::pair<std::string, std::string>>{
            {"../outer.csv", "outside"},
            {"link.csv", "outside"},
            {(folder.path() / "outer.csv").string(), "outside"},
            {"absent.csv", "no such file"},
+           {"wide.csv", "UTF-16"},
            {"ragged.csv", "line 2 has 1"},
            {"headed.csv", "no number"}}) {
     const std::string message = message_of([&] { checked(text(file), inner); });
@@ -183,6 +188,7 @@ TEST_CASE("a bad model gets an error at its own line") {
            {"u = a * u", "no output"},
            {"state_space([a, 0], [1], C = [1])", "square"},
            {"state_space([a, 0; 0, a], [1, 1], C = [1, 0, 0])", "C needs 2 columns"},
+           {"state_space(0, 1, C = 1, delay = a + 1 s)", "give both a unit"},
            {"laguerre(2, a - 0.5)", "between -1 and 1"}}) {
     const std::string message = message_of([&] {
       std::ignore = parse_specification(
@@ -205,6 +211,52 @@ TEST_CASE("values that are set replace constants and parameters") {
   CHECK(contains(message_of([&] { with({{"K", "2"}}); }), "`tau`"));
   CHECK(contains(message_of([&] { with({{"K", "4"}, {"tau", "9"}}); }), "in this range"));
   CHECK(contains(message_of([&] { with({{"taw", "9"}}); }), "`tau`"));
+}
+
+TEST_CASE("a model reads the same whether or not its parameters are set") {
+  const auto steps = [](const std::string& model, bool is_set) {
+    ParseOptions options;
+    if (is_set) options.values = {{"k", "2"}, {"L", "2"}};
+    const auto spec = parse_specification(
+        signals + "records(period = 0.5) parameter k in [1, 3] parameter L in [1 s, 3 s] " +
+            "const T = 0.5 s const twice = k * L model " + model,
+        "spec", options);
+    const Vector values = Vector::Constant(std::ssize(spec.parameters), 2);
+    return spec.physical->plant(values, {}).outputs(Rows::Ones(20, 1), {});
+  };
+  for (const bool is_set : {false, true}) {
+    CAPTURE(is_set);
+    for (const auto& [delay, samples] : std::vector<std::pair<std::string, int>>{{"L", 4},
+                                                                                 {"L / T + 1", 5},
+                                                                                 {"k * T", 2},
+                                                                                 {"k * 1 s", 4},
+                                                                                 {"twice", 8},
+                                                                                 {"k + 0.4", 2}}) {
+      CHECK_MESSAGE(
+          steps("state_space(0, 1, C = 1, delay = " + delay + ")", is_set).sum() == 19 - samples,
+          delay);
+    }
+    CHECK(steps("y = (L + 1) * u", is_set)(0, 0) == 3);
+  }
+  // What is worked out from a set duration is a duration.
+  const Decision decision =
+      checked(signals + "records(period = 0.5) parameter L in [1 s, 3 s] const twice = 2 * L " +
+                  "model y = u / s property p = G[0, twice] y <= 5",
+              {.values = {{"L", "2"}}});
+  CHECK(decision.margin.value() == Approx(1));
+}
+
+TEST_CASE("a state that no output depends on does not keep the plant from settling") {
+  // The speed has the gain 1/2 in both, and the angle integrates it.
+  for (const std::string model :
+       {"[0, 1; 0, -2], [0, 1], continuous = true", "[1, 1; 0, 0.5], [0, 0.25]"}) {
+    for (const std::string formula : {"G y <= 2", "final(y) <= 2"}) {
+      const Decision decision = checked(
+          fmt::format("{}records(period = 0.1) model state_space({}, C = [0, 1]) property p = {}",
+                      signals, model, formula));
+      CHECK(decision.margin.value() == Approx(1.5));
+    }
+  }
 }
 
 }  // namespace

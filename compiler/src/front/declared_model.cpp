@@ -1,6 +1,5 @@
 // The statement `model`, as a call or as equations.
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -223,7 +222,33 @@ class ModelReader {
       reporter_.fail(form_.span, "`B` is missing; write state_space(A, B)");
     form_.B = B == nullptr ? MatrixForm{states, 0}
                            : shaped(*B, "B", {states, "state"}, {form_.inputs, "input"});
-    if (C != nullptr) form_.C = shaped(*C, "C", {form_.outputs, "output"}, {states, "state"});
+    if (C == nullptr) return;
+    form_.C = shaped(*C, "C", {form_.outputs, "output"}, {states, "state"});
+    if (states <= max_states) damp_unseen_states();
+  }
+
+  /// A state that no output depends on is made to die away, so that an angle beside a measured
+  /// speed does not keep the plant from settling. The outputs stay the same from any start.
+  void damp_unseen_states() {
+    std::vector<std::vector<int>> sources(form_.A.rows);
+    for (const MatrixForm::Entry& entry : form_.A.entries) {
+      if (entry.factor != Program::zero) sources[entry.row].push_back(entry.column);
+    }
+    std::vector<int> open;
+    for (const MatrixForm::Entry& entry : form_.C->entries) {
+      if (entry.factor != Program::zero) open.push_back(entry.column);
+    }
+    std::vector<bool> seen(form_.A.rows);
+    while (!open.empty()) {
+      const int state = open.back();
+      open.pop_back();
+      if (!seen[state]) open.insert(open.end(), sources[state].begin(), sources[state].end());
+      seen[state] = true;
+    }
+    std::erase_if(form_.A.entries, [&](const auto& entry) { return !seen[entry.row]; });
+    for (int state = 0; form_.period && state < form_.A.rows; ++state) {
+      if (!seen[state]) form_.A.entries.push_back({state, state, -1 / *form_.period});
+    }
   }
 
   void read_delay(const Expression& given) {
@@ -233,8 +258,12 @@ class ModelReader {
       return;
     }
     form_.delay = symbols_.number(given);
-    const std::uint64_t reads = program_.reads(form_.delay);
-    if (reads != 0 && spec_.parameters[std::countr_zero(reads)].is_time) {
+    const std::optional<bool> is_time = symbols_.is_duration(given);
+    if (!is_time.has_value()) {
+      reporter_.fail(given.span,
+                     "this adds a duration to a plain number; give both a unit, as in L + 2 s");
+    }
+    if (*is_time) {
       form_.delay = program_.apply(Program::Op::divide, form_.delay,
                                    program_.constant(evaluate_.period(given.span)), given.span);
     }

@@ -87,9 +87,17 @@ MatrixForm from_text(const fs::path& path) {
     refuse("it passes the limit of {} bytes", 30 * max_matrix_entries);
   std::ifstream stream(path, std::ios::binary);
   if (!stream) refuse("it cannot be opened");
+  std::string first;
+  std::getline(stream, first);
+  if (first.starts_with("\xFF\xFE") || first.starts_with("\xFE\xFF"))
+    refuse("it is in UTF-16; save it as UTF-8");
+  // A spreadsheet's "Macintosh" CSV ends its lines with a carriage return alone.
+  const char ending = stream.eof() ? '\r' : '\n';
+  stream.clear();
+  stream.seekg(0);
   MatrixForm form;
   Index number = 0;
-  for (std::string line; std::getline(stream, line);) {
+  for (std::string line; std::getline(stream, line, ending);) {
     if (++number == 1 && line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
     const std::vector<double> row = numbers_in(std::move(line), number);
     if (row.empty()) continue;

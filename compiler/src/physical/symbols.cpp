@@ -65,29 +65,32 @@ void check_set_names(const ParseOptions& options, std::span<const Statement> sta
 
 void Symbols::define(const Statement& statement, std::optional<Value> set) {
   if (statement.kind == Statement::Kind::parameter) return define_parameter(statement, set);
-  if (is_plain(statement.value)) {
-    const Value written = evaluate_.constant(statement.value);
+  if (!set && is_plain(statement.value))
+    return scope_.define(statement.name, evaluate_.constant(statement.value));
+  const std::optional<bool> is_time = is_duration(statement.value);
+  const grammar::TimeUnit* const unit = is_time.value_or(false) ? grammar::time_unit("s") : nullptr;
+  if (set) {
     // A plain number that is set for a duration is its seconds.
-    Form* const number = set ? std::get_if<Form>(&*set) : nullptr;
-    if (number != nullptr && number->unit == nullptr && std::holds_alternative<Form>(written) &&
-        std::get<Form>(written).unit != nullptr)
-      number->unit = grammar::time_unit("s");
-    return scope_.define(statement.name, set.value_or(written));
+    Form* const number = std::get_if<Form>(&*set);
+    if (number != nullptr && number->unit == nullptr) number->unit = unit;
+    return scope_.define(statement.name, *set);
   }
-  if (set) return scope_.define(statement.name, *set);
   const MatrixForm form = matrix(statement.value);
   const bool is_number = form.rows * form.columns == 1 && !form.is_vector;
   names_.emplace(statement.name, is_number ? value(statement.value) : form);
+  durations_.emplace(statement.name, is_time);
   const auto is_known = [&](const MatrixForm::Entry& entry) {
     return program.reads(entry.factor) == 0;
   };
-  if (!std::ranges::all_of(form.entries, is_known) ||
+  if (!std::ranges::all_of(form.entries, is_known) || (is_number && !is_time.has_value()) ||
       form.rows * form.columns > max_states * max_states)
     return scope_.keep_for_models(statement.name);
   const Matrix entries = form.dense(program.evaluate(Vector::Zero(std::ssize(spec_.parameters))));
   reporter_.spend(statement.value.span, entries.size());
-  scope_.define(statement.name,
-                is_number ? Value(Form{entries(0)}) : Array{entries, form.is_vector});
+  if (!entries.allFinite())
+    reporter_.fail(statement.value.span, "this has no finite real value; change its numbers");
+  scope_.define(statement.name, is_number ? Value(Form{.constant = entries(0), .unit = unit})
+                                          : Array{entries, form.is_vector});
 }
 
 void Symbols::define_parameter(const Statement& statement, const std::optional<Value>& set) {
@@ -105,8 +108,13 @@ void Symbols::define_parameter(const Statement& statement, const std::optional<V
       reporter_.fail(span, "the value that is set for `{}` must be a number in this range",
                      statement.name);
     }
-    return scope_.define(statement.name, Form{.constant = given->constant,
-                                              .unit = is_time ? grammar::time_unit("s") : nullptr});
+    // A model must read the same whether or not its parameters are set.
+    names_.emplace(statement.name, as_sum(program.constant(given->constant)));
+    const bool has_unit = is_time || given->unit != nullptr;
+    durations_.emplace(statement.name, has_unit);
+    return scope_.define(
+        statement.name,
+        Form{.constant = given->constant, .unit = has_unit ? grammar::time_unit("s") : nullptr});
   }
   const Index index = std::ssize(spec_.parameters);
   if (index == max_physical_parameters)
@@ -114,6 +122,7 @@ void Symbols::define_parameter(const Statement& statement, const std::optional<V
   spec_.parameters.push_back(
       {statement.name, low.constant, high.constant, is_time, statement.name_span});
   names_.emplace(statement.name, as_sum(program.parameter(index)));
+  durations_.emplace(statement.name, is_time);
   scope_.keep_for_models(statement.name);
 }
 
@@ -143,6 +152,29 @@ bool Symbols::is_plain(const Expression& expression) const {
   }
   return (expression.kind != Expression::Kind::call || word != "matrix") &&
          std::ranges::all_of(expression.operands, [&](const auto& own) { return is_plain(own); });
+}
+
+std::optional<bool> Symbols::is_duration(const Expression& expression) const {
+  if (is_plain(expression)) {
+    const Value plain = evaluate_.constant(expression);
+    return std::holds_alternative<Form>(plain) && std::get<Form>(plain).unit != nullptr;
+  }
+  if (expression.kind == Expression::Kind::name) return durations_.at(expression.text);
+  if (expression.kind != Expression::Kind::chain && expression.kind != Expression::Kind::prefix &&
+      expression.text != "abs")
+    return false;
+  std::optional<bool> result = is_duration(expression.operands.front());
+  for (std::size_t i = 0;
+       result && expression.kind == Expression::Kind::chain && i < expression.operators.size();
+       ++i) {
+    const Op op = expression.operators[i].kind;
+    const std::optional<bool> next = is_duration(expression.operands[i + 1]);
+    if (!next || ((op == Op::plus || op == Op::minus) && *next != *result)) return std::nullopt;
+    if (op == Op::times) result = *result != *next;
+    if (op == Op::divide) result = *result && !*next;
+    if (op == Op::power) result = false;
+  }
+  return result;
 }
 
 Symbols::Symbolic Symbols::value(const Expression& expression) {

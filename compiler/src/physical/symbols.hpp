@@ -27,6 +27,8 @@ class Symbols {
   [[nodiscard]] TransferSum equation(const Expression& expression);
   /// Whether the Evaluator can take it.
   [[nodiscard]] bool is_plain(const Expression& expression) const;
+  /// By the Evaluator's rules. Absent if it adds a duration to a plain number.
+  [[nodiscard]] std::optional<bool> is_duration(const Expression& expression) const;
 
   [[nodiscard]] Evaluator& evaluator() const { return evaluate_; }
   [[nodiscard]] const Specification& spec() const { return spec_; }
@@ -52,6 +54,8 @@ class Symbols {
   Specification& spec_;
   /// The parameters, and the constants that read one or a file.
   std::map<std::string, Symbolic> names_;
+  /// For each of those, whether it is a duration.
+  std::map<std::string, std::optional<bool>> durations_;
   bool in_equation_ = false;
 };
 
