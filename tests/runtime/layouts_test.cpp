@@ -93,6 +93,15 @@ TEST_CASE("one run gives the same record in every layout") {
         {under("%time", [](int i) { return format("{}000000000", 1'800'000'000 + 2 * i); }), ""},
         {under("t", [&](int i) { return i == 77 ? "" : seconds(i); }), ""},
         {under("t", seconds) + "400,1", ""},
+        {under("TIMEMS", [](int i) { return std::to_string(2000 * i); }), ""},
+        {under("x-axis", seconds), ""},
+        {under("run.t", seconds), ""},
+        {under("micros", [](int i) { return format("{}", 4'200'000'000U + 2'000'000U * i); }), ""},
+        {under(
+             "micros",
+             [](int i) { return format("{}", static_cast<int>(2'000'000'000U + 2'000'000U * i)); }),
+         ""},
+        {under("millis", [](int i) { return format("{}", 2000 * i % 65'536); }), ""},
         {under("when", iso), ""},
         {under("_time", [](int i) { return iso(i) + ".000Z"; }), ""},
         {under("time",
@@ -186,6 +195,13 @@ TEST_CASE("packed, MATLAB and paired files give the plain one's answer") {
   for (const char* record : {"log.csv.gz", "log.mat", "u.csv+y.csv", "- < log.csv.gz"})
     CHECK(answer(record) == answer("log.csv"));
   CHECK(contains(answer("cut.gz"), "cut short"));
+  const std::string whole = here.read("log.mat");
+  for (const std::size_t place : {std::size_t{400}, whole.size() - 30, whole.size() - 1}) {
+    std::string damaged = whole;
+    damaged[place] = static_cast<char>(~damaged[place]);
+    here.write("damaged.mat", damaged);
+    CHECK(contains(answer("damaged.mat"), "is damaged"));
+  }
   std::ignore = here.run(
       "(echo u,y; yes 1.00000000000000,2.00000000000000 | head -c 34000000) | gzip > bomb.gz");
   CHECK(contains(answer("bomb.gz"), "times its packed size"));
@@ -193,7 +209,39 @@ TEST_CASE("packed, MATLAB and paired files give the plain one's answer") {
   CHECK(here.run("ltlpc inspect log.mat > first.ltl && ltlpc identify first.ltl log.mat").exit ==
         0);
   CHECK(contains(here.read("first.ltl"), "input u in [-2, 2]"));
+  here.write("serial.txt",
+             "Ready\n" + lines([&](int i) { return format("heat:{},y:{}", run.u[i], run.y[i]); }));
+  CHECK(contains(here.run("ltlpc inspect serial.txt").out, "input heat in"));
   CHECK(contains(here.run("ltlpc log.csv").err, "ltlpc inspect"));
+}
+
+TEST_CASE("LabVIEW's segments are one run unless their headers show a pause") {
+  const Run run(8);
+  for (const bool timed : {true, false}) {
+    for (const bool restarts : {true, false}) {
+      const auto file = [&](int pause) {
+        return "LabVIEW Measurement,\n" + lines([&](int i) {
+                 const int tick = i + (i >= 100 ? pause : 0);
+                 const int x = 2 * (restarts ? i % 50 : tick);
+                 const std::string header = format(
+                     "Date,2027/01/{0},2027/01/{0}\nTime,{1},{1}\nX0,{2},{2}\nDelta_X,2,2\n"
+                     "***End_of_Header***\nX_Value,u,y\n",
+                     day_of(tick), clock_of(tick), x);
+                 return format("{}{},{},{}", i % 50 == 0 ? header : "",
+                               timed ? std::to_string(x) : "", run.u[i], run.y[i]);
+               });
+      };
+      CHECK(run.is(read(file(0))));
+      CHECK(read(file(900)).breaks == std::vector<Index>{100});
+    }
+  }
+}
+
+TEST_CASE("a counter that is reset has not run over, and its ticks are no seconds") {
+  const std::string text =
+      lines([](int i) { return format("{},1,{}", 20U * i + (i < 100 ? 4'000'000'000U : 0), i); });
+  CHECK(contains(message_of([&] { read("micros,u,y\n" + text); }), "time runs backwards"));
+  CHECK_FALSE(read("time_ticks,u,y\n0,1,1\n20,1,2\n40,1,3\n").period);
 }
 
 TEST_CASE("a frame reads as its file would, however long") {

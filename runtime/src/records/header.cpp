@@ -207,6 +207,8 @@ Preamble find_preamble(const Sample& sample, Signals signals) {
     const Sample::Row& row = sample.rows[above - 1];
     if (row.settings && !preamble.header) continue;
     std::optional<Cells> cells = foreign_header(sample, row, signals);
+    // A board's greeting may stand between its labels and the values.
+    if (!cells && row.comment && !preamble.header && signals.empty()) continue;
     if (!cells || row.settings) break;
     preamble.header = Header{above - 1, std::move(*cells)};
   }

@@ -411,6 +411,7 @@ class Finder {
       const Sample::Row& row = sample_.rows[index];
       const bool below = header() == nullptr || index > header()->row;
       if (row.comment || row.cells.empty()) continue;
+      layout_.first_segment.take(row.cells);
       if (labels_tell && has_text(row.cells))
         layout_.labels.push_back(lowered(row.cells[0].substr(0, row.cells[0].find(':'))));
       const std::string_view cell = below && time < row.cells.size() ? row.cells[time] : "";
@@ -473,6 +474,31 @@ bool is_named(const Signal& signal, std::string_view name) {
   const auto* from = std::get_if<std::string>(&signal.column);
   const std::string_view wanted = from != nullptr ? trimmed(*from) : signal.name;
   return wanted.size() == name.size() && lowered(wanted) == lowered(name);
+}
+
+void Segment::take(const Cells& cells) {
+  if (cells.size() < 2) return;
+  const Number number = read_number(cells[1], {'.'});
+  if (cells[0] == "X0" && number.kind == Number::Kind::finite) start = number.value;
+  if (cells[0] == "Delta_X" && number.kind == Number::Kind::finite) step = number.value;
+  const std::optional<ClockTime> time = read_clock(cells[1]);
+  if (cells[0] == "Date" && time && time->date) date = day * time->date->back();
+  if (cells[0] == "Time" && time) clock = time->seconds;
+}
+
+void Segment::take(const Segment& later) {
+  for (const auto field : {&Segment::date, &Segment::clock, &Segment::start, &Segment::step}) {
+    if (!std::isnan(later.*field)) this->*field = later.*field;
+  }
+}
+
+bool Segment::runs_into(const Segment& next, Index rows) const {
+  // X0 counts on through a run, or else from each segment's own date and time.
+  const double days = std::isnan(date) ? 0 : next.date - date;
+  const double advance = next.start > start ? next.start - start : days + next.clock - clock;
+  // Delta_X has six decimals.
+  const double slack = step / 2 + std::min(5e-7, 0.01 * step) * static_cast<double>(rows);
+  return next.step == step && std::abs(advance - step * static_cast<double>(rows)) < slack;
 }
 
 bool Layout::is_labelled(const Cells& cells) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <optional>
 
 #include "fault.hpp"
@@ -41,6 +42,22 @@ struct Request {
 
 /// Whether a name in a file with one reading a row is this signal's.
 [[nodiscard]] bool is_named(const compiler::Signal& signal, std::string_view name);
+
+/// What LabVIEW's header of a segment says of its times. NaN where it says nothing.
+struct Segment {
+  /// `Date` and `Time`, in seconds.
+  double date = NAN;
+  double clock = NAN;
+  /// `X0` and `Delta_X`.
+  double start = NAN;
+  double step = NAN;
+
+  /// From a row of settings, or from the later rows of the same header.
+  void take(const Cells& cells);
+  void take(const Segment& later);
+  /// Whether the next one begins where this one ends.
+  [[nodiscard]] bool runs_into(const Segment& next, Index rows) const;
+};
 
 /// How the rows of one file are to be read.
 struct Layout {
@@ -84,6 +101,7 @@ struct Layout {
   /// spreadsheet's total, mean and the like.
   std::vector<std::string> labels;
   Index settings_rows = 0;
+  Segment first_segment;
 
   [[nodiscard]] bool is_labelled(const Cells& cells) const;
 

@@ -99,6 +99,7 @@ class RowReader {
       piece_.pauses.push_back({piece_.rows});
     Piece::Pause& pause = piece_.pauses.back();
     if (repeats_header()) return void(pause.header = true);
+    pause.segment.take(cells_);
     const auto is_value = [](std::string_view cell) {
       return holds_value(cell) || lowered(cell) == "nan";
     };

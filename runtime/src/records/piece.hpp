@@ -26,6 +26,7 @@ struct Piece {
     bool header = false;
     /// How many of them are rows of values that were cut short.
     int short_rows = 0;
+    Segment segment;
   };
 
   /// From the stretch's start to the end of what has been read of the file.

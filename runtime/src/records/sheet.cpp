@@ -18,7 +18,11 @@ constexpr std::size_t max_names = 100'000;
 class Gatherer {
  public:
   Gatherer(const Request& request, Sheet& sheet, const solver::Execution& execution)
-      : request_(request), sheet_(sheet), execution_(execution), line_(sheet.layout.line) {}
+      : request_(request),
+        sheet_(sheet),
+        execution_(execution),
+        segment_(sheet.layout.first_segment),
+        line_(sheet.layout.line) {}
 
   /// Reads whole lines, and returns how many bytes it used.
   std::size_t read(std::string_view text, bool last) {
@@ -51,8 +55,10 @@ class Gatherer {
     if (rows_ == 0 || pause_.short_rows > 1)
       throw pause_.hole.value_or(Fault{sheet_.layout.line, "there is no row of numbers", {}});
     resize(rows_);
+    join_segments();
     sheet_.table.note(Treatment::Kind::settings, sheet_.layout.settings_rows);
-    sheet_.table.note(Treatment::Kind::segments, std::ssize(sheet_.table.breaks));
+    sheet_.table.note(Treatment::Kind::segments,
+                      std::ssize(sheet_.table.breaks) + std::ssize(joints_));
     sheet_.table.note(Treatment::Kind::cut_short, pause_.short_rows);
   }
 
@@ -70,8 +76,32 @@ class Gatherer {
   void resume_before(Index row) {
     if (row == pause_.row) return;
     if (pause_.hole && !pause_.header) throw Fault(*pause_.hole);
-    if (pause_.header && pause_.row > 0) sheet_.table.breaks.push_back(pause_.row);
+    if (pause_.header) begin_segment();
     pause_ = {row};
+  }
+
+  /// A repeated header breaks the record, unless its settings show that the run goes on.
+  void begin_segment() {
+    if (segment_.runs_into(pause_.segment, pause_.row - segment_row_)) {
+      joints_.emplace_back(pause_.row, segment_.step);
+    } else if (pause_.row > 0) {
+      sheet_.table.breaks.push_back(pause_.row);
+    }
+    segment_ = pause_.segment;
+    segment_row_ = pause_.row;
+  }
+
+  /// Times that start again within a run count on instead.
+  void join_segments() {
+    Table& table = sheet_.table;
+    for (std::size_t i = 0; table.is_timed() && i < joints_.size(); ++i) {
+      const auto [row, step] = joints_[i];
+      if (row == 0 || !(table.times[row] <= table.times[row - 1])) continue;
+      const auto next_break = std::ranges::upper_bound(table.breaks, row);
+      const Index end = std::min(i + 1 < joints_.size() ? joints_[i + 1].first : rows_,
+                                 next_break != table.breaks.end() ? *next_break : rows_);
+      table.times.segment(row, end - row).array() += table.times[row - 1] + step - table.times[row];
+    }
   }
 
   void append(Piece& piece) {
@@ -81,6 +111,7 @@ class Gatherer {
       if (!pause_.hole) pause_.hole = pause.hole;
       pause_.header = pause_.header || pause.header;
       pause_.short_rows += pause.short_rows;
+      pause_.segment.take(pause.segment);
     }
     const Index total = rows_ + piece.rows;
     resume_before(total);
@@ -125,6 +156,11 @@ class Gatherer {
   const solver::Execution& execution_;
   std::vector<Piece> pieces_;
   Piece::Pause pause_;
+  /// The last segment and its first row.
+  Segment segment_;
+  Index segment_row_ = 0;
+  /// The first row and the step of each segment that goes on from the one before.
+  std::vector<std::pair<Index, double>> joints_;
   std::map<std::string, std::size_t, std::less<>> numbers_;
   Index rows_ = 0;
   Index line_;

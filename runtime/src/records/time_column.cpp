@@ -1,6 +1,7 @@
 #include "time_column.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -26,6 +27,8 @@ int rank_of(std::string_view heading) {
   if (words == std::vector<std::string>{"millis"} || words == std::vector<std::string>{"micros"})
     return 2;
   const bool unit_alone = stem.empty() && words.size() == 1 && words[0].size() > 1;
+  // An oscilloscope's, and a field of a MATLAB structure.
+  if (heading == "x-axis" || heading.ends_with(".t")) return 1;
   return plain && (stem == "t" || stem == "ts" || stem == "tout" || unit_alone) ? 1 : 0;
 }
 
@@ -39,7 +42,15 @@ TimeUnit unit_in(std::string_view heading) {
     if (i > 0 && looks_numeric(words[i - 1])) return {.foreign = true};
     return {seconds_in(words[i])};
   }
-  return {.foreign = heading.find_first_of("([") != heading.npos};
+  // Such as TIMEMS.
+  for (const std::string_view stem : {"timestamp", "time", "elapsed"}) {
+    if (words.empty() || !words.back().starts_with(stem)) continue;
+    const std::string unit = words.back().substr(stem.size());
+    if (unit.size() > 1 && seconds_in(unit)) return {seconds_in(unit)};
+  }
+  constexpr std::array counts{"tick", "ticks", "count", "counts", "cycles", "samples"};
+  return {.foreign = heading.find_first_of("([") != heading.npos ||
+                     std::ranges::find_first_of(words, counts) != words.end()};
 }
 
 TimeCandidate::TimeCandidate(std::string_view heading, const std::vector<Cells>& rows,

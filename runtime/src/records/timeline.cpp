@@ -45,6 +45,23 @@ void add_cycles(Vector& times, double cycle) {
   }
 }
 
+/// A counter of 16 or 32 bits, signed or not, runs over and keeps its pace. One that is reset does
+/// not.
+void add_overflows(Vector& times) {
+  const double longest = 3 * quantile(some_steps(span_of(times)), 0.5);
+  double passed = 0;
+  double last = NAN;
+  for (double& time : times) {
+    if (std::isnan(time)) continue;
+    for (const double cycle : {0x1p16, 0x1p32}) {
+      const double step = time + cycle - last;
+      if (step > 0 && step < std::min(longest, cycle / 16) && last < cycle) passed += cycle;
+    }
+    last = time;
+    time += passed;
+  }
+}
+
 /// A blank time follows from its neighbours if the rows between them keep the usual pace.
 void fill_blanks(Sheet& sheet) {
   Table& table = sheet.table;
@@ -269,9 +286,8 @@ void resolve_times(Sheet& sheet, const compiler::RecordSettings& settings) {
     add_dates(sheet);
   } else if (sheet.clock && sheet.clock->cycle > 0) {
     add_cycles(table.times, sheet.clock->cycle);
-  } else if (table.is_timed() && !(table.times.maxCoeff() < 0x1p31)) {
-    // A microcontroller's count of microseconds runs over every 72 minutes.
-    add_cycles(table.times, 0x1p32);
+  } else if (!sheet.clock && table.is_timed() && !(table.steps() >= 0).all()) {
+    add_overflows(table.times);
   }
   if (has_nan(table.times)) fill_blanks(sheet);
   const auto moves = [&](double time) { return time != table.times[0]; };
