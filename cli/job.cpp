@@ -112,11 +112,16 @@ void Job::open() {
       read_text(arguments.spec, grammar::max_source_bytes),
       arguments.spec == "-" ? "<stdin>" : arguments.spec,
       {arguments.values, fs::path(arguments.spec).parent_path().string()});
-  if (spec.properties.empty() && arguments.command != "identify") {
+  if (spec.properties.empty() && arguments.command != "identify" &&
+      arguments.command != "simulate") {
     const std::size_t end = spec.source.text.find_last_not_of(" \t\r\n") + 1;
     throw grammar::SourceError(spec.source, {end, end},
                                "the specification has no property; add one, such as `property safe "
                                "= G[0,100] abs(y) <= 1`");
+  }
+  if (!arguments.witness.empty() && spec.seen().inputs.empty()) {
+    throw std::invalid_argument(
+        "--witness writes an input, and there is none; `check` prints the worst initial state");
   }
   protect_records(arguments, spec);
   // An experiment keeps the bounds of every property, whichever it is to decide.

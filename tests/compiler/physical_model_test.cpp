@@ -246,6 +246,15 @@ TEST_CASE("a model reads the same whether or not its parameters are set") {
   CHECK(decision.margin.value() == Approx(1));
 }
 
+TEST_CASE("a plant with no input may have a property that is not convex") {
+  // y = x·cos(t), which reaches -x at t = π.
+  const std::string spring =
+      "output y records(period = 0.1) model state_space(A = [0, 1; -1, 0], C = [1, 0], "
+      "continuous = true) initial box([0.9, 0], [1, 0]) property p = F[0, 4 s] y <= ";
+  CHECK(checked(spring + "-0.85").verdict == Verdict::holds);
+  CHECK(checked(spring + "-0.95").verdict == Verdict::violated);
+}
+
 TEST_CASE("a state that no output depends on does not keep the plant from settling") {
   // The speed has the gain 1/2 in both, and the angle integrates it.
   for (const std::string model :

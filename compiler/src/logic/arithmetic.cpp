@@ -139,7 +139,7 @@ void Arithmetic::fill(Kernel& kernel, const Quantity& quantity, const Vector& re
 Arithmetic::Row Arithmetic::row(const Threshold& threshold) {
   const Kernel& kernel = kernels_[threshold.quantity];
   const Index inputs = problem_->layout.inputs;
-  const Index depth = kernel.steps.size() / inputs;
+  const Index depth = kernel.steps.size() / std::max<Index>(inputs, 1);
   const Index oldest = std::max<Index>(threshold.time + 1 - depth, 0);
   if (threshold.time < oldest) return {0, {nullptr, 0}, {nullptr, 0}};
   if (!problem_->has_holds()) {

@@ -171,6 +171,8 @@ Numbers tally(const compiler::Specification& spec, const Identified& plant,
   Supply supply(spec, plant, options.execution);
   std::vector<Ledger> ledgers(tally_lanes);
   Numbers numbers;
+  // With no curve, a plant counts for neither side only if it was not followed to its end.
+  if (!learned) numbers.neither = Cause::budget;
   Index count = 0;
   if (plant.is_sample() && supply.end == 1) {
     const Outcome only = judge({plant, 0, 1, options.execution.seed}, 0);

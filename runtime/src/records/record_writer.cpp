@@ -37,6 +37,7 @@ void write_csv(std::ostream& out, const compiler::Specification& spec, const Row
       (outputs.cols() > 0 && outputs.rows() != inputs.rows())) {
     throw std::invalid_argument("a record needs one column for each signal, all of one length");
   }
+  if (signals.empty()) throw std::invalid_argument("there is no input, and so no column to write");
   const bool by_header = std::ranges::all_of(signals, has_plain_header);
   std::string text;
   if (spec.records.resample && outputs.cols() > 0)

@@ -127,6 +127,10 @@ std::vector<std::string> notes(const Specification& spec, const compiler::Proper
   } else if (assessment.reason == Cause::budget && assessment.mass.bound) {
     lines.push_back(fmt::format("The plants drawn cannot show so small a chance. Ask for less{}.",
                                 spec.declares_dynamics() ? "" : ", or declare a model"));
+  } else if (assessment.reason == Cause::budget && assessment.mass.converged && !assessment.loop) {
+    lines.emplace_back(
+        "Too many probable plants do not settle, and are left open. Give the `G` bounds, such as "
+        "G[0,1000].");
   }
   lines.insert(lines.end(), sampling.unmet_premises.begin(), sampling.unmet_premises.end());
   for (const Quantity& quantity : quantities) {
