@@ -31,7 +31,7 @@ ltlpc_numeric_library(solver PUBLIC Eigen3::Eigen
           $<BUILD_INTERFACE:Boost::headers>)
 target_compile_definitions(ltlpc_solver PUBLIC ${ltlpc_eigen_settings})
 ltlpc_numeric_library(compiler PUBLIC ltlpc::grammar ltlpc::solver
-  PRIVATE ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:FastFloat::fast_float>)
+  PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:FastFloat::fast_float>)
 ltlpc_load_on_use(ltlpc_compiler matio compiler/src/matlab_file.cpp)
 ltlpc_numeric_library(runtime PUBLIC ltlpc::compiler
   PRIVATE ltlpc_dep::z $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:FastFloat::fast_float>

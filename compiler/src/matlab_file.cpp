@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <matio.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
@@ -44,23 +45,59 @@ Matio& matio() {
   throw std::runtime_error("the MATLAB variable `" + name + "` is damaged or cut short");
 }
 
-/// matio reads past the end of a version 5 file without a word. After 128 bytes such a file is a
-/// list of variables, each with its length in the second of two 32-bit words.
-bool is_cut_short(const std::filesystem::path& file) {
+std::uint32_t word_at(const char* bytes, bool big_endian) {
+  std::uint32_t word = 0;
+  for (int k = 0; k < 4; ++k)
+    word = word << 8U | static_cast<unsigned char>(bytes[big_endian ? k : 3 - k]);
+  return word;
+}
+
+/// Whether the next bytes unpack to a whole variable, as far as a small file is worth unpacking.
+bool unpacks(std::istream& bytes, std::streamoff length, bool big_endian) {
+  z_stream stream{};
+  if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, decltype(&inflateEnd)> owner(&stream, inflateEnd);
+  const auto enough = static_cast<uLong>(std::max<std::streamoff>(32 << 20, 100 * length));
+  std::array<char, 16 << 10> packed{};
+  std::array<char, 64 << 10> plain{};
+  uLong whole = 0;
+  int code = Z_OK;
+  while (code == Z_OK && stream.total_out < enough) {
+    if (stream.avail_in == 0) {
+      length -= bytes.read(packed.data(), std::min(length, std::ssize(packed))).gcount();
+      stream.next_in = reinterpret_cast<Bytef*>(packed.data());
+      stream.avail_in = static_cast<uInt>(bytes.gcount());
+    }
+    stream.next_out = reinterpret_cast<Bytef*>(plain.data());
+    stream.avail_out = plain.size();
+    code = inflate(&stream, Z_NO_FLUSH);
+    if (whole == 0) whole = 8UL + word_at(&plain[4], big_endian);
+  }
+  // Some of MATLAB's own streams stop after the last value, with no checksum.
+  return code == Z_OK || code == Z_STREAM_END || (code == Z_BUF_ERROR && stream.total_out == whole);
+}
+
+/// matio reads past the end of a version 5 file without a word, and looks at no checksum. After 128
+/// bytes such a file is a list of variables, each behind its type and its length.
+void require_whole(const std::filesystem::path& file) {
+  constexpr std::uint32_t plain_type = 14;
+  constexpr std::uint32_t packed_type = 15;
   std::ifstream bytes(file, std::ios::binary);
   std::array<char, 128> header{};
   bytes.read(header.data(), header.size());
   const bool big_endian = header.back() == 'I';
-  std::uintmax_t end = header.size();
-  for (std::array<char, 8> tag{}; bytes.read(tag.data(), tag.size());) {
-    std::uint32_t length = 0;
-    for (std::size_t k = 0; k < 4; ++k) {
-      length = length << 8U | static_cast<unsigned char>(tag[big_endian ? 4 + k : 7 - k]);
-    }
-    end += tag.size() + length;
-    bytes.seekg(static_cast<std::streamoff>(end));
+  const auto size = static_cast<std::streamoff>(std::filesystem::file_size(file));
+  std::streamoff end = header.size();
+  for (std::array<char, 8> tag{}; bytes.read(tag.data(), tag.size()); bytes.seekg(end)) {
+    const std::uint32_t type = word_at(tag.data(), big_endian);
+    const std::streamoff length = word_at(&tag[4], big_endian);
+    end += std::ssize(tag) + length;
+    if (end > size) break;
+    if (type == packed_type ? !unpacks(bytes, length, big_endian)
+                            : type != plain_type && length > 0)
+      throw std::runtime_error("the MATLAB file is damaged; copy or save it again");
   }
-  return end != std::filesystem::file_size(file);
+  if (end != size) throw std::runtime_error("the MATLAB file is damaged or cut short");
 }
 
 template <class Number>
@@ -137,9 +174,7 @@ MatlabFile::MatlabFile(const std::filesystem::path& file) : handles_(std::make_u
   const std::scoped_lock lock(matio().turn);
   handles_->file.reset(matio().open(file.c_str(), MAT_ACC_RDONLY));
   if (!handles_->file) throw std::runtime_error("it cannot be opened as a MATLAB file");
-  if (matio().version(handles_->file.get()) == MAT_FT_MAT5 && is_cut_short(file)) {
-    throw std::runtime_error("the MATLAB file is cut short");
-  }
+  if (matio().version(handles_->file.get()) == MAT_FT_MAT5) require_whole(file);
   while (matvar_t* const variable = matio().next(handles_->file.get())) {
     handles_->owners.emplace_back(variable, matio().free);
     handles_->list(variable, "", variables_);

@@ -5,7 +5,6 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "fault.hpp"
 #include "ltlpc/runtime/files.hpp"
@@ -103,60 +102,7 @@ Bytes unpacked(const std::filesystem::path& file, const solver::Execution& execu
   }};
 }
 
-std::uint32_t word_at(const char* bytes, bool big_endian) {
-  std::uint32_t word = 0;
-  for (int k = 0; k < 4; ++k)
-    word = word << 8U | static_cast<unsigned char>(bytes[big_endian ? k : 3 - k]);
-  return word;
-}
-
-/// Whether the next bytes unpack to a whole variable, or pack too well to be measurements.
-bool unpacks(std::istream& bytes, std::streamoff length, bool big_endian) {
-  z_stream stream{};
-  if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, decltype(&inflateEnd)> owner(&stream, inflateEnd);
-  const double enough = std::max(max_repetitive_bytes, max_packing * static_cast<double>(length));
-  std::array<char, 16 << 10> packed{};
-  std::array<char, 64 << 10> plain{};
-  uLong whole = 0;
-  int code = Z_OK;
-  while (code == Z_OK && static_cast<double>(stream.total_out) < enough) {
-    if (stream.avail_in == 0) {
-      length -= bytes.read(packed.data(), std::min(length, std::ssize(packed))).gcount();
-      stream.next_in = reinterpret_cast<Bytef*>(packed.data());
-      stream.avail_in = static_cast<uInt>(bytes.gcount());
-    }
-    stream.next_out = reinterpret_cast<Bytef*>(plain.data());
-    stream.avail_out = plain.size();
-    code = inflate(&stream, Z_NO_FLUSH);
-    if (whole == 0) whole = 8UL + word_at(&plain[4], big_endian);
-  }
-  // Some of MATLAB's own streams stop after the last value, with no checksum.
-  return code == Z_OK || code == Z_STREAM_END || (code == Z_BUF_ERROR && stream.total_out == whole);
-}
-
 }  // namespace
-
-bool has_damaged_packing(const std::filesystem::path& file) {
-  // Version 5 has a header that ends in its mark, then a type and a length before each variable.
-  constexpr std::uint32_t plain_type = 14;
-  constexpr std::uint32_t packed_type = 15;
-  std::ifstream bytes(file, std::ios::binary);
-  std::string header(128, ' ');
-  bytes.read(header.data(), std::ssize(header));
-  const bool big_endian = header.ends_with(std::string_view("\1\0MI", 4));
-  if (!big_endian && !header.ends_with(std::string_view("\0\1IM", 4))) return false;
-  for (std::array<char, 8> tag{}; bytes.read(tag.data(), tag.size());) {
-    const std::streamoff length = word_at(&tag[4], big_endian);
-    const std::streampos end = bytes.tellg() + length;
-    const std::uint32_t type = word_at(tag.data(), big_endian);
-    if (type == packed_type ? !unpacks(bytes, length, big_endian)
-                            : type != plain_type && length > 0)
-      return true;
-    bytes.seekg(end);
-  }
-  return false;
-}
 
 Bytes from_pieces(std::function<std::string()> next, bool added_header) {
   return {[next = std::move(next), piece = std::string()](std::span<char> buffer) mutable {

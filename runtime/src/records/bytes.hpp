@@ -26,9 +26,6 @@ struct Bytes {
 [[nodiscard]] Bytes open_file(const std::filesystem::path& file,
                               const solver::Execution& execution);
 
-/// Whether a packed variable of a MATLAB file fails its checksum, which matio does not look at.
-[[nodiscard]] bool has_damaged_packing(const std::filesystem::path& file);
-
 /// Text that comes in pieces, the last of which is empty.
 [[nodiscard]] Bytes from_pieces(std::function<std::string()> next, bool added_header);
 

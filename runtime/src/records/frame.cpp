@@ -137,8 +137,6 @@ std::vector<Sheet> matlab_sheets(const Request& request, const std::string& path
   Frame frame;
   try {
     const compiler::MatlabFile file(path);
-    if (has_damaged_packing(path))
-      throw std::runtime_error("this MATLAB file is damaged; copy or save it again");
     const Index length = chosen_length(file, request.signals);
     blocks.reserve(file.variables().size());
     for (std::size_t i = 0; i < file.variables().size(); ++i) {
