@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(ltlpc VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Decides temporal requirements of a linear plant from noisy records")
 
@@ -9,10 +9,13 @@ option(LTLPC_TESTS "Build the tests and benchmarks" OFF)
 string(COMPARE EQUAL "${LTLPC_TESTS}" OFF for_use)
 option(LTLPC_UNITY "Compile a folder at a time: quicker at first, slower after an edit" ${for_use})
 option(LTLPC_PYTHON "Build the Python module" OFF)
-option(LTLPC_WERROR "Treat warnings as errors" OFF)
 set(LTLPC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "ltlpc needs GCC 16 or later, and this is ${CMAKE_CXX_COMPILER_VERSION}.")
+endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
@@ -31,7 +34,7 @@ ltlpc_numeric_library(solver PUBLIC Eigen3::Eigen
           $<BUILD_INTERFACE:Boost::headers>)
 target_compile_definitions(ltlpc_solver PUBLIC ${ltlpc_eigen_settings})
 ltlpc_numeric_library(compiler PUBLIC ltlpc::grammar ltlpc::solver
-  PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:FastFloat::fast_float>)
+  PRIVATE ltlpc_dep::z ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:FastFloat::fast_float>)
 ltlpc_load_on_use(ltlpc_compiler matio compiler/src/matlab_file.cpp)
 ltlpc_numeric_library(runtime PUBLIC ltlpc::compiler
   PRIVATE ltlpc_dep::z $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:FastFloat::fast_float>

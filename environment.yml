@@ -1,10 +1,10 @@
-# All that building and testing need, for systems other than Debian. ./dev makes it in build-conda/.
+# All that building and testing need, compiler included. ./dev makes it in build-conda/.
 name: ltlpc
 channels: [conda-forge, nodefaults]
 dependencies:
-  - cxx-compiler
+  - gxx>=16
   - binutils
-  - cmake
+  - cmake>=4.4
   - make
   # The generator and its runtime must have one version.
   - antlr=4.13.1

@@ -44,7 +44,7 @@ double to_whole(std::string_view text, std::string_view flag, double least, doub
 std::vector<double> to_numbers(std::string text, std::string_view flag) {
   std::vector<double> numbers;
   std::erase_if(text, [](char byte) { return byte == '[' || byte == ']'; });
-  const bool commas = text.find(',') != std::string::npos;
+  const bool commas = text.contains(',');
   for (const std::string& word : CLI::detail::split(text, commas ? ',' : ' ')) {
     const std::string entry = CLI::detail::trim_copy(word);
     if (commas || !entry.empty()) numbers.push_back(to_number(entry, flag));
@@ -140,7 +140,7 @@ class Command {
               const std::string& help) {
     text(flag, fmt::format("{}", fmt::join(choices, "|")), help,
          [=, &value](const std::string& word) {
-           if (std::ranges::find(choices, word) == choices.end()) {
+           if (!std::ranges::contains(choices, word)) {
              throw std::invalid_argument(fmt::format("{} takes {}, not {}", flag,
                                                      grammar::alternatives(choices), ticked(word)));
            }
@@ -333,9 +333,9 @@ void lead_with_command(std::vector<std::string>& words) {
     return;
   }
   for (auto word = words.begin(); word != words.end(); ++word) {
-    const bool after_flag = word != words.begin() && word[-1].starts_with('-') &&
-                            word[-1].find('=') == std::string::npos;
-    if (!after_flag && std::ranges::find(commands, *word) != commands.end()) {
+    const bool after_flag =
+        word != words.begin() && word[-1].starts_with('-') && !word[-1].contains('=');
+    if (!after_flag && std::ranges::contains(commands, *word)) {
       std::rotate(words.begin(), word, word + 1);
       return;
     }
@@ -354,7 +354,7 @@ void reject_record(const std::string& spec) {
   if (!std::filesystem::is_regular_file(file)) return;
   std::string text(1 << 20, ' ');
   text.resize(runtime::InputFile(file).read(text));
-  const auto has = [&](const char* word) { return text.find(word) != std::string::npos; };
+  const auto has = [&](const char* word) { return text.contains(word); };
   if (has("property") || has(" in [") || text.starts_with("\xFF\xFE") ||
       !runtime::holds_measurements({}, file, 0))
     return;

@@ -65,8 +65,7 @@ Json json_sets(const compiler::Specification& spec, std::span<const Compiled> re
 void plot(const Job& job, std::span<const Compiled> results) {
   std::vector<Chart> charts;
   for (const Compiled& result : results) {
-    std::ranges::move(set_charts(job.spec, result.property, result.set),
-                      std::back_inserter(charts));
+    charts.append_range(set_charts(job.spec, result.property, result.set));
   }
   job.emit(job.arguments.plot, sheet(charts, charts.size() == 4 ? 2 : 3));
 }

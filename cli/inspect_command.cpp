@@ -135,7 +135,7 @@ std::string first_specification(const std::vector<Survey>& surveys) {
   std::string text;
   for (const Survey& survey : surveys) text += contents(survey);
   const auto has = [&](Role role) {
-    return std::ranges::count(surveys[0].series, role, &Survey::Series::role) > 0;
+    return std::ranges::contains(surveys[0].series, role, &Survey::Series::role);
   };
   if (!has(Role::input) || !has(Role::output))
     return text + "# A plant needs an input and an output that move, and no two such were found.\n";

@@ -35,11 +35,11 @@ void check_files(const Arguments& arguments) {
   }
   std::vector<std::string> inputs = arguments.records;
   inputs.push_back(arguments.spec);
-  inputs.insert(inputs.end(), arguments.unused_records.begin(), arguments.unused_records.end());
+  inputs.append_range(arguments.unused_records);
   if (!arguments.evaluate.empty()) inputs.push_back(arguments.evaluate);
   if (!arguments.identified.empty()) inputs.push_back(arguments.identified);
   for (const std::string& record : std::exchange(inputs, {}))
-    std::ranges::copy(runtime::files_of(record), std::back_inserter(inputs));
+    inputs.append_range(runtime::files_of(record));
   if (std::ranges::count(inputs, "-") > 1) {
     throw std::invalid_argument(
         "standard input can be read only once; name a file for the other `-`");
@@ -263,7 +263,7 @@ Vector to_vector(const std::vector<double>& values) {
 int exit_code(std::span<const Verdict> verdicts) {
   for (const auto& [verdict, code] :
        {std::pair{Verdict::misfit, 4}, {Verdict::violated, 1}, {Verdict::undecided, 3}}) {
-    if (std::ranges::find(verdicts, verdict) != verdicts.end()) return code;
+    if (std::ranges::contains(verdicts, verdict)) return code;
   }
   return 0;
 }

@@ -309,8 +309,8 @@ int present(Job& job, Outcome found) {
   std::vector<compiler::Verdict> verdicts;
   for (const Assessment& assessment : outcome.verification.properties)
     verdicts.push_back(assessment.verdict);
-  if (identifies(job) && std::ranges::count(outcome.verification.checks, runtime::Status::misfit,
-                                            &Check::status) > 0) {
+  if (identifies(job) &&
+      std::ranges::contains(outcome.verification.checks, runtime::Status::misfit, &Check::status)) {
     verdicts.push_back(compiler::Verdict::misfit);
   }
   return exit_code(verdicts);

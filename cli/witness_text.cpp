@@ -70,7 +70,7 @@ std::vector<std::string> describe(const compiler::Specification& spec,
                                 wording::model_name(spec, example.models[output])));
   }
   for (std::string& line : describe(spec, example.witness, true)) lines.push_back(std::move(line));
-  lines.insert(lines.end(), example.notes.begin(), example.notes.end());
+  lines.append_range(example.notes);
   return lines;
 }
 

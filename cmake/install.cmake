@@ -15,7 +15,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_CONTACT "The ltlpc maintainers")
   set(CPACK_PACKAGE_DESCRIPTION "ltlpc says whether a plant meets a bounded LTL requirement for every\n\
 admissible input, how sure that is, and which experiment to run next.\n\
-It is a command and a C++20 library.")
+It is a command and a C++23 library.")
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)

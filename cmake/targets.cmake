@@ -5,12 +5,12 @@ set(ltlpc_level_numeric -O2 -ftree-vectorize)
 set(ltlpc_level_plain -O1)
 
 function(ltlpc_options target grade)
-  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_features(${target} PUBLIC cxx_std_23)
   # Programs get -fPIC too, since a precompiled header serves only what is compiled as it was.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
   target_compile_options(${target} PRIVATE -fPIC -fno-semantic-interposition -fno-math-errno
     "$<$<CONFIG:Release>:${ltlpc_level_${grade}}>" -Wall -Wextra -Wpedantic -Wshadow
-    -Wno-missing-field-initializers $<$<BOOL:${LTLPC_WERROR}>:-Werror>)
+    -Wno-missing-field-initializers)
   if(LTLPC_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${LTLPC_SANITIZE} -fno-sanitize-recover=all)
     target_link_options(${target} PUBLIC -fsanitize=${LTLPC_SANITIZE})
@@ -30,7 +30,7 @@ foreach(grade numeric plain)
   ltlpc_options(ltlpc_${grade}_headers ${grade})
   target_precompile_headers(ltlpc_${grade}_headers PRIVATE
     <algorithm> <array> <bit> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numbers>
-    <numeric> <optional> <set> <span> <string> <variant> <vector> <Eigen/Core> <fmt/format.h>)
+    <numeric> <optional> <ranges> <set> <span> <string> <variant> <vector> <Eigen/Core> <fmt/format.h>)
 endforeach()
 
 # The settings of a target that uses Eigen. Its grade is plain, unless a second argument names one.

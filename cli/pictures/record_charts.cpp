@@ -100,7 +100,7 @@ Chart RecordCharts::limits(const runtime::MeasuredQuantity& measured,
   draw_measured(drawn, measured.values);
   for (const auto& limit : limits) {
     const bool plain =
-        std::ranges::count(property.convex, limit.node, &compiler::Obligation::node) > 0;
+        std::ranges::contains(property.convex, limit.node, &compiler::Obligation::node);
     drawn.level(limit.value, plain
                                  ? Style{colour::vermilion, "limit", 2.2}
                                  : Style{colour::vermilion, "limit under a condition", 1.6, "5 5"});

@@ -24,7 +24,7 @@ namespace {
 std::string shell_word(const std::string& word) {
   const auto is_plain = [](unsigned char byte) {
     return std::isalnum(byte) != 0 ||
-           std::string_view("-_./=,:+").find(static_cast<char>(byte)) != std::string_view::npos;
+           std::string_view("-_./=,:+").contains(static_cast<char>(byte));
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
   std::string quoted(1, '\'');
@@ -110,7 +110,7 @@ class Page : Html {
 
   void plant() {
     const bool misfit =
-        std::ranges::count(result_.checks, runtime::Status::misfit, &runtime::Check::status) > 0;
+        std::ranges::contains(result_.checks, runtime::Status::misfit, &runtime::Check::status);
     html_ += fmt::format("<section class=\"verdict {}\"><div>", misfit ? "misfit" : "");
     element("h3", misfit ? "The records misfit this model" : "What the records show");
     list(wording::lessons(spec_, result_.posterior, true));

@@ -95,7 +95,7 @@ bool Property::reads_final() const {
 
 std::vector<Scenario> Property::parts() const {
   std::vector<Scenario> all{{.convex = convex, .choices = choices}};
-  all.insert(all.end(), scenarios.begin(), scenarios.end());
+  all.append_range(scenarios);
   std::erase_if(all,
                 [](const Scenario& part) { return part.convex.empty() && part.choices.empty(); });
   return all;

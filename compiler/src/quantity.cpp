@@ -53,8 +53,7 @@ std::vector<Quantity> quantities(const Specification& spec, const Property& prop
   std::map<std::vector<Term>, std::size_t> places;
   std::map<std::size_t, std::vector<Interval>> conjuncts;
   for (const Scenario& part : property.parts()) {
-    for (const auto& [node, times] : part.convex)
-      conjuncts[node].insert(conjuncts[node].end(), times.begin(), times.end());
+    for (const auto& [node, times] : part.convex) conjuncts[node].append_range(times);
   }
   for (std::size_t node = 0; node < property.nodes.size(); ++node) {
     const Comparison& comparison = property.nodes[node].comparison;

@@ -92,13 +92,13 @@ void Specification::keep_properties(const std::vector<std::string>& names) {
   std::vector<std::string> known;
   for (const Property& property : properties) known.push_back(property.name);
   for (const std::string& name : names) {
-    if (std::ranges::find(known, name) != known.end()) continue;
+    if (std::ranges::contains(known, name)) continue;
     throw std::invalid_argument(
         fmt::format("there is no property {}; {}", grammar::ticked(name),
                     grammar::suggest(name, known, "choose " + grammar::alternatives(known))));
   }
   std::erase_if(properties, [&](const Property& property) {
-    return std::ranges::find(names, property.name) == names.end();
+    return !std::ranges::contains(names, property.name);
   });
 }
 

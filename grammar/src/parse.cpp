@@ -14,7 +14,7 @@ Source as_text(Source source) {
     throw SourceError(source, {},
                       fmt::format("the file passes the limit of {} MB", max_source_bytes >> 20));
   }
-  if (source.text.find('\0') != std::string::npos) {
+  if (source.text.contains('\0')) {
     throw SourceError(source, {}, "this is a binary or UTF-16 file; save it as UTF-8 text");
   }
   source.text = as_utf8(source.text);

@@ -38,7 +38,7 @@ Polytope Polytope::hull(Rows vertices) {
     return box(vertices.colwise().minCoeff(), vertices.colwise().maxCoeff());
   }
   std::vector<Index> axes(vertices.cols());
-  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::iota(axes, 0);
   return {{{std::move(axes), std::move(vertices)}}};
 }
 

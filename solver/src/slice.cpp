@@ -107,7 +107,7 @@ Rows contour(const Gaussian& gaussian, Plane plane, double probability) {
   for (Index i = 0; i < gaussian.mean.size(); ++i) {
     if (i != plane[0] && i != plane[1]) order.push_back(i);
   }
-  order.insert(order.end(), plane.begin(), plane.end());
+  order.append_range(plane);
   const Rows original = gaussian.factor(order, Eigen::indexing::all);
   Rows rest = original;
   Eigen::Matrix2d root = Eigen::Matrix2d::Zero();

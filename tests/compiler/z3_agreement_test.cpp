@@ -118,9 +118,8 @@ bool check_witness(const Trial& trial, const Vector& theta, const compiler::Deci
   const compiler::Specification& spec = trial.spec;
   REQUIRE(decision.witness);
   const bool replays = broken_by(trial.formula, spec, theta, *decision.witness);
-  const bool warned = std::ranges::any_of(decision.notes, [](const std::string& note) {
-    return note.find("rounding error") != std::string::npos;
-  });
+  const bool warned = std::ranges::any_of(
+      decision.notes, [](const std::string& note) { return note.contains("rounding error"); });
   CHECK((replays || warned));
   return replays;
 }

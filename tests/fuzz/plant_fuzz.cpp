@@ -29,7 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const compiler::Specification declared =
       compiler::parse_specification(signals + " model fir(2) noise white(0.01)");
   const std::string text(data, data + size);
-  const auto& spec = text.find("declared") != std::string::npos ? declared : learned;
+  const auto& spec = text.contains("declared") ? declared : learned;
   try {
     std::ignore = runtime::decide(spec, runtime::open_plant(spec, mended(text), "plant").plant);
   } catch (const runtime::RecordError&) {

@@ -85,7 +85,7 @@ TEST_CASE("one run gives the same record in every layout") {
     for (int i = 0; i < samples; ++i) {
       if (i == 0 || u[i] != u[i - 1]) moves.push_back(i);
     }
-    const auto moved = [&](int i) { return std::ranges::count(moves, i) > 0; };
+    const auto moved = [&](int i) { return std::ranges::contains(moves, i); };
     const std::string segment = "Samples,50,50\nDelta_X,2,2\n***End_of_Header***\nX_Value,u,y\n";
     const std::vector<std::pair<std::string, std::string>> layouts{
         {under("Elapsed time (s)", seconds), ""},

@@ -240,7 +240,7 @@ TEST_CASE("where the records say nothing, the chains return the prior") {
   runtime::Record record{Rows::Zero(64, 1), dice.normals(64, 1)};
   record.inputs(63, 0) = 1;
   Problem problem("records(start = rest, loop = closed)\nnoise white()\nmodel linear", {record});
-  const runtime::Identified::Block block = sample(search(problem.seen, {}), 1, {});
+  const runtime::Identified::Block block = sample(search(problem.seen, {}), 1, "", {});
   double lags = 0;
   double late = 0;
   for (const runtime::Member& member : block.members) {
@@ -272,9 +272,8 @@ TEST_CASE("the slack by blocks of lags is the compiler's, lag by lag") {
     const runtime::Identified posterior = certain(outputs, dice);
     const runtime::DrawnPlant plant(posterior, 0, 1, 1);
     const compiler::Property& property = spec.properties[0];
-    const compiler::ResponseLayout layout{2, 2, 0,
-                                          property.is_endless() ? 3000 : property.horizon + 1};
-    const Vector response = plant.responses(layout).col(0);
+    const auto [layout, response, is_cut] = plant.follow(spec, property);
+    REQUIRE(!is_cut);
     const double exact = compiler::decide(spec, property, layout, response).margin.value();
     const runtime::Slacks slacks = runtime::ConjunctSlacks(spec, property)(plant);
     CHECK(slacks.low == slacks.high);

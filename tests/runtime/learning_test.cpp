@@ -218,8 +218,7 @@ TEST_CASE("what a sine wave cannot show keeps its prior weight, and the answer s
   CHECK(plain.properties[0].reason == runtime::Cause::more_data);
   CHECK(plain.summary.outputs[0].paths[0].fastest_shown > 10);
   const auto spec = compiler::parse_specification(sine.specification(1.25));
-  CHECK(wording::next_move(spec, spec.properties[0], plain.summary).find("'u1': switch it") !=
-        std::string::npos);
+  CHECK(wording::next_move(spec, spec.properties[0], plain.summary).contains("'u1': switch it"));
 }
 
 TEST_CASE("wild readings are set aside by row, the first and the last too") {

@@ -41,7 +41,7 @@ TEST_CASE("whatever the findings and their order, numbers that are given decide 
     REQUIRE(decided == !ruling.reason);
     REQUIRE((ruling.verdict == Verdict::holds) == (ruling.supported && inside > needed));
     REQUIRE((ruling.verdict == Verdict::violated) == (ruling.supported && 1 - inside > needed));
-    if (std::ranges::count(findings, Status::misfit, &Finding::status) > 0) {
+    if (std::ranges::contains(findings, Status::misfit, &Finding::status)) {
       REQUIRE((ruling.verdict == Verdict::misfit && !ruling.supported));
     }
     std::ranges::shuffle(findings, random);

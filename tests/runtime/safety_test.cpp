@@ -26,7 +26,7 @@ Matrix normals(Index rows, Index columns, std::mt19937_64& random) {
 }
 
 bool says(const Design& design, Remark::Kind kind) {
-  return std::ranges::count(design.remarks, kind, &Remark::kind) > 0;
+  return std::ranges::contains(design.remarks, kind, &Remark::kind);
 }
 
 /// The lengths of the stretches over which a column stays the same.

@@ -126,7 +126,7 @@ TEST_CASE("moving, scaling and shuffling a polyhedron moves its description alik
     for (Index k = 0; k < dimension; ++k)
       set.H.col(k) *= std::ldexp(1, static_cast<int>(random() % 200) - 100);
     std::vector<Index> order(count);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::shuffle(order, random);
     const Vector scales = 600 * whole_numbers(count, 1, 1, random).array().abs() + 1;
     const Description changed = describe({scales.asDiagonal() * set.H(order, Eigen::indexing::all),

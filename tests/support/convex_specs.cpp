@@ -67,7 +67,7 @@ class SpecMaker {
           fmt::format("input u{} in {}\n", i,
                       one_of({"[-1, 1]", "[-1, 1]", "[0, 1]", "[-0.25, 0.5]", "[1, 4] rest 2"}));
     }
-    if (inputs_ == 2 && text.find("rest") == std::string::npos) {
+    if (inputs_ == 2 && !text.contains("rest")) {
       text += one_of({"", "assume u0 + u1 <= 0.5\n", "assume u0 <= u1\n", "assume u0 == u1\n"});
     }
     for (int o = 0; o < outputs_; ++o) text += fmt::format("output y{}\n", o);
@@ -100,7 +100,7 @@ class SpecMaker {
                        : one_of({"abs(" + term + ") <= " + limit, "abs(" + term + ") <= " + limit,
                                  term + " <= " + limit, term + " >= -" + limit,
                                  "-1 <= " + term + " <= " + limit});
-    const int first = term.find("prev") == std::string::npos ? below(2) : 1;
+    const int first = !term.contains("prev") ? below(2) : 1;
     const int last = 1 + below(inputs_ == 1 ? 5 : 2);
     return fmt::format("G[{},{}] ({})", below(3) == 0 ? last : first, last, body);
   }

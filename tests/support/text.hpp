@@ -16,9 +16,7 @@ std::string message_of(Call call) {
   return {};
 }
 
-inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
+inline bool contains(std::string_view text, std::string_view part) { return text.contains(part); }
 
 inline std::string repeated(std::string_view part, std::size_t count) {
   std::string text;

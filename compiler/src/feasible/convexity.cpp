@@ -24,8 +24,7 @@ void require_convex(const Specification& spec, const Property& property) {
   }
   if (property.is_convex()) return;
   std::vector<Obligation> choices;
-  for (const Scenario& part : property.parts())
-    choices.insert(choices.end(), part.choices.begin(), part.choices.end());
+  for (const Scenario& part : property.parts()) choices.append_range(part.choices);
   const auto place = [&](const Obligation& choice) {
     return property.nodes[choice.node].span.begin;
   };

@@ -28,7 +28,7 @@ Arguments::Arguments(const Expression& call, const std::vector<Signature>& signa
     unknown(call, "kind", names_, reporter);
   }
   names_ = signature->required;
-  names_.insert(names_.end(), signature->optional.begin(), signature->optional.end());
+  names_.append_range(signature->optional);
   values_.resize(names_.size());
   if (names_.empty() && !call.operands.empty()) {
     reporter.fail(call.operands.front().span, "`{}` takes no arguments; remove them", call.text);

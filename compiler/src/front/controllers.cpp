@@ -39,7 +39,7 @@ void add_poles(const Controller::Stage& stage, Index signal, Controller& control
     if (tap.signal == signal) companion(0, tap.lag - 1) = tap.weight;
   }
   const Eigen::VectorXcd poles = Schur(companion).T.diagonal();
-  controller.poles.insert(controller.poles.end(), poles.begin(), poles.end());
+  controller.poles.append_range(poles);
 }
 
 }  // namespace

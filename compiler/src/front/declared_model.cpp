@@ -242,7 +242,7 @@ class ModelReader {
     while (!open.empty()) {
       const int state = open.back();
       open.pop_back();
-      if (!seen[state]) open.insert(open.end(), sources[state].begin(), sources[state].end());
+      if (!seen[state]) open.append_range(sources[state]);
       seen[state] = true;
     }
     std::erase_if(form_.A.entries, [&](const auto& entry) { return !seen[entry.row]; });

@@ -23,7 +23,7 @@ std::vector<Obligation> pushed_down(const Property& property, std::size_t root,
     }
     times = widened(std::move(times), node.window);
     for (const std::size_t child : node.children) {
-      asked[child].insert(asked[child].end(), times.begin(), times.end());
+      asked[child].append_range(times);
     }
   }
   std::ranges::reverse(stops);

@@ -10,7 +10,7 @@ namespace {
 /// For each axis, the first axis of its group.
 std::vector<Index> groups_of(const Rows& H) {
   std::vector<Index> group(H.cols());
-  std::iota(group.begin(), group.end(), 0);
+  std::ranges::iota(group, 0);
   for (Index row = 0; row < H.rows(); ++row) {
     Index joined = -1;
     for (Index axis = 0; axis < H.cols(); ++axis) {

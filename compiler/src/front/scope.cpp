@@ -22,7 +22,7 @@ Scope::Scope(const std::vector<Statement>& statements, Reporter& reporter) : rep
   Index inputs = 0;
   Index outputs = 0;
   signals_ = std::ranges::count(statements, output, &Statement::kind);
-  has_initial_ = std::ranges::count(statements, initial, &Statement::kind) > 0;
+  has_initial_ = std::ranges::contains(statements, initial, &Statement::kind);
   std::map<std::string, const Statement*> idle = controllers_;
   for (const Statement& statement : statements) {
     if (statement.name.empty() || statement.kind == controller || statement.kind == equation)

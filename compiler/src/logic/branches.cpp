@@ -90,7 +90,7 @@ Branches::Clause Branches::store_draft() {
   clauses_.push_back(static_cast<std::int32_t>(draft_.size()));
   clauses_.push_back(std::exchange(watchers_[draft_[0]], clause));
   clauses_.push_back(std::exchange(watchers_[draft_[1]], clause));
-  clauses_.insert(clauses_.end(), draft_.begin(), draft_.end());
+  clauses_.append_range(draft_);
   return clause;
 }
 
@@ -223,7 +223,7 @@ bool Branches::descend(const std::vector<double>& scores, std::vector<Gate>& lea
     if (circuit_->kinds[gate] == Circuit::Kind::leaf) {
       leaves.push_back(gate);
     } else if (circuit_->kinds[gate] == Circuit::Kind::all) {
-      pending_.insert(pending_.end(), inputs.begin(), inputs.end());
+      pending_.append_range(inputs);
     } else if (const Gate best = best_input(gate, scores); values_[best] == 0 && open != nullptr) {
       open->push_back(gate);
     } else {

@@ -68,7 +68,7 @@ class Unroller {
   Gate add(Kind kind, const std::vector<Gate>& inputs) {
     if (inputs.size() == 1) return inputs.front();
     circuit_.kinds.push_back(kind);
-    circuit_.wires.insert(circuit_.wires.end(), inputs.begin(), inputs.end());
+    circuit_.wires.append_range(inputs);
     circuit_.first_wire.push_back(circuit_.wires.size());
     check_size(circuit_.size() + std::ssize(circuit_.wires));
     return circuit_.size() - 1;
@@ -248,7 +248,7 @@ std::map<std::size_t, std::vector<Interval>> times_read(const std::vector<Node>&
                                                         Index end) {
   std::map<std::size_t, std::vector<Interval>> times;
   const auto read = [&](std::size_t node, const std::vector<Interval>& more) {
-    if (!more.empty()) times[node].insert(times[node].end(), more.begin(), more.end());
+    if (!more.empty()) times[node].append_range(more);
   };
   for (const Obligation& obligation : obligations) read(obligation.node, obligation.times);
   Index size = 0;

@@ -69,7 +69,7 @@ Problem::Problem(const Specification& specification, const ResponseLayout& respo
   add_unknowns();
   add_thresholds();
   std::vector<Gate> order(thresholds.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   const auto place = [&](Gate leaf) {
     return std::pair(thresholds[leaf].quantity, thresholds[leaf].time);
   };

@@ -50,7 +50,7 @@ Nyquist::Nyquist(const Specification& spec, const Controller& controller,
       delay_ = std::max(delay_, delay + T.rows() / 2 + 1);
     }
     if (turned.entrances.empty()) continue;
-    poles_.insert(poles_.end(), T.diagonal().begin(), T.diagonal().end());
+    poles_.append_range(T.diagonal());
     plant_.push_back(std::move(turned));
   }
   delay_ *= inputs_;

@@ -62,9 +62,9 @@ MatrixForm from_matlab(const fs::path& path, const std::string* wanted) {
 std::vector<double> numbers_in(std::string line, Index number) {
   line.erase(std::min(line.find_first_of("#%"), line.size()));
   line.erase(line.find_last_not_of(" \t\r,;") + 1);
-  const char separator = line.find(';') != std::string::npos ? ';' : ',';
+  const char separator = line.contains(';') ? ';' : ',';
   if (separator == ';') std::ranges::replace(line, ',', '.');
-  const bool by_blanks = line.find(separator) == std::string::npos;
+  const bool by_blanks = !line.contains(separator);
   std::vector<double> row;
   for (std::size_t at = 0; at < line.size();) {
     at = std::min(line.find_first_not_of(" \t\"+", at), line.size());

@@ -54,7 +54,7 @@ void check_set_names(const ParseOptions& options, std::span<const Statement> sta
       names.push_back(statement.name);
   }
   for (const auto& [name, value] : options.values) {
-    if (std::ranges::count(names, name) > 0) continue;
+    if (std::ranges::contains(names, name)) continue;
     throw std::invalid_argument(fmt::format(
         "there is no `const`, `parameter` or `tunable` {} to set; {}", grammar::ticked(name),
         grammar::suggest(
@@ -285,7 +285,7 @@ Symbols::Symbolic Symbols::apply(Symbolic left, const grammar::Operator& op, Sym
     if (form == nullptr || other == nullptr || form->rows != other->rows ||
         form->columns != other->columns)
       reporter_.fail(span, "the two sides differ in size; add only like to like");
-    form->entries.insert(form->entries.end(), other->entries.begin(), other->entries.end());
+    form->entries.append_range(other->entries);
     return left;
   }
   const auto* const sum = std::get_if<TransferSum>(&right);

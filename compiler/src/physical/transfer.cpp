@@ -18,7 +18,7 @@ std::vector<Polynomial> without(const std::vector<Polynomial>& from,
 }
 
 void append_sorted(std::vector<Polynomial>& factors, const std::vector<Polynomial>& more) {
-  factors.insert(factors.end(), more.begin(), more.end());
+  factors.append_range(more);
   std::ranges::sort(factors);
 }
 

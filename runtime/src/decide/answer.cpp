@@ -47,7 +47,7 @@ void add_loop_findings(const compiler::Specification& spec, const Identified& pl
   const LoopShares& loop = assessment.loop.value();
   for (const Finding& finding : range_findings(spec, {loop.lowest, loop.highest}, plant.summary))
     assessment.findings.push_back(finding);
-  std::ranges::copy(plant.findings, std::back_inserter(assessment.findings));
+  assessment.findings.append_range(plant.findings);
 }
 
 /// Rows that break a property contradict the model, unless that expects a violation too.

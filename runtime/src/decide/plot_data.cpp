@@ -129,7 +129,7 @@ std::optional<Stress> stress(const compiler::Specification& spec,
     if (!witness) return std::nullopt;
     result.witness = std::move(*witness);
     for (const Quantity& quantity : candidates) {
-      if (std::ranges::count(quantity.limits, node, &Quantity::Limit::node) > 0)
+      if (std::ranges::contains(quantity.limits, node, &Quantity::Limit::node))
         result.quantity = quantity;
     }
   } else if (assessment.counterexample) {

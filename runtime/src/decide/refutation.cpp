@@ -283,7 +283,7 @@ std::optional<Refutation> Refuter::search(const Property& property, Recall recal
   }
   const bool needs_ages =
       recall != Recall::none || std::ranges::any_of(property.nodes, [](const compiler::Node& node) {
-        return std::ranges::count(node.comparison.terms, Term::Kind::input, &Term::kind) > 0;
+        return std::ranges::contains(node.comparison.terms, Term::Kind::input, &Term::kind);
       });
   while (needs_ages && ages_.size() < plant_.records->size()) {
     ages_.push_back(admissible_ages(spec_, plant_.records->at(ages_.size())));

@@ -56,12 +56,12 @@ std::vector<MeasuredQuantity> measured_quantities(const compiler::Specification&
   std::vector<Quantity> limited = compiler::quantities(seen, property);
   std::erase_if(limited, [](const Quantity& quantity) { return !quantity.involves_output(); });
   std::vector<std::size_t> order(logged.records->size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   if (const auto& refutation = assessment.refutation) {
     std::ranges::stable_partition(order,
                                   [&](std::size_t r) { return r == refutation->rows.record; });
     std::ranges::stable_partition(limited, [&](const Quantity& quantity) {
-      return std::ranges::count(quantity.limits, refutation->node, &Quantity::Limit::node) > 0;
+      return std::ranges::contains(quantity.limits, refutation->node, &Quantity::Limit::node);
     });
   }
   std::vector<MeasuredQuantity> found;

@@ -153,7 +153,7 @@ class Search {
                                              std::vector<Form::Point> points = {}) const {
     const std::pair effort = starts_and_steps(most_starts);
     Objective objective{fisher_, surrogate};
-    std::ranges::move(form_->starts(objective, effort.first, seed(3)), std::back_inserter(points));
+    points.append_range(form_->starts(objective, effort.first, seed(3)));
     return optima(points, [&](std::size_t k) -> Finalist {
       Objective own = objective;
       const Form::Point point = form_->improved(own, points[k], effort.second);

@@ -108,8 +108,8 @@ void sum_up(const Knowledge& knowledge, Design& result) {
     result.remarks.push_back({level_unknown});
   } else if (knowledge.vague) {
     result.remarks.push_back({vague_prior});
-  } else if (std::ranges::count(result.properties, Verdict::undecided,
-                                &Design::Property::verdict) == 0) {
+  } else if (!std::ranges::contains(result.properties, Verdict::undecided,
+                                    &Design::Property::verdict)) {
     result.remarks.push_back({all_decided});
   } else if (sum.after && *sum.after > 0.98 * *sum.now && result.remarks.empty()) {
     result.remarks.push_back({little_use});
@@ -165,7 +165,7 @@ Design design_or_score(const compiler::Specification& spec, std::span<const Reco
   } else if (const auto futile = plan.why_futile(result.inputs)) {
     result.remarks.push_back(*futile);
   }
-  result.remarks.insert(result.remarks.end(), cautions.begin(), cautions.end());
+  result.remarks.append_range(cautions);
   add_cautions(options, plan, chosen, result);
   for (const Remark& remark : result.remarks) result.notes.push_back(wording::sentence(remark));
   result.inputs = Rows(result.inputs(Eigen::indexing::all, designed_signals(spec)));

@@ -28,7 +28,7 @@ bool reads_level(const compiler::Comparison& comparison) {
 
 bool Knowledge::misfit() const {
   return verification &&
-         std::ranges::count(verification->properties, Verdict::misfit, &Assessment::verdict) > 0;
+         std::ranges::contains(verification->properties, Verdict::misfit, &Assessment::verdict);
 }
 
 Knowledge learn(const compiler::Specification& spec, std::span<const Record> records,

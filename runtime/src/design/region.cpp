@@ -25,7 +25,7 @@ constexpr std::uint64_t search_budget = 200'000'000;
 /// Those of the points whose slack is nearest to 0.
 Matrix nearest_to_boundary(const Matrix& points, const Vector& slacks) {
   std::vector<Index> order(points.cols());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, {}, [&](Index i) { return std::abs(slacks[i]); });
   order.resize(boundary_points);
   return points(Eigen::indexing::all, order);

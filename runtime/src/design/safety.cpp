@@ -167,7 +167,7 @@ Barrier Safety::barrier(const Rows& inputs, int squarings, Watched& watched) con
   const double load = ranked_value(worst, exempt_);
   // Each bound gets plants of its own, or the search would turn to one that is not watched.
   std::vector<Index> order(now.rows());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::erase_if(order, [&](Index draw) { return worst[draw] > load; });
   for (Index b = 0; b < now.cols(); ++b) {
     std::ranges::stable_sort(order, std::greater{}, [&](Index draw) { return now(draw, b); });

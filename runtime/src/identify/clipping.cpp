@@ -79,7 +79,7 @@ Clipping::Clipping(const Dataset& data, std::span<Record> records,
   std::vector<std::vector<Vector>> fitted(data.outputs.size());
   execution.for_each(can_learn_freely(rest) ? fitted.size() : 0, [&](std::size_t o) {
     const auto output = static_cast<Index>(o);
-    if (std::ranges::count(ends_, output, &End::output) > 0)
+    if (std::ranges::contains(ends_, output, &End::output))
       fitted[o] = learned::Learner(rest, output, false, execution).fitted();
   });
   const auto settled = std::ranges::stable_partition(

@@ -67,7 +67,7 @@ bool GramBuilder::end_stretch(bool must) {
 
 void GramBuilder::add(const GramBuilder& other) {
   narrow_ += other.narrow_;
-  starts_.insert(starts_.end(), other.starts_.begin(), other.starts_.end());
+  starts_.append_range(other.starts_);
   log_determinant_ += other.log_determinant_;
 }
 

@@ -77,8 +77,7 @@ void examine(const Account& account, const solver::Execution& execution, Identif
   }
   plant.summary.outputs.push_back(std::move(summary));
   plant.noise.push_back(account.noise());
-  std::ranges::move(residual_checks(account, residuals, *plant.records),
-                    std::back_inserter(plant.findings));
+  plant.findings.append_range(residual_checks(account, residuals, *plant.records));
   const auto status = [](const Feedback& own) { return own.finding.status; };
   if (!feedback.empty()) plant.findings.push_back(std::ranges::max(feedback, {}, status).finding);
 }
@@ -107,7 +106,7 @@ void add_learned(std::span<const std::optional<learned::Learner>> learners,
 std::shared_ptr<const Identified> rival_of(const Identified& plant, const Dataset& data,
                                            std::span<const Account> accounts,
                                            const solver::Execution& execution) {
-  if (std::ranges::count(plant.findings, Status::misfit, &Finding::status) > 0) return nullptr;
+  if (std::ranges::contains(plant.findings, Status::misfit, &Finding::status)) return nullptr;
   const bool doubt =
       std::ranges::any_of(accounts, [](const Account& own) { return !own.colour.is_white(); }) ||
       std::ranges::any_of(plant.findings, [](const auto& own) { return own.status != Status::ok; });
@@ -147,7 +146,7 @@ void add_physical(const compiler::Specification& spec, const solver::Execution& 
   plant.blocks.push_back(std::move(inference.sample));
   plant.summary.parameters = std::move(inference.parameters);
   for (const Account& account : inference.accounts) examine(account, execution, plant);
-  std::ranges::move(inference.findings, std::back_inserter(plant.findings));
+  plant.findings.append_range(inference.findings);
   if (inference.data) plant.rival = rival_of(plant, *inference.data, inference.accounts, execution);
 }
 

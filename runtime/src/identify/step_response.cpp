@@ -42,7 +42,7 @@ class Route {
     if (member.physical() != nullptr) {
       physical_ = {member, output, input};
       places_.resize(member.parameters());
-      std::iota(places_.begin(), places_.end(), 0);
+      std::ranges::iota(places_, 0);
       return;
     }
     Index place = 0;

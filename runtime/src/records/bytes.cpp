@@ -38,7 +38,7 @@ void require_text(std::string_view head) {
   }
   // A logger that loses its power can leave zeros at the end.
   const std::string_view text = head.substr(0, head.find_last_not_of('\0') + 1);
-  if (head.starts_with('\0') || text.substr(0, 4096).find('\0') != text.npos)
+  if (head.starts_with('\0') || text.substr(0, 4096).contains('\0'))
     throw Fault{1, "this is a binary or UTF-16 file; export or save it as CSV in UTF-8", {}};
 }
 

@@ -18,7 +18,7 @@ struct Scanner {
   std::string_view text;
 
   bool take(std::string_view any_of) {
-    if (text.empty() || std::ranges::count(any_of, text.front()) == 0) return false;
+    if (text.empty() || !std::ranges::contains(any_of, text.front())) return false;
     text.remove_prefix(1);
     return true;
   }
@@ -105,7 +105,7 @@ std::optional<Date> take_date(Scanner& scanner) {
   if (ahead.digits() == 0) {
     const std::string name = ahead.word().substr(0, 3);
     ahead.skip(", ");
-    if (std::ranges::find(weekdays, name) == weekdays.end()) ahead = scanner;
+    if (!std::ranges::contains(weekdays, name)) ahead = scanner;
   }
   std::array<int, 3> field{};
   int named = -1;

@@ -127,8 +127,7 @@ bool is_matlab(const std::filesystem::path& file) {
   if (std::error_code unreadable; std::filesystem::is_regular_file(file, unreadable))
     std::ifstream(file).read(start.data(), std::ssize(start));
   // Version 4 has no mark of its own, and `save -ascii` writes text under the same name.
-  return (start.starts_with("MATLAB ") || file.extension() == ".mat") &&
-         start.find('\0') != start.npos;
+  return (start.starts_with("MATLAB ") || file.extension() == ".mat") && start.contains('\0');
 }
 
 std::vector<Sheet> matlab_sheets(const Request& request, const std::string& path,

@@ -117,7 +117,7 @@ void write_record(std::ostream& out, const Specification& spec, const Record& re
   if (record.setpoints.size() == 0)
     return write_csv(out, spec, record.inputs, record.outputs, execution);
   Specification logged = spec;
-  logged.outputs.insert(logged.outputs.end(), spec.setpoints.begin(), spec.setpoints.end());
+  logged.outputs.append_range(spec.setpoints);
   Rows readings(record.rows(), logged.outputs.size());
   readings << record.outputs, record.setpoints;
   write_csv(out, logged, record.inputs, readings, execution);

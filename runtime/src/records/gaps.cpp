@@ -135,7 +135,7 @@ Gaps find_gaps(const std::vector<Series>& inputs, const Series& output, const Se
     const Series& watch = polled ? input : clock;
     const double watched = watch.usual_step * static_cast<double>(watch.size());
     std::vector<double> times = watch.times;
-    if (clock.times.back() > times.back()) times.push_back(clock.times.back());
+    if (clock.times.back() > watch.times.back()) times.push_back(clock.times.back());
     for (const std::size_t i : silences(times, watch.usual_step, period)) {
       const double length = times[i + 1] - times[i];
       const std::size_t before = input.count_until(times[i] + period / 20);

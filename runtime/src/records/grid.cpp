@@ -201,7 +201,7 @@ class Gridder {
     step_ = keeps_period() ? period_ : *settings_.resample;
     if (settings_.start_at_rest && !table_.late_start) rests_ = request_.rests;
     const Gaps gaps = find_gaps(inputs_, *fastest_, clock, step_, rests_);
-    table_.cuts.insert(table_.cuts.end(), gaps.splits.begin(), gaps.splits.end());
+    table_.cuts.append_range(gaps.splits);
     std::ranges::sort(table_.cuts);
     table_.cuts.emplace_back(HUGE_VAL, HUGE_VAL);
     table_.note(Treatment::Kind::bridged, gaps.bridged);

@@ -51,7 +51,7 @@ bool has_row_labels(const Sample& sample) {
     const std::string_view cell = sample.rows[i].cells.front();
     const Number label = read_number(cell, {'.'});
     const bool counts =
-        label.kind == Number::Kind::finite && cell.find('.') == std::string_view::npos &&
+        label.kind == Number::Kind::finite && !cell.contains('.') &&
         label.value == read_number(sample.rows[i - 1].cells.front(), {'.'}).value + 1;
     if (!counts && !read_clock(cell).value_or(ClockTime{}).date) return false;
   }
@@ -123,7 +123,7 @@ std::optional<Cells> foreign_header(const Sample& sample, const Sample::Row& row
       return cells;
   }
   const auto is_phrase = [&](std::string_view cell) {
-    return !has_unit(cell) && cell.find(' ') != std::string_view::npos;
+    return !has_unit(cell) && cell.contains(' ');
   };
   const bool names =
       sample.separator != ' ' && sample.width > 1 && std::ranges::none_of(row.cells, is_phrase);

@@ -169,7 +169,7 @@ class Finder {
   }
 
   [[nodiscard]] bool is_read(std::size_t position) const {
-    return std::ranges::count(read_, position) > 0;
+    return std::ranges::contains(read_, position);
   }
 
   /// The columns of names and of values, if the file looks like one with a reading a row: there is
@@ -288,7 +288,7 @@ class Finder {
       const std::vector<std::string> own = words_of(heading(signal));
       std::vector<std::string> words = words_of(heading(i));
       std::erase_if(words, [&](const std::string& word) {
-        return looks_numeric(word) || std::ranges::count(own, word) > 0;
+        return looks_numeric(word) || std::ranges::contains(own, word);
       });
       return {i, words};
     }
@@ -464,10 +464,9 @@ Request::Request(const compiler::Specification& spec, Content content)
       counts{spec.inputs.size(), 0, spec.setpoints.size()},
       rests(spec.rest()),
       record_width(spec.inputs.size() + spec.outputs.size()) {
-  if (content != Content::inputs)
-    signals.insert(signals.end(), spec.outputs.begin(), spec.outputs.end());
+  if (content != Content::inputs) signals.append_range(spec.outputs);
   counts[1] = signals.size() - counts[0];
-  signals.insert(signals.end(), spec.setpoints.begin(), spec.setpoints.end());
+  signals.append_range(spec.setpoints);
 }
 
 bool is_named(const Signal& signal, std::string_view name) {
@@ -503,11 +502,11 @@ bool Segment::runs_into(const Segment& next, Index rows) const {
 
 bool Layout::is_labelled(const Cells& cells) const {
   if (cells.empty()) return false;
-  return std::ranges::count(labels, lowered(cells[0].substr(0, cells[0].find(':')))) > 0;
+  return std::ranges::contains(labels, lowered(cells[0].substr(0, cells[0].find(':'))));
 }
 
 std::size_t precision_of(std::string_view cell) {
-  if (cell.find(':') != cell.npos) return cell.size();
+  if (cell.contains(':')) return cell.size();
   return cell.size() - std::min(cell.find_first_of(".,"), cell.size());
 }
 

@@ -61,7 +61,7 @@ struct Spelling {
     for (const char mark : {' ', '\'', other}) {
       if ((mark != other || grouped) && is_grouped_by(mark)) std::erase(text, mark);
     }
-    if (text.find(other) != std::string::npos || text.ends_with(',')) return {};
+    if (text.contains(other) || text.ends_with(',')) return {};
     for (char& byte : text) {
       // Fortran writes exponents with D.
       byte = byte == decimal ? '.' : (byte == 'D' || byte == 'd' ? 'e' : byte);
@@ -75,11 +75,11 @@ Number read_word(std::string_view cell) {
   constexpr std::array missing{"",     "na",      "n/a",  "#n/a", "#nv", "<na>", "null",
                                "none", "missing", "+nan", "-",    "--",  "---"};
   const std::string word = lowered(cell);
-  if (std::ranges::find(missing, word) != missing.end()) return {Kind::missing};
+  if (std::ranges::contains(missing, word)) return {Kind::missing};
   // What historians write for a reading that failed.
   constexpr std::array failed{"unavailable", "unknown",   "bad",      "bad input", "no data",
                               "i/o timeout", "comm fail", "shutdown", "scan off",  "pt created"};
-  if (std::ranges::find(failed, word) != failed.end()) return {Kind::failed};
+  if (std::ranges::contains(failed, word)) return {Kind::failed};
   if (word == "true" || word == "on") return {Kind::finite, 1};
   if (word == "false" || word == "off") return {Kind::finite, 0};
   return {word == "+inf" ? Kind::infinite : Kind::text};
@@ -142,7 +142,7 @@ NumberStyle style_of(const Evidence& column, char file_decimal, char separator) 
 Number read_spelt(std::string_view cell, NumberStyle style) {
   constexpr std::size_t longest = 400;
   if (cell.size() > longest) return {};
-  if (style.decimal == ',' && cell.find('.') == std::string_view::npos && !cell.ends_with(',')) {
+  if (style.decimal == ',' && !cell.contains('.') && !cell.ends_with(',')) {
     std::array<char, longest> text;
     std::ranges::replace_copy(cell, text.begin(), ',', '.');
     if (const Number number = plain({text.data(), cell.size()}); number.kind != Kind::text)

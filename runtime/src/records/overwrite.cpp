@@ -14,7 +14,7 @@ bool holds_measurements(const compiler::Specification& spec, const std::filesyst
   text.resize(InputFile(file).read(text));
   if (text.starts_with("<!DOCTYPE html") || text.starts_with("<svg")) return false;
   // A spreadsheet, or a logger's own format.
-  if (text.find('\0') != std::string::npos) return true;
+  if (text.contains('\0')) return true;
   try {
     // As a table, if it is a serial monitor's.
     const std::string bytes = text;

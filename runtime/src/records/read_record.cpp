@@ -132,7 +132,7 @@ Table merged(const std::vector<Table>& parts, const Request& request) {
     first += part.rows();
   }
   std::vector<Index> order(rows);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, {}, [&](Index row) { return whole.times[row]; });
   whole.keep(order);
   return whole;

@@ -32,7 +32,7 @@ std::string heading(const compiler::Signal& signal, bool by_header) {
 void write_csv(std::ostream& out, const compiler::Specification& spec, const Rows& inputs,
                const Rows& outputs, const solver::Execution& execution) {
   std::vector<compiler::Signal> signals(spec.inputs.begin(), spec.inputs.end());
-  if (outputs.cols() > 0) signals.insert(signals.end(), spec.outputs.begin(), spec.outputs.end());
+  if (outputs.cols() > 0) signals.append_range(spec.outputs);
   if (inputs.cols() + outputs.cols() != std::ssize(signals) ||
       (outputs.cols() > 0 && outputs.rows() != inputs.rows())) {
     throw std::invalid_argument("a record needs one column for each signal, all of one length");

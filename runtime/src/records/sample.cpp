@@ -64,7 +64,7 @@ Sample::Sample(std::string_view text) {
   std::size_t best = 0;
   for (const char candidate : {'\t', ';', '|', ',', ' '}) {
     constexpr std::size_t searched = 1 << 20;
-    if (text.substr(0, searched).find(candidate) == std::string_view::npos) continue;
+    if (!text.substr(0, searched).contains(candidate)) continue;
     // Of equals the earlier wins. Blanks also stand within notes and dates, so they must win well.
     const std::size_t found = score(cut(text, candidate, rows_for_separator));
     if (found > (candidate == ' ' ? best + best / 8 : best)) {

@@ -23,7 +23,7 @@ std::string_view take_stamp(std::string_view& line) {
   if (arrow == line.npos || arrow == 0) return {};
   std::string_view stamp = trimmed(line.substr(0, arrow - (line[arrow - 1] == '-' ? 1 : 0)));
   if (stamp.starts_with('[')) stamp.remove_prefix(1);
-  if (stamp.find(':') == stamp.npos || !read_clock(stamp)) return {};
+  if (!stamp.contains(':') || !read_clock(stamp)) return {};
   line = trimmed(line.substr(arrow + 1));
   return stamp;
 }
@@ -118,7 +118,7 @@ void SerialMonitor::take_labelled(std::string_view stamp, std::string_view line)
   begun_ = begun_ || any;
   // With no stamps, a garbled line could be a lost row, so the reader has to see it.
   if (!any) table_.append(begun_ && !stamped_ ? "" : "# ").append(line);
-  if (any && (stamped_ || std::ranges::count(row_, "") == 0)) end_row();
+  if (any && (stamped_ || !std::ranges::contains(row_, ""))) end_row();
 }
 
 void SerialMonitor::end_row() {

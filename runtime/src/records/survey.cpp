@@ -72,7 +72,7 @@ void list_series(const std::vector<Sheet>& sheets, Survey& survey) {
       Index alike = 0;
       for (const Sheet& other : sheets)
         alike += std::ranges::count(other.layout.headings, lowered(heading), lowered);
-      if (alike == 1 && !heading.empty() && heading.find('"') == heading.npos &&
+      if (alike == 1 && !heading.empty() && !heading.contains('"') &&
           grammar::printable(heading) == heading)
         return heading;
       return position + static_cast<Index>(i) + 1;

@@ -62,7 +62,7 @@ void Table::keep(Index begin, Index end) {
   note(Treatment::Kind::part, rows() - (end - begin));
   late_start = late_start || begin > 0;
   std::vector<Index> kept(end - begin);
-  std::iota(kept.begin(), kept.end(), begin);
+  std::ranges::iota(kept, begin);
   keep(kept);
 }
 

@@ -21,7 +21,7 @@ int rank_of(std::string_view heading) {
   if (stem == "time") return 4;
   if (stem == "timestamp" || stem == "datetime" || heading == "t") return 3;
   for (const char* word : {"time", "elapsed", "stamp", "epoch", "zeit", "tiempo", "xvalue"}) {
-    if (stem.find(word) != std::string::npos) return 2;
+    if (stem.contains(word)) return 2;
   }
   if (plain && stem == "t" && heading.starts_with('t')) return 2;
   if (words == std::vector<std::string>{"millis"} || words == std::vector<std::string>{"micros"})

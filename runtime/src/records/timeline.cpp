@@ -117,7 +117,7 @@ std::optional<double> unit_of(Sheet& sheet, const compiler::RecordSettings& sett
   const double minutes = std::round(step / 60);
   const bool of_a_clock = minutes > 0 && std::abs(step - 60 * minutes) < 0.002 * step + 0.5 &&
                           std::fmod(std::max(1440.0, minutes), std::min(1440.0, minutes)) == 0;
-  const bool stamps = lowered(sheet.layout.time->signal).find("stamp") != std::string::npos;
+  const bool stamps = lowered(sheet.layout.time->signal).contains("stamp");
   const bool counter = stamps && step >= 5 && step == std::floor(step) && !is_epoch(1);
   // Spreadsheets and MATLAB count days.
   const bool days = ((size > 3e4 && size < 7e4) || (size > 7.2e5 && size < 7.7e5)) && step < 0.05 &&

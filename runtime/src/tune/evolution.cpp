@@ -41,7 +41,7 @@ void Evolution::advance(const std::function<double(const Vector&)>& score) {
   for (const auto step : steps.colwise())
     scores.push_back(score((mean_ + step).unaryExpr(&folded)));
   std::vector<Index> ranking(scores.size());
-  std::iota(ranking.begin(), ranking.end(), 0);
+  std::ranges::iota(ranking, 0);
   std::ranges::stable_sort(ranking, std::greater{}, [&](Index k) { return scores[k]; });
   ranking.resize(weights_.size());
   const Matrix chosen = normals(Eigen::indexing::all, ranking);

@@ -63,8 +63,8 @@ Tuning tune(const compiler::Specification& spec, Identified plant, const VerifyO
   Search search(trials, std::ranges::all_of(spec.properties, &compiler::Property::is_convex),
                 options);
   Scope all{std::vector<Index>(trials.plants()), std::vector<std::size_t>(spec.properties.size())};
-  std::iota(all.plants.begin(), all.plants.end(), 0);
-  std::iota(all.properties.begin(), all.properties.end(), 0);
+  std::ranges::iota(all.plants, 0);
+  std::ranges::iota(all.properties, 0);
   Vector point = search.best(all);
   // Gentler values may serve as well, and stay where the records can vouch for them.
   const Scope tested{all.plants, all.properties, true};

@@ -195,7 +195,7 @@ std::vector<std::string> explanation(const Specification& spec, const compiler::
   const solver::Mass& mass = assessment.mass;
   std::vector<std::string> lines{how_sure(assessment, confidence)};
   if (assessment.margin) explain_margin(spec, property, plant, assessment, confidence, lines);
-  lines.insert(lines.end(), assessment.notes.begin(), assessment.notes.end());
+  lines.append_range(assessment.notes);
   if (assessment.reason == runtime::Cause::more_data) {
     lines.emplace_back(
         !plant.is_learned() && std::max(mass.inside, mass.outside) > confidence

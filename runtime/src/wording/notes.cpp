@@ -119,7 +119,7 @@ std::vector<std::string> notes(const Specification& spec, const compiler::Proper
     lines.push_back(why_withheld(spec, assessment));
     return lines;
   }
-  if (assessment.loop) std::ranges::move(loop_notes(assessment), std::back_inserter(lines));
+  if (assessment.loop) lines.append_range(loop_notes(assessment));
   if (assessment.reason == Cause::linearity) {
     lines.emplace_back(
         "The plant may be curved, which leaves too many probable plants open. Narrow the ranges, "
@@ -132,7 +132,7 @@ std::vector<std::string> notes(const Specification& spec, const compiler::Proper
         "Too many probable plants do not settle, and are left open. Give the `G` bounds, such as "
         "G[0,1000].");
   }
-  lines.insert(lines.end(), sampling.unmet_premises.begin(), sampling.unmet_premises.end());
+  lines.append_range(sampling.unmet_premises);
   for (const Quantity& quantity : quantities) {
     if (plant.summary.outputs.empty() || assessment.margins.empty()) break;
     note_extrapolation(spec, quantity, plant.summary, assessment, lines);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 #include "decide/coverage.hpp"
 #include "identify/learned/modes.hpp"
@@ -111,11 +112,9 @@ void add_learned(const runtime::Identified& plant, const runtime::OutputSummary&
     lines.push_back(fmt::format("  Its noise includes {}.", fmt::join(disturbances, ", ")));
   }
   std::vector<std::string> wild;
-  for (auto first = output.set_aside.begin(), last = first; first != output.set_aside.end();
-       first = last) {
-    while (last != output.set_aside.end() && last->record == first->record) ++last;
-    wild.push_back(rows_of_one(plant, {first, last}));
-  }
+  const auto same_record = [](const auto& a, const auto& b) { return a.record == b.record; };
+  for (const auto spans : output.set_aside | std::views::chunk_by(same_record))
+    wild.push_back(rows_of_one(plant, spans));
   if (!wild.empty()) {
     lines.push_back(fmt::format("  Set aside as wild readings: {}.", fmt::join(wild, "; ")));
   }

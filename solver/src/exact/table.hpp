@@ -33,7 +33,7 @@ class Table {
   }
 
   void append(std::span<const T> row) {
-    cells_.insert(cells_.end(), row.begin(), row.end());
+    cells_.append_range(row);
     ++rows_;
   }
 

@@ -26,7 +26,7 @@ Table<Wide> eliminate(const Sums& sums, Table<Wide> table, const std::vector<Pic
   for (const Pick& pick : picks) equations.add(sums.row(table, pick));
   for (Index i = 0; i < table.rows(); ++i) equations.reduce(table.edit(i));
   std::vector<Index> order(equations.rank());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](Index i) { return equations.pivots()[i]; });
   for (const Index i : order) table.append(equations.rows()[i]);
   return table;

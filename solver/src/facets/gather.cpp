@@ -67,7 +67,7 @@ class Gatherer {
  public:
   Gatherer(const SupportSet& set, const PowerMap& map) : set_(set) {
     std::vector<Index> entries(set.rows.rows());
-    std::iota(entries.begin(), entries.end(), 0);
+    std::ranges::iota(entries, 0);
     residues_ = image<Residue>(set, map, entries);
     estimates_ = image<Magnitude>(set, map, entries);
     for (const Polytope::Factor& factor : set.step_set.factors) add_shape(factor.vertices);
@@ -241,7 +241,7 @@ class Gatherer {
   /// Gives entries adjacent rows of the table, and returns the first.
   Index place(const std::vector<Index>& entries) {
     const auto [found, fresh] = rows_.try_emplace(entries.front(), std::ssize(result_.entries));
-    if (fresh) result_.entries.insert(result_.entries.end(), entries.begin(), entries.end());
+    if (fresh) result_.entries.append_range(entries);
     return found->second;
   }
 

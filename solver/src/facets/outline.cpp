@@ -68,7 +68,7 @@ class Outliner {
 
   struct Ray {
     Point<T> z;
-    Outline::Tight tight;
+    std::vector<Index> tight;
     /// Bit i is set if some tight cut is i modulo 64. That rules out most pairs at once.
     std::uint64_t mask = 0;
     /// Of the newest cut.
@@ -76,7 +76,7 @@ class Outliner {
     int side = 0;
 
     void touch(Index cut) {
-      tight.push_back(static_cast<int>(cut));
+      tight.push_back(cut);
       mask |= std::uint64_t{1} << cut % 64;
     }
   };
@@ -130,6 +130,7 @@ class Outliner {
       for (const Ray& in : rays_) {
         if (in.side >= 0 || !adjacent(out, in, common_)) continue;
         Ray& ray = fresh_.emplace_back(meet(in.z, in.value, out.z, out.value));
+        ray.tight.reserve(common_.size() + 2);
         for (const Index shared : common_) ray.touch(shared);
         ray.touch(cut);
         sharpen(ray);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <vector>
 
@@ -17,11 +16,10 @@ struct Facet {
 
 /// The boundary of one facet: its extreme rays, and the facets across its ridges.
 struct Outline {
-  /// The cuts that are zero on a ray, in rising order.
-  using Tight = boost::container::small_vector<int, 8>;
   struct Ray {
     std::uint64_t key = 0;
-    Tight tight;
+    /// The cuts that are zero on it, in rising order.
+    std::vector<Index> tight;
   };
   /// Inequalities that suffice to cut the facet out of its hyperplane.
   std::vector<Cut> cuts;

@@ -41,7 +41,7 @@ void append_inequality(std::span<const Wide> row, std::vector<double>& rows) {
     throw LimitError("a facet's numbers overflow; use a shorter horizon or other units");
   }
   rounded.back() = 0 - rounded.back();
-  rows.insert(rows.end(), rounded.begin(), rounded.end());
+  rows.append_range(rounded);
 }
 
 Rounder::Rounder(const Cone& cone) : cone_(cone) {

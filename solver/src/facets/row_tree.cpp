@@ -62,7 +62,7 @@ RowTree::RowTree(const Sums& sums, const Table<Ball>& table) {
   for (auto box : boxes.rowwise())
     box /= std::max(box.head(width).cwiseProduct(weights_).norm(), 1e-100);
   std::vector<Index> leaves(owners.size());
-  std::iota(leaves.begin(), leaves.end(), 0);
+  std::ranges::iota(leaves, 0);
   boxes_.resize(2 * boxes.rows() - 1, 2 * width);
   build(leaves, boxes, owners);
 }

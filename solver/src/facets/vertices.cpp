@@ -92,7 +92,7 @@ std::vector<double> lines(const Cone& cone, const Table<Wide>& rows) {
     pivot[exact::leading(rows[row])] = true;
   }
   std::vector<double> found;
-  if (std::ranges::count(pivot, false) == 0) return found;
+  if (!std::ranges::contains(pivot, false)) return found;
   const exact::Echelon<Wide> span = cone.span(rows);
   for (Index column = 0; column < rows.columns(); ++column) {
     if (pivot[column]) continue;

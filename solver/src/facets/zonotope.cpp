@@ -46,7 +46,7 @@ Table<Wide> graded_normals(const Cone& cone, const std::vector<Index>& summands,
   Table<Wide> edges(0, rows.columns());
   for (const Index summand : summands) edges.append(cone.sums().edge(rows, summand, 0, 1));
   std::vector<Index> all(summands.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   Table<Wide> normals(0, exact::grade(edges, all));
   for (Index i = 0; i < edges.rows(); ++i) {
     // Only the direction matters, and late rows would underflow.

@@ -69,7 +69,7 @@ class Expander {
 
   void run(Keep keep) {
     find_pinned();
-    const bool any_pinned = std::ranges::count(pinned_, true) > 0;
+    const bool any_pinned = std::ranges::contains(pinned_, true);
     skip_pinned_ = keep == Keep::points;
     by_vertices_ = by_vertices_ || (any_pinned && !skip_pinned_);
     if (by_vertices_ || std::ranges::any_of(set_.step_set.factors, is_polygon)) {
@@ -165,7 +165,7 @@ class Expander {
     Index step = 0;
     for (std::size_t bound = 0; bound < pinned_.size(); ++bound) {
       const int own_sign = chain_.bounds[bound].sign;
-      if (std::ranges::count(signs, own_sign) == 0 || (skip_pinned_ && pinned_[bound])) continue;
+      if (!std::ranges::contains(signs, own_sign) || (skip_pinned_ && pinned_[bound])) continue;
       each_step(step, bound, [&](const Term& term) {
         for (const int sign : signs) {
           write_term(term, sign, false, sign == *signs.begin(), drift[side(sign)]);

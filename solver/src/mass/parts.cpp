@@ -226,7 +226,7 @@ std::vector<Part> independent_parts(const SupportSet& set, const Distribution& d
   const std::size_t none = distribution.size();
   // Blocks that a chain ties together get one label.
   std::vector<std::size_t> label(none + 1);
-  std::iota(label.begin(), label.end(), 0);
+  std::ranges::iota(label, 0);
   std::vector<std::size_t> home;
   for (const SupportSet::Chain& chain : set.chains) {
     const std::vector<bool> uses = touched(set, chain, starts);

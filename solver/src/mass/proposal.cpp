@@ -49,7 +49,7 @@ void set_covariance(Proposal& proposal, const Matrix& covariance) {
   Vector variances = spectrum.values.cwiseMax(1e-15 * spectrum.values[n - 1]);
   variances /= double{variances[n / 2]};
   std::vector<Index> order(n);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater{},
                            [&](Index i) { return std::abs(std::log(variances[i])); });
   Matrix turn(n, n);

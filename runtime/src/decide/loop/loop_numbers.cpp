@@ -50,7 +50,7 @@ class PropertyJudge {
 std::vector<std::array<double, 3>> quantiles_of_rows(std::span<const std::vector<double>> noted,
                                                      Index rows) {
   std::vector<double> all;
-  for (const std::vector<double>& own : noted) all.insert(all.end(), own.begin(), own.end());
+  for (const std::vector<double>& own : noted) all.append_range(own);
   std::vector<std::array<double, 3>> quantiles;
   for (const auto row : Matrix::Map(all.data(), rows, std::ssize(all) / rows).rowwise())
     quantiles.push_back(solver::sample_quantiles(row));
@@ -87,7 +87,7 @@ bool is_vacuous(const compiler::Specification& spec, const Identified& plant, st
     if (k == 0 && outcome.verdict == Verdict::holds && outcome.basis == LoopCase::linear)
       sampling.unmet_premises = decision.notes;
     std::erase_if(sampling.unmet_premises, [&](const std::string& note) {
-      return std::ranges::count(decision.notes, note) == 0;
+      return !std::ranges::contains(decision.notes, note);
     });
   }
   return vacuous;

@@ -45,7 +45,7 @@ Regression::Regression(const Dataset& data, Structure structure, Index output, C
   });
   for (std::size_t i = 0; i < work.size(); ++i) {
     builders.back().add(builders[i]);
-    started_.insert(started_.end(), started[i].begin(), started[i].end());
+    started_.append_range(started[i]);
   }
   sums_ = builders.back().sums();
   if (!sums_.gram.shared.allFinite()) {

@@ -19,7 +19,7 @@ constexpr double speck = 1e-30;
 
 std::vector<Index> by_name(const auto& signals) {
   std::vector<Index> order(signals.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](Index i) { return signals[i].name; });
   return order;
 }
@@ -170,7 +170,7 @@ Observations::Observations(const Dataset& data, Index output, bool declarations)
   }
   for (const Drive& drive : drives) {
     if (drive.moves.size() > prior::few_moves) continue;
-    setting.moves.insert(setting.moves.end(), drive.moves.begin(), drive.moves.end());
+    setting.moves.append_range(drive.moves);
   }
   std::ranges::sort(setting.moves);
   setting.swing = deviation / (moved > 0 ? moved : 1);

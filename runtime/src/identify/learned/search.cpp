@@ -51,8 +51,8 @@ class Search {
     for (int round = 0; round < 2 && is_departure(best_.hypothesis().back().kind); ++round)
       settle();
     Polished last = polish(best_);
-    std::ranges::copy(last.fit.hypothesis(), std::back_inserter(suspects_));
-    std::ranges::copy(rivals_, std::back_inserter(suspects_));
+    suspects_.append_range(last.fit.hypothesis());
+    suspects_.append_range(rivals_);
     return {std::move(last), std::move(suspects_)};
   }
 

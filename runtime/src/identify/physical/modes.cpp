@@ -141,7 +141,7 @@ std::vector<Mode> climb_all(const Density& density, std::vector<Mode> modes,
   execution.for_each(trials.size(), [&](std::size_t i) {
     trials[i] = climb(density, trials[i].z, all, full_climb);
   });
-  modes.insert(modes.end(), trials.begin(), trials.end());
+  modes.append_range(trials);
   return distinct(std::move(modes), all);
 }
 
@@ -149,7 +149,7 @@ std::vector<Mode> climb_all(const Density& density, std::vector<Mode> modes,
 
 std::vector<Index> all_of(Index count) {
   std::vector<Index> all(count);
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   return all;
 }
 
