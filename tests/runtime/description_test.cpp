@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include <Eigen/LU>
 #include <cmath>
 #include <complex>
 #include <numbers>
@@ -203,12 +204,15 @@ TEST_CASE("plants that were saved in version 1 of the format open") {
     const OpenedPlant opened =
         open_plant(spec, read_file(testing::source_path("tests/fuzz/plant") / name, 1 << 20), name);
     CHECK(!opened.identified_again);
-    // Its record is of a gain one sample late, which least squares gives.
+    // Its record is of two taps, which least squares gives.
     const Record& record = opened.plant.records->front();
-    const Vector before = record.inputs.topRows(record.rows() - 1);
-    const double gain =
-        before.dot(record.outputs.col(0).tail(before.size())) / before.squaredNorm();
-    CHECK(std::abs(decide(spec, opened.plant).properties[0].margin.value()[1] - (9 - gain)) < 0.05);
+    const Index rows = record.rows() - 2;
+    Eigen::MatrixX2d before(rows, 2);
+    before << record.inputs.middleRows(1, rows), record.inputs.topRows(rows);
+    const Eigen::Vector2d taps = before.transpose().lazyProduct(before).inverse() *
+                                 before.transpose().lazyProduct(record.outputs.col(0).tail(rows));
+    const double margin = decide(spec, opened.plant).properties[0].margin.value()[1];
+    CHECK(std::abs(margin - (9 - taps.lpNorm<1>())) < 0.05);
   }
 }
 

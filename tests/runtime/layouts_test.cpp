@@ -16,7 +16,6 @@
 namespace ltlpc::runtime {
 namespace {
 
-using fmt::format;
 using testing::contains;
 using testing::message_of;
 
@@ -56,10 +55,10 @@ std::string lines(const std::function<std::string(int)>& line, int count = sampl
 /// ahead.
 std::string clock_of(int i, int hours = 0) {
   const int seconds = (86'280 + 2 * i + 3600 * hours) % 86'400;
-  return format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  return fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 int day_of(int i) { return i < 60 ? 14 : 15; }
-std::string iso(int i) { return format("2027-01-{}T{}", day_of(i), clock_of(i)); }
+std::string iso(int i) { return fmt::format("2027-01-{}T{}", day_of(i), clock_of(i)); }
 
 Record read(const std::string& text, const std::string& more = "", const ReadOptions& part = {}) {
   return parse_record(compiler::parse_specification(signals + more), text, "r",
@@ -67,7 +66,7 @@ Record read(const std::string& text, const std::string& more = "", const ReadOpt
 }
 
 std::string told(const Record& record) {
-  return format("{}", fmt::join(wording::reading(record), " "));
+  return fmt::format("{}", fmt::join(wording::reading(record), " "));
 }
 
 TEST_CASE("one run gives the same record in every layout") {
@@ -75,7 +74,7 @@ TEST_CASE("one run gives the same record in every layout") {
     const Run run(seed);
     const std::vector<double>& u = run.u;
     const std::vector<double>& y = run.y;
-    const auto pair = [&](int i) { return format("{},{}", u[i], y[i]); };
+    const auto pair = [&](int i) { return fmt::format("{},{}", u[i], y[i]); };
     const auto under = [&](const std::string& heading,
                            const std::function<std::string(int)>& time) {
       return heading + ",u,y\n" + lines([&](int i) { return time(i) + ',' + pair(i); });
@@ -90,28 +89,33 @@ TEST_CASE("one run gives the same record in every layout") {
     const std::vector<std::pair<std::string, std::string>> layouts{
         {under("Elapsed time (s)", seconds), ""},
         {under("t", [](int i) { return std::to_string(2000 * i); }), "records(unit = ms)"},
-        {under("%time", [](int i) { return format("{}000000000", 1'800'000'000 + 2 * i); }), ""},
+        {under("%time", [](int i) { return fmt::format("{}000000000", 1'800'000'000 + 2 * i); }),
+         ""},
         {under("t", [&](int i) { return i == 77 ? "" : seconds(i); }), ""},
         {under("t", seconds) + "400,1", ""},
         {under("TIMEMS", [](int i) { return std::to_string(2000 * i); }), ""},
         {under("x-axis", seconds), ""},
         {under("run.t", seconds), ""},
-        {under("micros", [](int i) { return format("{}", 4'200'000'000U + 2'000'000U * i); }), ""},
-        {under(
-             "micros",
-             [](int i) { return format("{}", static_cast<int>(2'000'000'000U + 2'000'000U * i)); }),
+        {under("micros", [](int i) { return fmt::format("{}", 4'200'000'000U + 2'000'000U * i); }),
          ""},
-        {under("millis", [](int i) { return format("{}", 2000 * i % 65'536); }), ""},
+        {under("micros",
+               [](int i) {
+                 return fmt::format("{}", static_cast<int>(2'000'000'000U + 2'000'000U * i));
+               }),
+         ""},
+        {under("millis", [](int i) { return fmt::format("{}", 2000 * i % 65'536); }), ""},
         {under("when", iso), ""},
         {under("_time", [](int i) { return iso(i) + ".000Z"; }), ""},
         {under("time",
                [](int i) {
-                 return i < 90 ? iso(i) + "Z" : format("2027-01-15T{}+01:00", clock_of(i, 1));
+                 return i < 90 ? iso(i) + "Z" : fmt::format("2027-01-15T{}+01:00", clock_of(i, 1));
                }),
          ""},
-        {under("time", [](int i) { return format("{}.01.2027 {} CET", day_of(i), clock_of(i)); }),
+        {under("time",
+               [](int i) { return fmt::format("{}.01.2027 {} CET", day_of(i), clock_of(i)); }),
          ""},
-        {under("Date,Time", [](int i) { return format("1/{}/2027,{}", day_of(i), clock_of(i)); }),
+        {under("Date,Time",
+               [](int i) { return fmt::format("1/{}/2027,{}", day_of(i), clock_of(i)); }),
          ""},
         {"time,u,y\n" +
              lines([&](int i) { return iso(samples - 1 - i) + ',' + pair(samples - 1 - i); }),
@@ -120,40 +124,41 @@ TEST_CASE("one run gives the same record in every layout") {
              lines([&](int i) { return seconds(i) + ',' + pair(i); }),
          ""},
         {"t,u,y\n" + lines([&](int i) {
-           return (i % 50 == 9 ? format("{},7,{}\n", 2 * i, y[i]) : "") + seconds(i) + ',' +
+           return (i % 50 == 9 ? fmt::format("{},7,{}\n", 2 * i, y[i]) : "") + seconds(i) + ',' +
                   pair(i);
          }),
          ""},
         {"t,u,y\n" + lines([&](int i) {
-           return format("{},{},{}", 2 * i, moved(i) ? format("{}", u[i]) : "", y[i]);
+           return fmt::format("{},{},{}", 2 * i, moved(i) ? fmt::format("{}", u[i]) : "", y[i]);
          }),
          ""},
         {"t,u,y\n" +
-             lines([&](int i) { return format("{},{},\n{},,{}", 2 * i, u[i], 2 * i, y[i]); }),
+             lines([&](int i) { return fmt::format("{},{},\n{},,{}", 2 * i, u[i], 2 * i, y[i]); }),
          ""},
         {"t,u,y\n" + lines([&](int i) {
-           return format("{},{}\n{},{},8", 2 * i, pair(i), 2 * i + 1, u[i]);
+           return fmt::format("{},{}\n{},{},8", 2 * i, pair(i), 2 * i + 1, u[i]);
          }),
          "records(resample = 2 s)"},
         {"tag,time,value\n" +
-             lines([&](int k) { return format("u,{},{}", iso(moves[k]), u[moves[k]]); },
+             lines([&](int k) { return fmt::format("u,{},{}", iso(moves[k]), u[moves[k]]); },
                    static_cast<int>(moves.size())) +
-             lines([&](int i) { return format("y,{0},{1}\ndoor,{0},open", iso(i), y[i]); }),
+             lines([&](int i) { return fmt::format("y,{0},{1}\ndoor,{0},open", iso(i), y[i]); }),
          long_form},
         {"u Time,u,y Time,y\n" + lines([&](int i) {
            const bool listed = i < std::ssize(moves);
-           return format("{},{},{}", listed ? format("{},{}", iso(moves[i]), u[moves[i]]) : ",",
-                         iso(i), y[i]);
+           return fmt::format("{},{},{}",
+                              listed ? fmt::format("{},{}", iso(moves[i]), u[moves[i]]) : ",",
+                              iso(i), y[i]);
          }),
          ""},
         {"LabVIEW Measurement,\n" + lines([&](int i) {
            return (i % 50 == 0 ? segment : "") + seconds(i) + ',' + pair(i);
          }),
          ""},
-        {lines([&](int i) { return format("{}.100 -> {}", clock_of(i), pair(i)); }), ""},
-        {lines([&](int i) { return format("[{}] {}", iso(i), pair(i)); }), ""},
+        {lines([&](int i) { return fmt::format("{}.100 -> {}", clock_of(i), pair(i)); }), ""},
+        {lines([&](int i) { return fmt::format("[{}] {}", iso(i), pair(i)); }), ""},
         {"Ready\n" +
-             lines([&](int i) { return format("{} -> u:{},y:{}", clock_of(i), u[i], y[i]); }),
+             lines([&](int i) { return fmt::format("{} -> u:{},y:{}", clock_of(i), u[i], y[i]); }),
          ""},
     };
     for (const auto& layout : layouts) {
@@ -163,7 +168,7 @@ TEST_CASE("one run gives the same record in every layout") {
       CHECK((record.rows() > 0 && run.is(record)));
       CHECK(record.period.value_or(0) == doctest::Approx(2));
     }
-    CHECK(run.is(read(lines([&](int i) { return format("u:{},y:{}", u[i], y[i]); }))));
+    CHECK(run.is(read(lines([&](int i) { return fmt::format("u:{},y:{}", u[i], y[i]); }))));
   }
 }
 
@@ -171,11 +176,12 @@ TEST_CASE("packed, MATLAB and paired files give the plain one's answer") {
   Run run(4);
   const testing::Workspace here;
   here.write("log.csv", "t,u,y\n" + lines([&](int i) {
-                          return format("{},{},{}", 2 * i, run.u[i], run.y[i]);
+                          return fmt::format("{},{},{}", 2 * i, run.u[i], run.y[i]);
                         }));
-  here.write("u.csv",
-             "t,u\n" + lines([&](int i) { return format("{},{}", i, run.u[i / 2]); }, 2 * samples));
-  here.write("y.csv", "t,y\n" + lines([&](int i) { return format("{},{}", 2 * i, run.y[i]); }));
+  here.write("u.csv", "t,u\n" + lines([&](int i) { return fmt::format("{},{}", i, run.u[i / 2]); },
+                                      2 * samples));
+  here.write("y.csv",
+             "t,y\n" + lines([&](int i) { return fmt::format("{},{}", 2 * i, run.y[i]); }));
   mat_t* const file = Mat_CreateVer((here.path() / "log.mat").c_str(), nullptr, MAT_FT_MAT5);
   for (const auto& [name, values] : {std::pair{"y", &run.y}, {"t", &run.t}, {"u", &run.u}}) {
     std::array<std::size_t, 2> shape{1, samples};
@@ -209,8 +215,9 @@ TEST_CASE("packed, MATLAB and paired files give the plain one's answer") {
   CHECK(here.run("ltlpc inspect log.mat > first.ltl && ltlpc identify first.ltl log.mat").exit ==
         0);
   CHECK(contains(here.read("first.ltl"), "input u in [-2, 2]"));
-  here.write("serial.txt",
-             "Ready\n" + lines([&](int i) { return format("heat:{},y:{}", run.u[i], run.y[i]); }));
+  here.write("serial.txt", "Ready\n" + lines([&](int i) {
+                             return fmt::format("heat:{},y:{}", run.u[i], run.y[i]);
+                           }));
   CHECK(contains(here.run("ltlpc inspect serial.txt").out, "input heat in"));
   CHECK(contains(here.run("ltlpc log.csv").err, "ltlpc inspect"));
 }
@@ -223,12 +230,12 @@ TEST_CASE("LabVIEW's segments are one run unless their headers show a pause") {
         return "LabVIEW Measurement,\n" + lines([&](int i) {
                  const int tick = i + (i >= 100 ? pause : 0);
                  const int x = 2 * (restarts ? i % 50 : tick);
-                 const std::string header = format(
+                 const std::string header = fmt::format(
                      "Date,2027/01/{0},2027/01/{0}\nTime,{1},{1}\nX0,{2},{2}\nDelta_X,2,2\n"
                      "***End_of_Header***\nX_Value,u,y\n",
                      day_of(tick), clock_of(tick), x);
-                 return format("{}{},{},{}", i % 50 == 0 ? header : "",
-                               timed ? std::to_string(x) : "", run.u[i], run.y[i]);
+                 return fmt::format("{}{},{},{}", i % 50 == 0 ? header : "",
+                                    timed ? std::to_string(x) : "", run.u[i], run.y[i]);
                });
       };
       CHECK(run.is(read(file(0))));
@@ -238,8 +245,8 @@ TEST_CASE("LabVIEW's segments are one run unless their headers show a pause") {
 }
 
 TEST_CASE("a counter that is reset has not run over, and its ticks are no seconds") {
-  const std::string text =
-      lines([](int i) { return format("{},1,{}", 20U * i + (i < 100 ? 4'000'000'000U : 0), i); });
+  const std::string text = lines(
+      [](int i) { return fmt::format("{},1,{}", 20U * i + (i < 100 ? 4'000'000'000U : 0), i); });
   CHECK(contains(message_of([&] { read("micros,u,y\n" + text); }), "time runs backwards"));
   CHECK_FALSE(read("time_ticks,u,y\n0,1,1\n20,1,2\n40,1,3\n").period);
 }
@@ -257,7 +264,7 @@ TEST_CASE("a frame reads as its file would, however long") {
     frame.columns[1].cells = wild;
     CHECK(message_of([&] {
             std::ignore = frame_record(spec, frame, "f");
-          }).starts_with(format("f:{}: error: `y` is infinite", rows)));
+          }).starts_with(fmt::format("f:{}: error: `y` is infinite", rows)));
   }
 }
 
@@ -268,7 +275,7 @@ TEST_CASE("rows that are lost while the input stands still are missed measuremen
   std::vector<bool> kept;
   for (int i = 0; i < 600; ++i) {
     kept.push_back(i < 3 || i > 596 || std::abs(i - 300) < 2 || random() % 5 > 0);
-    if (kept.back()) text += format("{},{},{}\n", i + jitter(), i < 300 ? 0 : 5, i + jitter());
+    if (kept.back()) text += fmt::format("{},{},{}\n", i + jitter(), i < 300 ? 0 : 5, i + jitter());
   }
   const Record record = read(text);
   REQUIRE((record.rows() == 600 && record.breaks.empty()));
@@ -276,14 +283,14 @@ TEST_CASE("rows that are lost while the input stands still are missed measuremen
     CHECK(record.inputs(i, 0) == (i < 300 ? 0 : 5));
     CHECK((kept[i] ? std::floor(record.outputs(i, 0)) == i : std::isnan(record.outputs(i, 0))));
   }
-  CHECK(contains(told(record), format("`y` has {} missed", std::ranges::count(kept, false))));
+  CHECK(contains(told(record), fmt::format("`y` has {} missed", std::ranges::count(kept, false))));
 }
 
 TEST_CASE("a longer step averages the input, and samples the output") {
   const Run run(7);
-  const Record record =
-      read("t,u,y\n" + lines([&](int i) { return format("{},{},{}", 2 * i, run.u[i], run.y[i]); }),
-           "records(resample = 8 s)");
+  const Record record = read(
+      "t,u,y\n" + lines([&](int i) { return fmt::format("{},{},{}", 2 * i, run.u[i], run.y[i]); }),
+      "records(resample = 8 s)");
   REQUIRE(record.rows() == samples / 4);
   for (Index k = 0; k < record.rows(); ++k) {
     CHECK(record.inputs(k, 0) == doctest::Approx(Eigen::Vector4d(&run.u[4 * k]).mean()));
@@ -294,7 +301,7 @@ TEST_CASE("a longer step averages the input, and samples the output") {
 
 TEST_CASE("a part is chosen by rows or by time, and starts from an unknown state") {
   const std::string text =
-      "t,u,y\n" + lines([](int i) { return format("{},1,{}", 50 + 2 * i, i); });
+      "t,u,y\n" + lines([](int i) { return fmt::format("{},1,{}", 50 + 2 * i, i); });
   for (const ReadOptions& part : {ReadOptions{Index{11}, Index{21}}, ReadOptions{20.0, 40.0}}) {
     const Record record = read(text, "", part);
     CHECK(record.outputs == Vector::LinSpaced(11, 10, 20));
@@ -306,8 +313,8 @@ TEST_CASE("the autumn's repeated hour is neither sorted in nor split off") {
   const Record record =
       read("time,u,y\n" + lines(
                               [](int i) {
-                                return format("2027-10-31 {:02}:{:02},1,{}",
-                                              i / 60 - (i >= 180 ? 1 : 0), i % 60, i);
+                                return fmt::format("2027-10-31 {:02}:{:02},1,{}",
+                                                   i / 60 - (i >= 180 ? 1 : 0), i % 60, i);
                               },
                               300));
   CHECK(record.outputs == Vector::LinSpaced(300, 0, 299));
@@ -318,9 +325,9 @@ TEST_CASE("a reading that its historian calls bad is missed") {
   const Record record =
       read("tag,time,value,Quality\n" + lines(
                                             [](int i) {
-                                              return format("u,{0},1,Good\ny,{0},{1},{2}", i,
-                                                            i == 7 ? "No Data" : "0",
-                                                            i == 3 ? "Bad_Stale" : "Good");
+                                              return fmt::format("u,{0},1,Good\ny,{0},{1},{2}", i,
+                                                                 i == 7 ? "No Data" : "0",
+                                                                 i == 3 ? "Bad_Stale" : "Good");
                                             },
                                             30),
            long_form);
