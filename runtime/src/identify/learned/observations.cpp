@@ -30,15 +30,15 @@ std::vector<Span> spans_of(const Dataset& data) {
   const std::vector<Index> outputs = by_name(data.spec->outputs);
   const auto earlier = [&](const Record* a, const Record* b) {
     auto order = a->rows() <=> b->rows();
-    for (Index t = 0; a != b && order == 0 && t < a->rows(); ++t) {
+    for (Index t = 0; a != b && std::is_eq(order) && t < a->rows(); ++t) {
       for (const Index o : outputs) {
-        if (order == 0) order = std::strong_order(a->outputs(t, o), b->outputs(t, o));
+        if (std::is_eq(order)) order = std::strong_order(a->outputs(t, o), b->outputs(t, o));
       }
       for (const Index i : inputs) {
-        if (order == 0) order = std::strong_order(a->inputs(t, i), b->inputs(t, i));
+        if (std::is_eq(order)) order = std::strong_order(a->inputs(t, i), b->inputs(t, i));
       }
     }
-    return order == 0 ? a < b : order < 0;
+    return std::is_eq(order) ? a < b : std::is_lt(order);
   };
   std::vector<Span> spans;
   for (const Segment& segment : data.segments) {
