@@ -177,18 +177,22 @@ class View {
     return {quantile(normals, 0.05), quantile(normals, 0.5), quantile(normals, 0.95)};
   }
 
+  /// Only plants that settle have one, so the median is theirs; the others widen the interval.
   [[nodiscard]] std::array<double, 3> gain() const {
     std::vector<Rows> steady;
     for (const Route& route : routes_) steady.push_back(route.steady());
     const Index count = std::ssize(components());
     Normals normals{Vector(count), Vector(count)};
+    double middle = 0.5;
     for (Index c = 0; c < count; ++c) {
       const auto& [weight, member, parameters] = components()[c];
       const solver::Gaussian law = routes_[member].outputs(parameters, steady[member], true);
+      if (std::isinf(law.mean[0])) middle -= std::copysign(weight / 2, law.mean[0]);
       normals.means[c] = law.mean[0];
       normals.deviations[c] = std::isinf(law.mean[0]) ? 0 : law.factor.norm();
     }
-    return quantiles(normals);
+    return {quantile(normals, 0.05), quantile(normals, std::clamp(middle, 0.05, 0.95)),
+            quantile(normals, 0.95)};
   }
 
  private:
