@@ -11,6 +11,8 @@ function(ltlpc_options target grade)
   target_compile_options(${target} PRIVATE -fPIC -fno-semantic-interposition -fno-math-errno
     "$<$<CONFIG:Release>:${ltlpc_level_${grade}}>" -Wall -Wextra -Wpedantic -Wshadow
     -Wno-missing-field-initializers)
+  # GCC spends a tenth of its time collecting garbage, and saves little memory by it.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
   if(LTLPC_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=${LTLPC_SANITIZE} -fno-sanitize-recover=all)
     target_link_options(${target} PUBLIC -fsanitize=${LTLPC_SANITIZE})
@@ -29,8 +31,9 @@ foreach(grade numeric plain)
   target_compile_definitions(ltlpc_${grade}_headers PRIVATE ${ltlpc_eigen_settings})
   ltlpc_options(ltlpc_${grade}_headers ${grade})
   target_precompile_headers(ltlpc_${grade}_headers PRIVATE
-    <algorithm> <array> <bit> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numbers>
-    <numeric> <optional> <ranges> <set> <span> <string> <variant> <vector> <Eigen/Core> <fmt/format.h>)
+    <algorithm> <array> <bit> <cmath> <filesystem> <fstream> <functional> <map> <memory> <mutex>
+    <numbers> <numeric> <optional> <random> <ranges> <set> <span> <string> <thread> <variant> <vector>
+    <Eigen/Core> <Eigen/SparseCore> <fmt/format.h> <fmt/ranges.h>)
 endforeach()
 
 # The settings of a target that uses Eigen. Its grade is plain, unless a second argument names one.

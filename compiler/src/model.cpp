@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <Eigen/LU>
 #include <limits>
 
 #include "limits.hpp"
 #include "ltlpc/compiler/filter.hpp"
 #include "ltlpc/compiler/plant.hpp"
+#include "ltlpc/solver/equations.hpp"
 #include "ltlpc/solver/execution.hpp"
 
 namespace ltlpc::compiler {
@@ -46,7 +46,7 @@ Rows step_states(const Basis& basis, Rows states, const std::optional<Matrix>& s
 
 std::optional<Matrix> steady_states(const Basis& basis) {
   if (!is_stable(basis)) return std::nullopt;
-  return (Matrix::Identity(basis.A.rows(), basis.A.rows()) - basis.A).partialPivLu().solve(basis.B);
+  return solver::solve(Matrix::Identity(basis.A.rows(), basis.A.rows()) - basis.A, basis.B);
 }
 
 Plant Model::plant(const Vector& theta) const {

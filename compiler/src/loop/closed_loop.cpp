@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <Eigen/LU>
 #include <algorithm>
 
 #include "limits.hpp"
 #include "loop/nyquist.hpp"
+#include "ltlpc/solver/equations.hpp"
 #include "ltlpc/solver/execution.hpp"
 
 namespace ltlpc::compiler {
@@ -150,7 +150,7 @@ void ClosedLoop::settle(const Vector& levels, const std::vector<Tap>& idle) {
     for (const Tap& tap : stage.taps) side += tap.weight * declared[tap.signal];
     for (const Tap& level : stage.levels) side += level.weight * declared[level.signal];
   }
-  const Matrix solution = system.partialPivLu().solve(sides).middleRows(free, loop.signals);
+  const Matrix solution = solver::solve(system, sides).middleRows(free, loop.signals);
   gains_ = solution.leftCols(free);
   for (Index s = 0; s < loop.signals; ++s) {
     // An integral brings an output to its setpoint exactly, and may leave an input at its rest.

@@ -2,10 +2,10 @@
 // however stiff A is, and one small space serves many samples.
 #include <fmt/format.h>
 
-#include <Eigen/LU>
 #include <Eigen/SparseLU>
 #include <cmath>
 
+#include "ltlpc/solver/equations.hpp"
 #include "ltlpc/solver/execution.hpp"
 #include "physical/exponential.hpp"
 #include "physical/output_rows.hpp"
@@ -121,8 +121,8 @@ class Flow {
     // Within a space, M = W (I + γW)⁻¹.
     const auto step_in = [&](Index n) {
       const Matrix W = H.topLeftCorner(n, n);
-      const Matrix M = Matrix(Matrix::Identity(n, n) + shift_ * W).partialPivLu().solve(W) /
-                       static_cast<double>(parts_);
+      const Matrix M =
+          solver::solve(Matrix::Identity(n, n) + shift_ * W, W) / static_cast<double>(parts_);
       tolerance_ = std::min(krylov_tolerance + 1e-14 * M.norm(), stiff_tolerance);
       return exponential(M);
     };

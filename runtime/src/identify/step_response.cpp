@@ -1,6 +1,5 @@
 #include "identify/step_response.hpp"
 
-#include <Eigen/LU>
 #include <algorithm>
 #include <boost/math/tools/roots.hpp>
 #include <cmath>
@@ -10,6 +9,7 @@
 
 #include "ltlpc/compiler/filter.hpp"
 #include "ltlpc/compiler/physical_model.hpp"
+#include "ltlpc/solver/equations.hpp"
 #include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
@@ -81,7 +81,7 @@ class Route {
     Rows row = Rows::Ones(1, std::ssize(places_));
     if (basis_) {
       const Matrix leak = Matrix::Identity(basis_->A.rows(), basis_->A.rows()) - basis_->A;
-      row.leftCols(leak.rows()) = Vector(leak.partialPivLu().solve(basis_->B.col(0))).transpose();
+      row.leftCols(leak.rows()) = solver::solve(leak, basis_->B.col(0)).transpose();
     }
     bool settles = true;
     for (Index b = 0; b < std::ssize(own_.branches); ++b) {

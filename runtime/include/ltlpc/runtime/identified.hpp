@@ -25,7 +25,8 @@ struct NoiseModel {
 /// How one input moves one output, in plant units and samples.
 struct PathSummary {
   /// The 5%, 50% and 95% quantiles of the output's final change for a unit step of the input.
-  /// Absent if the model does not settle; an outer one is infinite if a learned plant may not.
+  /// Absent if the model does not settle; an outer one is infinite if a learned plant may not, and
+  /// the median is of those that do.
   std::optional<std::array<double, 3>> gain;
   /// The dead time: where the line through 10% and 30% of the mean step response's peak meets zero.
   /// Absent if the gain is, or if no response stands out from its own uncertainty.

@@ -1,9 +1,9 @@
 #include "identify/physical/density.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 
+#include "ltlpc/solver/equations.hpp"
 #include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime::physical {
@@ -120,7 +120,7 @@ solver::Gaussian Density::linear_law(const Vector& linear) const {
     const Index count = own_unknowns(model, o);
     Matrix covariance = linear.segment(place, count * count).reshaped(count, count);
     covariance.diagonal() = covariance.diagonal().cwiseAbs() * (1 + 1e-12);
-    law.factor.block(first, first, count, count) = covariance.llt().matrixL();
+    law.factor.block(first, first, count, count) = solver::CholeskyFactor(covariance).L;
     first += count;
     place += count * count;
   }

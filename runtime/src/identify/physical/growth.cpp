@@ -1,9 +1,9 @@
 #include "identify/physical/growth.hpp"
 
-#include <Eigen/LU>
 #include <cmath>
 
 #include "ltlpc/compiler/filter.hpp"
+#include "ltlpc/solver/equations.hpp"
 
 namespace ltlpc::runtime::physical {
 
@@ -16,16 +16,16 @@ std::optional<Growth> Growth::of(const compiler::Plant::Part& part, Index rows) 
   // (I + (A / r)^n)⁻¹ tends to the projector onto the modes within the radius r, as n doubles.
   const Matrix identity = Matrix::Identity(part.states(), part.states());
   const Matrix scaled = part.A * std::pow(far, -1 / static_cast<double>(rows));
-  Matrix inside = Matrix(identity + scaled * scaled).inverse();
+  Matrix inside = solver::solve(identity + scaled * scaled, identity);
   for (int doubling = 0; doubling < 64; ++doubling) {
     const Matrix square = inside * inside;
     if ((square - inside).norm() <= 1e-14 * (1 + square.norm()) && doubling > 0) break;
-    inside = Matrix(2 * (square - inside) + identity).inverse() * square;
+    inside = solver::solve(2 * (square - inside) + identity, square);
   }
   const Matrix outside = identity - inside;
   if (!(outside.trace() > 0.5)) return std::nullopt;
   const Matrix step = part.A * outside + inside;
-  const Matrix back = Matrix(step.inverse()) * outside;
+  const Matrix back = solver::solve(step, outside);
   Growth growth;
   growth.remainder_ = {part.A * inside, inside * part.B, part.C * inside, part.D, part.delay};
   growth.backwards_ = {back, -back * part.B, part.C * outside};

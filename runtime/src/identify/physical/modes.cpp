@@ -1,6 +1,5 @@
 #include "identify/physical/modes.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <array>
 #include <boost/math/special_functions/erf.hpp>
@@ -8,6 +7,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "ltlpc/solver/equations.hpp"
 #include "ltlpc/solver/sampling.hpp"
 
 namespace ltlpc::runtime::physical {
@@ -164,11 +164,11 @@ Mode climb(const Density& density, Vector z, std::span<const Index> free, int st
   for (double gain = HUGE_VAL; steps-- > 0 && gain > level_enough;) {
     slope = slope_at(density, mode.z, free, false);
     gain = 0;
-    if (slope.g.dot(slope.H.llt().solve(slope.g)) < 2 * level_enough) break;
+    if (slope.g.dot(solver::solve_definite(slope.H, slope.g).col(0)) < 2 * level_enough) break;
     for (int attempt = 0; attempt < 8 && gain == 0; ++attempt) {
       Matrix damped = slope.H;
       damped.diagonal() *= 1 + damping;
-      const Vector step = -damped.llt().solve(slope.g);
+      const Vector step = -solver::solve_definite(damped, slope.g);
       z = mode.z;
       z(free) += step / std::max(1.0, step.cwiseAbs().maxCoeff() / longest_step);
       const double reached = z.allFinite() ? density(z).log_density : -HUGE_VAL;
@@ -178,10 +178,10 @@ Mode climb(const Density& density, Vector z, std::span<const Index> free, int st
     }
   }
   if (!rough) slope = slope_at(density, mode.z, free, true);
-  Matrix covariance = slope.H.llt().solve(Matrix::Identity(size, size));
+  Matrix covariance = solver::solve_definite(slope.H, Matrix::Identity(size, size));
   covariance.diagonal() *= 1 + 1e-14;
-  const Eigen::LLT<Matrix> root(covariance);
-  if (root.info() == Eigen::Success && covariance.allFinite()) mode.factor = root.matrixL();
+  const solver::CholeskyFactor root(covariance);
+  if (root.is_whole && covariance.allFinite()) mode.factor = root.L;
   return mode;
 }
 
@@ -191,7 +191,7 @@ std::vector<Mode> distinct(std::vector<Mode> modes, std::span<const Index> free)
   for (Mode& mode : modes) {
     const auto holds_it = [&](const Mode& other) {
       const Vector apart = mode.z(free) - other.z(free);
-      return other.factor.triangularView<Eigen::Lower>().solve(apart).squaredNorm() < 1;
+      return solver::solve_lower(other.factor, apart).squaredNorm() < 1;
     };
     const bool counts = kept.size() < modes_always_kept ||
                         std::max(mode.log_mass() - kept[0].log_mass(),

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 
 #include "identify/colour_search.hpp"
 #include "identify/physical/sampler.hpp"
+#include "ltlpc/solver/equations.hpp"
 #include "ltlpc/solver/sampling.hpp"
 #include "ltlpc/solver/statistics.hpp"
 
@@ -103,7 +103,7 @@ std::vector<Finding> range_checks(const Density& density, const Mode& mode,
   const Vector places = places_of(mode.z);
   auto [g, H] = density.slope(places, all_of(density.size()), true);
   H.diagonal().array() += 12;
-  const Matrix covariance = H.llt().solve(Matrix::Identity(H.rows(), H.rows()));
+  const Matrix covariance = solver::solve_definite(H, Matrix::Identity(H.rows(), H.rows()));
   const Vector wanted = places - covariance * g;
   std::vector<Finding> findings;
   for (Index k = 0; k < places.size(); ++k) {

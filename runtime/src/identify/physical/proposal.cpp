@@ -1,9 +1,9 @@
 #include "identify/physical/proposal.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 
+#include "ltlpc/solver/equations.hpp"
 #include "ltlpc/solver/sampling.hpp"
 #include "ltlpc/solver/statistics.hpp"
 
@@ -20,8 +20,7 @@ constexpr std::size_t most_bumps = 12;
 Matrix log_shares(const Proposal& proposal, const Matrix& points) {
   Matrix shares(proposal.bumps.size(), points.cols());
   for (Index k = 0; const auto& [weight, mean, factor] : proposal.bumps) {
-    const Matrix root =
-        factor.triangularView<Eigen::Lower>().solve(Matrix::Identity(mean.size(), mean.size()));
+    const Matrix root = solver::solve_lower(factor, Matrix::Identity(mean.size(), mean.size()));
     const Matrix apart = points.colwise() - mean;
     shares.row(k++) = std::log(weight) - factor.diagonal().array().log().sum() -
                       (root * apart).colwise().squaredNorm().array() / 2;
@@ -61,10 +60,10 @@ void refit(Proposal& proposal, const Matrix& points, const Vector& weights) {
         1 / (1 + weight * weight / own.squaredNorm() / static_cast<double>(mean.size() + 1));
     const Vector centre = kept * mean + (1 - kept) / weight * (points * own);
     const Matrix spread = (points.colwise() - centre) * own.cwiseSqrt().asDiagonal();
-    const Eigen::LLT<Matrix> root(kept * factor * factor.transpose() +
-                                  (1 - kept) / weight * spread * spread.transpose());
+    const solver::CholeskyFactor root(kept * factor * factor.transpose() +
+                                      (1 - kept) / weight * spread * spread.transpose());
     mean = centre;
-    if (root.info() == Eigen::Success) factor = root.matrixL();
+    if (root.is_whole) factor = root.L;
   }
   std::erase_if(proposal.bumps, [](const Proposal::Bump& bump) { return bump.weight < 1e-3; });
 }

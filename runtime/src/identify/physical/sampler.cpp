@@ -1,11 +1,11 @@
 #include "identify/physical/sampler.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 
 #include "identify/physical/proposal.hpp"
 #include "identify/physical/surrogate.hpp"
+#include "ltlpc/solver/equations.hpp"
 #include "ltlpc/solver/sampling.hpp"
 
 namespace ltlpc::runtime::physical {
@@ -87,7 +87,7 @@ class Ridge {
                   [&](const Mode& branch) { return branch.log_density < top.log_density - 10; });
     if (branches_.empty()) along_.clear();
     const Matrix spread = top.factor(along_, Eigen::indexing::all);
-    first_ = {{{1, top.z(along_), Matrix(spread * spread.transpose()).llt().matrixL()}}};
+    first_ = {{{1, top.z(along_), solver::CholeskyFactor(spread * spread.transpose()).L}}};
   }
 
   [[nodiscard]] bool exists() const { return !along_.empty(); }

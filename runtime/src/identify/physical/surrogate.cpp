@@ -1,8 +1,8 @@
 #include "identify/physical/surrogate.hpp"
 
-#include <Eigen/Cholesky>
 #include <cmath>
 
+#include "ltlpc/solver/equations.hpp"
 #include "ltlpc/solver/sampling.hpp"
 
 namespace ltlpc::runtime::physical {
@@ -39,10 +39,8 @@ std::optional<Surrogate> Surrogate::fit(const Density& density, const Mode& mode
     design.col(i) = cubic.monomials(x);
     values.col(i) = column_of(mode.z + mode.factor * x) - cubic.origin_;
   });
-  cubic.weights_ = Matrix(design * design.transpose())
-                       .llt()
-                       .solve(Matrix(design * values.transpose()))
-                       .transpose();
+  cubic.weights_ =
+      solver::solve_definite(design * design.transpose(), design * values.transpose()).transpose();
   // An error e in the log density moves a probability by its covariance with the event, which is a
   // small part of e for what a cubic leaves.
   const double error = (values.row(0) - cubic.weights_.row(0) * design).norm() /
@@ -58,7 +56,7 @@ std::optional<Surrogate> Surrogate::fit(const Density& density, const Mode& mode
 }
 
 Vector Surrogate::whitened(const Vector& z) const {
-  return mode_.factor.triangularView<Eigen::Lower>().solve(z - mode_.z);
+  return solver::solve_lower(mode_.factor, z - mode_.z);
 }
 
 Vector Surrogate::monomials(const Vector& x) const {
