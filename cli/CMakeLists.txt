@@ -14,5 +14,7 @@ add_executable(ltlpc main.cpp)
 add_executable(ltlpc::ltlpc ALIAS ltlpc)
 target_link_libraries(ltlpc PRIVATE ltlpc_cli)
 set_target_properties(ltlpc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Only a debug build calls into Highway's library, which is slow to load.
+target_link_options(ltlpc PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 ltlpc_settings(ltlpc)
 install(TARGETS ltlpc EXPORT ltlpc-targets)

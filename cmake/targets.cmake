@@ -81,8 +81,8 @@ endfunction()
 function(ltlpc_numeric_library folder)
   ltlpc_library(${folder} ${ARGN} PRIVATE hwy::hwy)
   ltlpc_settings(ltlpc_${folder} numeric)
-  # Highway numbers its targets program-wide, so every file must disable the same ones. The kernels
-  # need vectors of a size known when compiling, and older x86 levels take the portable code.
+  # The kernels need vectors of a size known when compiling, and older x86 levels take the
+  # portable code.
   target_compile_definitions(ltlpc_${folder} PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|\
 HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
   get_target_property(sources ltlpc_${folder} SOURCES)

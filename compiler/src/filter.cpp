@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "ltlpc/solver/dispatch.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "filter.cpp"
 #include <hwy/foreach_target.h>
@@ -98,8 +100,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ltlpc::compiler {
 
-HWY_EXPORT(advance_by);
-
 Filter::Stride::Stride(Rows padded_weights, Index states, Index leap)
     : weights(std::move(padded_weights)) {
   const Index width = weights.cols() / leap;
@@ -156,8 +156,8 @@ void Filter::run(const Eigen::Ref<const Rows>& inputs, Eigen::Ref<Rows> states) 
   }
   Index time = 0;
   const auto advance = [&](Index leap, const Stride& stride) {
-    time = HWY_DYNAMIC_DISPATCH(advance_by)(leap, stride.weights, stride.feeders.data(), time,
-                                            inputs, states, state_);
+    time = LTLPC_DISPATCH(advance_by)(leap, stride.weights, stride.feeders.data(), time, inputs,
+                                      states, state_);
   };
   if (fourfold_.feeders.empty() && states_ <= 48 && inputs.rows() >= 64 + 4 * states_ &&
       single_.weights.cwiseAbs().sum() < 1e30) {

@@ -1,7 +1,8 @@
 // The kernels of every library, as each processor that this one can imitate would run them.
 
+#include "ltlpc/solver/dispatch.hpp"
+
 #include <doctest/doctest.h>
-#include <hwy/targets.h>
 
 #include "ltlpc/runtime/simulate.hpp"
 #include "ltlpc/runtime/verify.hpp"
@@ -20,11 +21,12 @@ TEST_CASE("every level of vector instructions gives the right answers") {
   const test::FoldedSum sum{Vector::Zero(6), Vector::Ones(6)};
   const double inside = sum.at_most(6).inside;
 
-  const std::int64_t all = hwy::SupportedTargets() | HWY_SCALAR | HWY_EMU128;
-  // Better targets have lower bits, so each turn takes away the best that is left.
-  for (std::int64_t targets = all; (targets & HWY_STATIC_TARGET) != 0; targets &= targets - 1) {
-    CAPTURE(targets);
-    hwy::SetSupportedTargetsForTest(targets);
+  using enum solver::Vectors;
+  const solver::Vectors widest = solver::usable_vectors();
+  for (const solver::Vectors vectors : {portable, avx2, avx512}) {
+    if (vectors > widest) break;
+    CAPTURE(vectors);
+    solver::usable_vectors() = vectors;
     const Vector theta{{1, -0.5}};
     CHECK(runtime::simulate(spec, theta, inputs).outputs.bottomRows(298).isApprox(wanted));
 
@@ -38,7 +40,6 @@ TEST_CASE("every level of vector instructions gives the right answers") {
                      {test::normal(sum.mean, Matrix::Identity(6, 6))}, 1e-3, {});
     CHECK(std::abs(mass.inside - inside) < 4e-3);
   }
-  hwy::SetSupportedTargetsForTest(0);
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ltlpc/solver/dispatch.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "physical/product.cpp"
 #include <hwy/foreach_target.h>
@@ -60,8 +62,6 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ltlpc::compiler {
 
-HWY_EXPORT(multiply_strips);
-
 Multiplier::Multiplier(const Eigen::Ref<const Rows>& right) : columns_(right.cols()) {
   constexpr Index width = 24;
   strips_.setZero((columns_ + width - 1) / width * right.rows(), width);
@@ -74,7 +74,7 @@ Multiplier::Multiplier(const Eigen::Ref<const Rows>& right) : columns_(right.col
 
 Rows Multiplier::operator()(const Eigen::Ref<const Rows>& left) const {
   Rows product(left.rows(), columns_);
-  HWY_DYNAMIC_DISPATCH(multiply_strips)(left, strips_, product);
+  LTLPC_DISPATCH(multiply_strips)(left, strips_, product);
   return product;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ltlpc/solver/dispatch.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "identify/kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -147,27 +149,22 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ltlpc::runtime {
 
-HWY_EXPORT(gram_kernel);
-HWY_EXPORT(prediction_kernel);
-HWY_EXPORT(level_kernel);
-HWY_EXPORT(elimination_kernel);
-
 void add_gram(const Rows& rows, Index count, Index columns, Rows& gram) {
-  HWY_DYNAMIC_DISPATCH(gram_kernel)(rows, count, columns, gram);
+  LTLPC_DISPATCH(gram_kernel)(rows, count, columns, gram);
 }
 
 void subtract_prediction(const Vector& ar, const double* in, Index count, Index stride,
                          double* out) {
-  HWY_DYNAMIC_DISPATCH(prediction_kernel)(ar, in, count, stride, out);
+  LTLPC_DISPATCH(prediction_kernel)(ar, in, count, stride, out);
 }
 
 void track_level(double* row, double* level, Index width, double gain, double persistence,
                  double scale) {
-  HWY_DYNAMIC_DISPATCH(level_kernel)(row, level, width, gain, persistence, scale);
+  LTLPC_DISPATCH(level_kernel)(row, level, width, gain, persistence, scale);
 }
 
 Pivots eliminate(Rows& matrix, Index first, Index last) {
-  return HWY_DYNAMIC_DISPATCH(elimination_kernel)(matrix, first, last);
+  return LTLPC_DISPATCH(elimination_kernel)(matrix, first, last);
 }
 
 Vector back_substitute(const Rows& matrix, Index first, Index last) {

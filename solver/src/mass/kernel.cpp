@@ -1,7 +1,5 @@
 #include "mass/kernel.hpp"
 
-#include <hwy/aligned_allocator.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -9,6 +7,7 @@
 #include <limits>
 #include <numbers>
 
+#include "ltlpc/solver/dispatch.hpp"
 #include "ltlpc/solver/sampling.hpp"
 #include "mass/sobol_table.hpp"
 
@@ -38,39 +37,32 @@ Packed<T>::Packed(const Eigen::Ref<const Rows>& rows, std::vector<Piece> program
 template struct Packed<float>;
 template struct Packed<double>;
 
-HWY_EXPORT(single_lines);
-HWY_EXPORT(double_lines);
-HWY_EXPORT(normal_slacks);
-HWY_EXPORT(given_slacks);
-HWY_EXPORT(count_from);
-HWY_EXPORT(fill_points);
-
 LineSums integrate_lines(const LineJob<float>& job, const Stretch& lines, LineLog log) {
-  return HWY_DYNAMIC_DISPATCH(single_lines)(job, lines, log);
+  return LTLPC_DISPATCH(single_lines)(job, lines, log);
 }
 
 LineSums integrate_lines(const LineJob<double>& job, const Stretch& lines, LineLog log) {
-  return HWY_DYNAMIC_DISPATCH(double_lines)(job, lines, log);
+  return LTLPC_DISPATCH(double_lines)(job, lines, log);
 }
 
 void sample_slacks(const Packed<double>& body, const Stretch& points, double* slacks,
                    double* scales) {
-  HWY_DYNAMIC_DISPATCH(normal_slacks)(body, points, slacks, scales);
+  LTLPC_DISPATCH(normal_slacks)(body, points, slacks, scales);
 }
 
 Vector slacks_at(const Packed<double>& body, const Matrix& points) {
   Vector result(points.cols());
-  HWY_DYNAMIC_DISPATCH(given_slacks)(body, points.data(), points.cols(), result.data());
+  LTLPC_DISPATCH(given_slacks)(body, points.data(), points.cols(), result.data());
   return result;
 }
 
 Index count_at_least(std::span<const double> values, double x) {
-  return HWY_DYNAMIC_DISPATCH(count_from)(values.data(), std::ssize(values), x);
+  return LTLPC_DISPATCH(count_from)(values.data(), std::ssize(values), x);
 }
 
 Matrix sobol_points(const Stretch& points, Index dimension, bool normal) {
   Matrix result(dimension, points.count);
-  HWY_DYNAMIC_DISPATCH(fill_points)(points, dimension, normal, result.data());
+  LTLPC_DISPATCH(fill_points)(points, dimension, normal, result.data());
   return result;
 }
 

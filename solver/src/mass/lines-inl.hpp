@@ -20,7 +20,7 @@ class LineIntegrator {
         source_(n_, seed),
         products_(job.body),
         chi_(n_),
-        directions_(buffer<T>(n_ * tile)),
+        directions_(n_ * tile),
         seed_(seed) {
     for (Index k = 0; k < n_; ++k) {
       deviations_.push_back(static_cast<T>(job.law.deviations[k]));
@@ -43,7 +43,7 @@ class LineIntegrator {
       draw(lines.first + done);
       auto sum = hn::Zero(d);
       auto squares = hn::Zero(d);
-      products_.each(directions_.get(), [&](Index i, const T* slopes) HWY_ATTR {
+      products_.each(directions_.data(), [&](Index i, const T* slopes) HWY_ATTR {
         const Chord<T> chord = find_chord(job_.body, slopes, job_.tolerance);
         const auto log_value = chi_.log_mass(chord, job_.inside) - log_density(i, slopes);
         hn::StoreU(log_value, d, &logs[i]);
@@ -79,9 +79,9 @@ class LineIntegrator {
   /// Fills the tile with unit vectors.
   void draw(Index first) {
     const Tag<T> d;
-    source_.fill(first, true, directions_.get());
+    source_.fill(first, true, directions_.data());
     const LineLaw::Spike* spike = spike_of(first);
-    for (T* z = directions_.get(); z < directions_.get() + tile; z += lanes<T>) {
+    for (T* z = directions_.data(); z < directions_.data() + tile; z += lanes<T>) {
       auto along = hn::Zero(d);
       for (Index k = 0; spike != nullptr && k < n_; ++k) {
         along = hn::MulAdd(hn::Load(d, z + k * tile),
@@ -130,7 +130,7 @@ class LineIntegrator {
   TileSource source_;
   Products<T> products_;
   SignedChi<T> chi_;
-  hwy::AlignedFreeUniquePtr<T[]> directions_;
+  Eigen::VectorX<T> directions_;
   std::uint64_t seed_;
   std::vector<T> deviations_, inverses_;
   double log_main_ = 0;

@@ -54,10 +54,10 @@ inline void normal_slacks(const Packed<double>& body, const Stretch& points, dou
                           double* scales) {
   TileSource source(body.dimension, points.seed);
   Products<double> products(body);
-  const auto z = buffer<double>(body.dimension * tile);
+  Eigen::VectorX<double> z(body.dimension * tile);
   for (Index done = 0; done < points.count; done += tile) {
-    source.fill(points.first + done, true, z.get());
-    products.each(z.get(), [&](Index i, const double* values) HWY_ATTR {
+    source.fill(points.first + done, true, z.data());
+    products.each(z.data(), [&](Index i, const double* values) HWY_ATTR {
       evaluate(body, values, slacks + done + i, scales + done + i);
     });
   }
@@ -66,7 +66,7 @@ inline void normal_slacks(const Packed<double>& body, const Stretch& points, dou
 inline void given_slacks(const Packed<double>& body, const double* points, Index count,
                          double* slacks) {
   Products<double> products(body);
-  const auto z = buffer<double>(body.dimension * tile);
+  Eigen::VectorX<double> z(body.dimension * tile);
   std::array<double, tile> found{};
   std::array<double, tile> unused{};
   for (Index done = 0; done < count; done += tile) {
@@ -74,8 +74,8 @@ inline void given_slacks(const Packed<double>& body, const double* points, Index
       const double* point = points + std::min(done + i, count - 1) * body.dimension;
       for (Index k = 0; k < body.dimension; ++k) z[k * tile + i] = point[k];
     }
-    products.each(z.get(), [&](Index i, const double* values)
-                               HWY_ATTR { evaluate(body, values, &found[i], &unused[i]); });
+    products.each(z.data(), [&](Index i, const double* values)
+                                HWY_ATTR { evaluate(body, values, &found[i], &unused[i]); });
     std::copy_n(found.begin(), std::min(tile, count - done), slacks + done);
   }
 }
@@ -93,10 +93,10 @@ inline Index count_from(const double* values, Index size, double x) {
 
 inline void fill_points(const Stretch& points, Index dimension, bool normal, double* target) {
   TileSource source(dimension, points.seed);
-  const auto z = buffer<double>(dimension * tile);
+  Eigen::VectorX<double> z(dimension * tile);
   const Index end = points.first + points.count;
   for (Index first = points.first / tile * tile; first < end; first += tile) {
-    source.fill(first, normal, z.get());
+    source.fill(first, normal, z.data());
     for (Index i = std::max(first, points.first); i < std::min(first + tile, end); ++i) {
       for (Index k = 0; k < dimension; ++k) {
         const double x = z[k * tile + i - first];

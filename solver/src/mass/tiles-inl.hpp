@@ -26,11 +26,6 @@ HWY_INLINE Vec<T> all(double x) {
   return hn::Set(Tag<T>(), static_cast<T>(x));
 }
 
-template <class T>
-auto buffer(Index size) {
-  return hwy::AllocateAligned<T>(std::max<Index>(size, 1));
-}
-
 template <std::size_t N>
 HWY_INLINE Vec<float> polynomial(Vec<float> x, const std::array<double, N>& highest_first) {
   auto sum = all<float>(highest_first[0]);
@@ -61,8 +56,7 @@ class TileSource {
   static_assert(SobolAxis::listed == tile);
 
  public:
-  TileSource(Index dimension, std::uint64_t seed)
-      : keys_(dimension), single_(buffer<float>(dimension * tile)) {
+  TileSource(Index dimension, std::uint64_t seed) : keys_(dimension), single_(dimension * tile) {
     for (Index k = 0; k < dimension; ++k) keys_[k] = subseed(seed, k);
   }
 
@@ -75,7 +69,7 @@ class TileSource {
     for (Index i = 0; normal && i < size; i += lanes<float>) {
       hn::Store(normal_quantile(hn::Load(d, &single_[i])), d, &single_[i]);
     }
-    const float* HWY_RESTRICT source = single_.get();
+    const float* HWY_RESTRICT source = single_.data();
     for (Index i = 0; i < size; ++i) target[i] = source[i];
   }
 
@@ -123,7 +117,7 @@ class TileSource {
 
   const std::array<SobolAxis, sobol_axes>& table_ = sobol_table();
   std::vector<std::uint64_t> keys_;
-  hwy::AlignedFreeUniquePtr<float[]> single_;
+  Eigen::VectorX<float> single_;
 };
 
 /// The slopes of all rows times two vectors of a tile's points. Each result has one vector a row.
@@ -162,21 +156,22 @@ class Products {
   explicit Products(const Packed<T>& body)
       : body_(body),
         size_(static_cast<Index>(body.constants.size()) * lanes<T>),
-        values_(buffer<T>(2 * size_)) {}
+        values_(2 * size_) {}
 
   /// Calls use(i, products) for the vector of points from each i on.
   template <class Use>
   HWY_INLINE void each(const T* points, Use use) {
     for (Index i = 0; i < tile; i += 2 * lanes<T>) {
-      multiply(body_, points + i, values_.get(), values_.get() + size_);
-      for (Index half = 0; half < 2; ++half) use(i + half * lanes<T>, values_.get() + half * size_);
+      multiply(body_, points + i, values_.data(), values_.data() + size_);
+      for (Index half = 0; half < 2; ++half)
+        use(i + half * lanes<T>, values_.data() + half * size_);
     }
   }
 
  private:
   const Packed<T>& body_;
   Index size_;
-  hwy::AlignedFreeUniquePtr<T[]> values_;
+  Eigen::VectorX<T> values_;
 };
 
 }  // namespace ltlpc::solver::HWY_NAMESPACE

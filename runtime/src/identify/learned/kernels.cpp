@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 
+#include "ltlpc/solver/dispatch.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "identify/learned/kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -138,23 +140,19 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ltlpc::runtime::learned {
 
-HWY_EXPORT(respond_kernel);
-HWY_EXPORT(errors_kernel);
-HWY_EXPORT(products_kernel);
-
 void respond(const Realisation& form, Eigen::Vector3d& state, const double* inputs, Index count,
              double* first, double* second) {
-  HWY_DYNAMIC_DISPATCH(respond_kernel)(form, state.data(), inputs, count, first, second);
+  LTLPC_DISPATCH(respond_kernel)(form, state.data(), inputs, count, first, second);
 }
 
 void prediction_errors(const double* series, double shift, LevelGains gains, Index count,
                        double& level, float* errors) {
-  HWY_DYNAMIC_DISPATCH(errors_kernel)(series, shift, gains, count, &level, errors);
+  LTLPC_DISPATCH(errors_kernel)(series, shift, gains, count, &level, errors);
 }
 
 Eigen::Matrix2d products(const float* left, const float* right, Index stride, Index count) {
   Eigen::Matrix2d result;
-  HWY_DYNAMIC_DISPATCH(products_kernel)(left, right, stride, count, result.data());
+  LTLPC_DISPATCH(products_kernel)(left, right, stride, count, result.data());
   return result;
 }
 
