@@ -21,6 +21,13 @@ std::array<double, 3> sample_quantiles(Vector sample) {
   return {sample[count / 20], sample[count / 2], sample[count - 1 - count / 20]};
 }
 
+Rows row_quantiles(const Matrix& samples) {
+  Rows bands(samples.rows(), 3);
+  for (Index k = 0; k < bands.rows(); ++k)
+    std::ranges::copy(sample_quantiles(samples.row(k)), bands.row(k).data());
+  return bands;
+}
+
 std::size_t pick(std::span<const double> cumulative, double uniform) {
   return std::upper_bound(cumulative.begin(), cumulative.end() - 1, uniform * cumulative.back()) -
          cumulative.begin();

@@ -152,10 +152,7 @@ std::optional<Stress> stress(const compiler::Specification& spec,
                            .leftCols(levels.per_output() - 1);
     traces.col(static_cast<Index>(i)) = trace(spec, posterior, draws[i], gains, result);
   });
-  result.band.resize(length, 3);
-  for (Index t = 0; t < length; ++t) {
-    result.band.row(t) = Eigen::RowVector3d(solver::sample_quantiles(traces.row(t)).data());
-  }
+  result.band = solver::row_quantiles(traces);
   return result;
 }
 

@@ -2,6 +2,7 @@
 #include <complex>
 #include <numbers>
 
+#include "describe/phase.hpp"
 #include "identify/step_response.hpp"
 #include "ltlpc/compiler/plant.hpp"
 #include "ltlpc/runtime/diagnostics.hpp"
@@ -50,21 +51,6 @@ class Resolvent {
   Eigen::MatrixXcd states_;
 };
 
-/// In degrees, each within half a turn of the one before, and the first of `start`.
-Vector unwrapped(const Eigen::ArrayXcd& response, double start) {
-  Vector phases(response.size());
-  for (Index k = 0; k < response.size(); ++k)
-    phases[k] = start += std::remainder(std::arg(response[k]) * 360 / turn - start, 360);
-  return phases;
-}
-
-Rows quantiles_by_row(const Matrix& samples) {
-  Rows bands(samples.rows(), 3);
-  for (Index k = 0; k < bands.rows(); ++k)
-    bands.row(k) = Eigen::RowVector3d(solver::sample_quantiles(samples.row(k)).data());
-  return bands;
-}
-
 }  // namespace
 
 FrequencyResponse frequency_response(const compiler::Specification& spec, const Identified& plant,
@@ -105,10 +91,10 @@ FrequencyResponse frequency_response(const compiler::Specification& spec, const 
           C.row(place).lazyProduct(resolvent.at(circle, A, B.col(input))).transpose().array();
     }
     gains.col(k) = response.abs();
-    phases.col(k) = unwrapped(response, k == 0 ? -90 : phases(0, 0));
+    phases.col(k) = unwrapped_degrees(response, k == 0 ? -90 : phases(0, 0));
     ++k;
   }
-  return {quantiles_by_row(gains), quantiles_by_row(phases)};
+  return {solver::row_quantiles(gains), solver::row_quantiles(phases)};
 }
 
 }  // namespace ltlpc::runtime

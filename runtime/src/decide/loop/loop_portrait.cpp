@@ -5,6 +5,7 @@
 
 #include "decide/loop/drawn_loop.hpp"
 #include "decide/loop/sensor_noise.hpp"
+#include "describe/phase.hpp"
 #include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
@@ -16,22 +17,6 @@ using compiler::Term;
 
 constexpr Index pictured_loops = 100;
 constexpr Index most_pictured_rows = 20'000;
-
-/// The quantiles of each row.
-Rows bands_of(const Matrix& values) {
-  Rows band(values.rows(), 3);
-  for (Index t = 0; t < values.rows(); ++t)
-    band.row(t) = Eigen::RowVector3d(solver::sample_quantiles(values.row(t)).data());
-  return band;
-}
-
-/// The first is a lag, or a lead of at most 45°.
-Vector unwrapped_degrees(const Eigen::VectorXcd& response) {
-  Vector phase = response.array().arg() * 180 / std::numbers::pi;
-  for (Index k = 0; k < phase.size(); ++k)
-    phase[k] -= 360 * std::round((phase[k] - (k > 0 ? phase[k - 1] : -135)) / 360);
-  return phase;
-}
 
 /// The controlled inputs, between their limits.
 void add_controlled(const compiler::Specification& spec, std::vector<Quantity>& quantities) {
@@ -97,7 +82,7 @@ std::vector<Stress> pictured(const compiler::Specification& spec, std::span<cons
   }
   std::vector<Stress> stresses;
   for (std::size_t q = 0; q < quantities.size(); ++q)
-    stresses.push_back({witness, quantities[q], bands_of(values[q])});
+    stresses.push_back({witness, quantities[q], solver::row_quantiles(values[q])});
   return stresses;
 }
 
@@ -164,9 +149,10 @@ OpenLoop open_loop(const compiler::Specification& spec, const Identified& plant,
   execution.for_each(plants.size(), [&](std::size_t k) {
     const Eigen::VectorXcd loop = compiler::open_loop(spec, plants[k], frequencies);
     gains.col(static_cast<Index>(k)) = 20 * loop.array().abs().max(1e-15).log10();
-    phases.col(static_cast<Index>(k)) = unwrapped_degrees(loop);
+    // The first is a lag, or a lead of at most 45°.
+    phases.col(static_cast<Index>(k)) = unwrapped_degrees(loop, -135);
   });
-  const Rows gain = bands_of(gains);
+  const Rows gain = solver::row_quantiles(gains);
   // Where the gain last falls through 1; or, if it never does, to half its peak.
   const double peak = gain.col(1).maxCoeff();
   Index crossover = count - 1;
@@ -174,7 +160,7 @@ OpenLoop open_loop(const compiler::Specification& spec, const Identified& plant,
   // A hidden slow mode may add a whole turn.
   for (auto phase : phases.colwise())
     phase.array() -= 360 * std::round((phase[crossover] - phases(crossover, 0)) / 360);
-  const Rows phase = bands_of(phases);
+  const Rows phase = solver::row_quantiles(phases);
   Index last = std::min(crossover + decade, count - 1);
   while (last + 1 < count && phase(last, 1) > -270) ++last;
   const auto shown = Eigen::seq(std::max<Index>(crossover - 3 * decade / 2, 0), last);

@@ -23,6 +23,8 @@ struct Estimate {
 /// The 5%, 50% and 95% quantiles of a sample, as order statistics that leave out equally many on
 /// each side. All are NaN if the sample is empty or holds a NaN.
 [[nodiscard]] std::array<double, 3> sample_quantiles(Vector sample);
+/// Those of each row, in three columns.
+[[nodiscard]] Rows row_quantiles(const Matrix& samples);
 
 /// The index that a uniform number in (0, 1) picks, given the running sums of some weights.
 [[nodiscard]] std::size_t pick(std::span<const double> cumulative, double uniform);
