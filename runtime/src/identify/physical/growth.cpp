@@ -1,5 +1,6 @@
 #include "identify/physical/growth.hpp"
 
+#include <Eigen/LU>
 #include <cmath>
 
 #include "ltlpc/compiler/filter.hpp"
