@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <filesystem>
@@ -354,9 +355,10 @@ void reject_record(const std::string& spec) {
   if (!std::filesystem::is_regular_file(file)) return;
   std::string text(1 << 20, ' ');
   text.resize(runtime::InputFile(file).read(text));
-  const auto has = [&](const char* word) { return text.contains(word); };
-  if (has("property") || has(" in [") || text.starts_with("\xFF\xFE") ||
-      !runtime::holds_measurements({}, file, 0))
+  // A specification may open with a matrix that fills all of that, and reads as a table.
+  constexpr std::array words{"property", " in [", "state_space", "const ", "initial ", "normal("};
+  if (std::ranges::any_of(words, [&](const char* word) { return text.contains(word); }) ||
+      text.starts_with("\xFF\xFE") || !runtime::holds_measurements({}, file, 0))
     return;
   throw std::invalid_argument(fmt::format(
       "{} is a record, where a specification belongs; {} shows what is in it, and prints one",

@@ -75,6 +75,15 @@ TEST_CASE("colour appears only on a terminal, and not under NO_COLOR") {
   CHECK(on_terminal("NO_COLOR=1").starts_with("bounded: holds"));
 }
 
+TEST_CASE("a specification that opens with a large matrix is not taken for a record") {
+  const Workspace here;
+  std::string text = "const table = [\n";
+  while (text.size() < 1'100'000) text += "0.12345678901234567, 0.76543210987654321;\n";
+  here.write("s.ltl",
+             text + "0, 0]\nmodel fir(1) input u in [-1, 1] output y property p = X y <= 2");
+  CHECK(contains(here.run("ltlpc check s.ltl --theta 1").out, "holds, margin 1"));
+}
+
 TEST_CASE("bad usage and bad files end with exit 2 and their cause") {
   const Workspace here;
   here.write("s.ltl", gain);
