@@ -32,7 +32,7 @@ struct TraceLogic {
       sum += term.coefficient * value(term, time - term.lag);
     if (formula.absolute) sum = std::abs(sum);
     const double limit = formula.limit;
-    const std::array truths{sum<limit, sum <= limit, sum == limit, sum >= limit, sum> limit};
+    const std::array truths{(sum < limit), sum <= limit, sum == limit, sum >= limit, (sum > limit)};
     return truths.at(static_cast<std::size_t>(formula.relation)) ? 1 : -1;
   }
   static int all(const std::vector<int>& values) {

@@ -2,7 +2,7 @@
 #include <complex>
 #include <numbers>
 
-#include "describe/phase.hpp"
+#include "decide/phase.hpp"
 #include "identify/step_response.hpp"
 #include "ltlpc/compiler/plant.hpp"
 #include "ltlpc/runtime/diagnostics.hpp"

@@ -5,7 +5,7 @@
 
 #include "decide/loop/drawn_loop.hpp"
 #include "decide/loop/sensor_noise.hpp"
-#include "describe/phase.hpp"
+#include "decide/phase.hpp"
 #include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime {
