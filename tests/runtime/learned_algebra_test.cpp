@@ -161,7 +161,7 @@ TEST_CASE("the evidence is that of the measurements' whole covariance") {
       }
     }
     for (const Effect& effect : std::span(hypothesis).subspan(2)) {
-      const Matrix responses = size(effect) * columns(seen, effect, 0).topRows(seen.rows());
+      const Matrix responses = size(effect) * columns(seen, effect, 0);
       covariance += responses * responses.transpose();
     }
     // The constant's prior is flat.
@@ -192,8 +192,7 @@ TEST_CASE("a long series is whitened as by a Kalman filter that never stops upda
   const Problem problem("", {record});
   const Observations& seen = problem.seen;
   const NoiseFilter filter(seen, {{Kind::noise, 0, {std::log(20.0), 0}}});
-  Eigen::VectorXf errors(seen.rows());
-  filter.whiten(seen.values.data(), 0, errors.data());
+  const Eigen::VectorXf errors = filter.whitened(seen.values.replicate<1, 2>()).col(1);
 
   const double a = std::exp(-1.0 / 20);
   const double white = 0.5;
@@ -216,6 +215,37 @@ TEST_CASE("a long series is whitened as by a Kalman filter that never stops upda
   }
   CHECK((errors.cast<double>() - expected).cwiseAbs().maxCoeff() < 1e-5);
   CHECK(std::abs(filter.log_determinant() - log_determinant) < 2e-3);
+}
+
+TEST_CASE("two drifts and an autoregression whiten as their transfer function says") {
+  Dice dice(9);
+  const Problem problem("", {{dice.normals(4000, 1), dice.normals(4000, 1)}});
+  const Observations& seen = problem.seen;
+  for (int trial = 0; trial < 10; ++trial) {
+    Hypothesis noise;
+    Vector expected = Vector::Unit(2000, 0);
+    for (const Kind kind : {Kind::noise, Kind::smooth}) {
+      const double time = dice.log_uniform(1, 30);
+      const double white = dice.uniform(0.1, 0.9);
+      noise.push_back({kind, 0, {std::log(time), std::log(white / (1 - white))}});
+      // (1 - a/z) / (1 - a·white/z)
+      const double a = std::exp(-1 / time);
+      for (Index t = expected.size() - 1; t > 0; --t) expected[t] -= a * expected[t - 1];
+      for (Index t = 1; t < expected.size(); ++t) expected[t] += a * white * expected[t - 1];
+    }
+    const double first = dice.uniform(-0.9, 0.9);
+    const double second = dice.uniform(-0.9, 0.9);
+    for (const double partial : {first, second})
+      noise.push_back({Kind::partial, 0, {std::atanh(partial)}});
+    expected = test::convolve(Eigen::Vector3d(1, -first * (1 - second), -second), expected);
+
+    const NoiseFilter filter(seen, noise);
+    Columns impulse = Columns::Zero(seen.rows(), 2);
+    impulse(2000, 0) = 1;
+    const Vector errors = filter.whitened(impulse).col(0).tail(2000).cast<double>();
+    CHECK(errors.isApprox(expected, 1e-5));
+    CHECK(filter.white_gain() == doctest::Approx(expected.squaredNorm()).epsilon(1e-10));
+  }
 }
 
 TEST_CASE("each axis of the prior has mass 1, and its quantiles") {

@@ -254,6 +254,34 @@ TEST_CASE("an echo and faint resonances are in the margin, and are named") {
   CHECK(std::abs(latest - 90) < 1);
 }
 
+TEST_CASE("an input whose effect turns round within its range is a misfit") {
+  SimulatedLog log = with_plant(simulate_log(Scenario::white, 13), lag(0.7, 0), 0.03);
+  // A motor's duty without its direction: nothing at rest, backwards at one level, else forwards.
+  std::mt19937 random(2);
+  Rows effect = log.record.inputs;
+  for (Index t = 0, level = 0; t < effect.rows(); ++t) {
+    if (t % 10 == 0) level = static_cast<Index>(random() % 3);
+    log.record.inputs(t, 0) = std::array{4.0, 4.8, 6.0}[level];
+    effect(t, 0) = std::array{0.0, -0.6, 1.0}[level];
+  }
+  log.record.outputs += test::convolve(log.impulse, effect) - log.clean;
+  const Verification result = verified(log.specification(10), {log.record});
+  check_misfit(result, "linearity");
+  CHECK(std::ranges::find(result.checks, "linearity", &Check::name)->detail.contains("opposite"));
+}
+
+TEST_CASE("a long record of two like lags gives one path and plain noise") {
+  const Vector impulse = test::convolve(lag(0.95, 0), lag(0.945, 0));
+  const SimulatedLog log = with_plant(simulate_log(Scenario::white, 4, 50'000), impulse, 0.003);
+  const Verification result = check_worst_case(log, 0.003);
+  const auto& modes = result.summary.outputs[0].paths[0].modes;
+  REQUIRE(modes.size() == 1);
+  const double both = -1 / std::log(0.95) - 1 / std::log(0.945);
+  CHECK(modes[0].branch.time_constant + modes[0].branch.second_lag ==
+        doctest::Approx(both).epsilon(0.02));
+  CHECK(result.summary.outputs[0].noise_level == doctest::Approx(0.003).epsilon(0.05));
+}
+
 TEST_CASE("a plant whose pole repeats six times is no misfit") {
   const Vector stage = lag(0.6, -1);
   Vector impulse = Vector::Zero(stage.size());

@@ -67,6 +67,12 @@ class ConjunctSlacks::Walk {
       counts_.push_back(std::ranges::upper_bound(blocks_.ends, bound.length) -
                         blocks_.ends.begin());
     }
+    for (Index column = 0; column < blocks_.sums.cols(); column += 2) {
+      Index& rows = lives_.emplace_back(blocks_.sums.rows());
+      while (rows > 0 && blocks_.sums(rows - 1, column) == 0 &&
+             blocks_.sums(rows - 1, column + 1) == 0)
+        --rows;
+    }
     values_.resize(blocks_.sums.rows(), std::ssize(spec.inputs));
   }
 
@@ -79,7 +85,9 @@ class ConjunctSlacks::Walk {
       const double gain = outputs_[b] >= 0 && gains.size() > 0 ? gains[outputs_[b]] : 1;
       const Eigen::Vector2d own = gain * weights_.block<2, 1>(2 * b, draw);
       const auto sums = blocks_.sums.middleCols(2 * b, 2);
-      values_.col(branches_[b].input) += own[0] * sums.col(0) + own[1] * sums.col(1);
+      const auto alive = sums.topRows(lives_[b]);
+      values_.col(branches_[b].input).head(lives_[b]) +=
+          own[0] * alive.col(0) + own[1] * alive.col(1);
       if (!branches_[b].settles()) sizes[branches_[b].input] += std::abs(sums.row(last).dot(own));
     }
     for (Index i = 0; i < sizes.size() && endless_; ++i) {
@@ -171,6 +179,8 @@ class ConjunctSlacks::Walk {
   learned::BlockSums blocks_;
   /// How many blocks each bound sees.
   std::vector<Index> counts_;
+  /// For each branch, the blocks before it has died away.
+  std::vector<Index> lives_;
   bool endless_ = false;
   /// The response in each block, for each input.
   Matrix values_;

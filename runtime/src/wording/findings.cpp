@@ -63,6 +63,13 @@ std::string plant_finding(const compiler::Specification& spec, const runtime::Id
               : "The plant may be far from linear, or its input logged wrongly. Test and verify a "
                 "narrower range.");
     case Cause::linearity:
+      if (reference > 0) {
+        return fmt::format(
+            "'{}' is far from linear: in part of the range tested, an input acts the opposite way, "
+            "by {:.0f}% of its whole effect. A sign or a direction may be missing from the log. "
+            "Otherwise, test and verify a narrower range.",
+            output, 100 * reference);
+      }
       return fmt::format(
           "'{}' is not linear over the range tested: curves in the input or the output explain "
           "{:.0f}% of what the model leaves over. Test and verify a narrower range, or undo the "

@@ -83,7 +83,7 @@ void add_path(const compiler::Specification& spec, const runtime::Identified& pl
   for (const auto& [branch, share] : path.modes) {
     lines.push_back(
         fmt::format("  Through {}{}.", branch_name(branch, period),
-                    share < 1 ? fmt::format(" ({:.2g}% of the swing)", 100 * share) : ""));
+                    share < 0.995 ? fmt::format(" ({:.2g}% of the swing)", 100 * share) : ""));
     if (intervals)
       add_intervals(branch, mode_spread(plant, output, {branch, share}), period, lines);
   }

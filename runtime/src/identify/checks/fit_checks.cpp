@@ -52,6 +52,14 @@ Finding agreement_check(Index output, const Residuals::Share& parts, double leas
   return finding;
 }
 
+/// Curves are weighed about one fit, which is right for mild ones. A cubic that stands in for a
+/// saturation falls a little at its ends.
+Finding linearity_check(const Account& account, const Residuals::Share& curves, double least) {
+  const Finding finding = judge(Cause::linearity, account.output, curves, least);
+  if (account.least_slope < 0.25 || account.least_slope == 1) return finding;
+  return {Cause::linearity, misfit, account.output, {}, finding.size, account.least_slope};
+}
+
 Finding level_check(Index output, const Residuals::Share& own, double declared) {
   const double found = own.after / std::max(1.0, own.freedom);
   const bool real =
@@ -86,7 +94,7 @@ std::vector<Finding> residual_checks(const Account& account, const Residuals& re
   const double variance = std::max(least, sums.squares / std::max(1.0, sums.count));
   const double correlation = neighbour_correlation(sums, variance);
   std::vector<Finding> findings{judge(Cause::dynamics, output, residuals.lags, least),
-                                judge(Cause::linearity, output, residuals.curves, least),
+                                linearity_check(account, residuals.curves, least),
                                 agreement_check(output, residuals.parts, least),
                                 outlier_check(account, sums, variance, records),
                                 fit_check(output, residuals.fit(), correlation)};

@@ -7,6 +7,8 @@
 #include <set>
 #include <unsupported/Eigen/FFT>
 
+#include "identify/kernels.hpp"
+
 namespace ltlpc::runtime::learned {
 namespace {
 
@@ -41,13 +43,12 @@ class Transform {
 /// The residuals times the inverse of the noise's covariance, whose product with any column is its
 /// matched filter. Away from the ends, the whitening's transpose is the same filter run backwards.
 VectorXf weighted_residuals(const Fit& fit, const VectorXf& innovations) {
-  Vector reversed(innovations.size());
+  Columns reversed = Columns::Zero(innovations.size(), 2);
   for (const Span& span : fit.seen().spans) {
-    reversed.segment(span.begin, span.length) =
+    reversed.col(0).segment(span.begin, span.length) =
         innovations.segment(span.begin, span.length).reverse().cast<double>();
   }
-  VectorXf result(innovations.size());
-  fit.filter().whiten(reversed.data(), 0, result.data());
+  VectorXf result = fit.filter().whitened(std::move(reversed)).col(0);
   for (const Span& span : fit.seen().spans)
     result.segment(span.begin, span.length).reverseInPlace();
   return result;
@@ -89,50 +90,44 @@ std::set<Index> add_lags(const Prior& prior, Index input, const Vector& correlat
   return delays;
 }
 
-/// Neighbouring frequencies, within about 0.5% of each other.
-struct Band {
-  Complex turn;
-  Complex cross;
-  double power = 0;
-};
-
-std::vector<Band> bands(const NoiseFilter& filter, const VectorXcf& cross, const VectorXcf& input,
-                        double delay) {
-  std::vector<Band> result;
+/// Bands of frequencies within about 0.5% of each other. The conjugate of a mode's response is
+/// 1 / (1 - pole·turn), which is w / (p - (pole - 1)) for w = 1 / turn and p = w - 1. That form
+/// keeps slow modes apart in single precision.
+Spectrum bands(const NoiseFilter& filter, const VectorXcf& cross, const VectorXcf& input,
+               double delay) {
+  std::vector<std::array<Complex, 3>> found;
   const double unit = full_turn / static_cast<double>(2 * (cross.size() - 1));
   const Complex step = std::polar(1.0, unit * delay);
   Complex phase = 1;
   for (Index first = 1, count = 1; first < cross.size(); first += count) {
     count = std::min(1 + first / 200, cross.size() - first);
     const double angle = unit * (static_cast<double>(first) + static_cast<double>(count - 1) / 2);
-    Band& band = result.emplace_back(std::polar(1.0, angle));
-    for (Index k = first; k < first + count; ++k) band.cross += Complex(cross[k]) * (phase *= step);
-    band.power = filter.power(angle) * input.segment(first, count).squaredNorm();
+    const Complex turn = std::polar(1.0, angle);
+    Complex sum;
+    for (Index k = first; k < first + count; ++k) sum += Complex(cross[k]) * (phase *= step);
+    const double power = filter.power(angle) * input.segment(first, count).squaredNorm();
+    found.push_back({std::conj(turn) - 1.0, sum * std::conj(turn), power});
+  }
+  Spectrum result = Spectrum::Zero(padded(std::ssize(found)), 5);
+  for (Index row = 0; const auto& [point, weight, power] : found) {
+    result.row(row++) = Eigen::RowVector<double, 5>(point.real(), point.imag(), weight.real(),
+                                                    weight.imag(), power.real())
+                            .cast<float>();
   }
   return result;
 }
 
 /// The log period at which a mode of this damping explains most. Negative damping is growth.
-double best_period(const Axis& periods, std::span<const Band> spectrum, double damping) {
+double best_period(const Axis& periods, const Spectrum& spectrum, double damping) {
   double best = periods.low;
   double most = 0;
   const double step = std::max(0.015, std::abs(damping) / 2);
   for (double log_period = periods.low; log_period < periods.usual_high; log_period += step) {
     const double angle = full_turn / std::exp(log_period);
-    const Complex pole = std::polar(std::exp(-damping * angle), -angle);
-    Complex matched;
-    double power = 0;
-    for (const Band& band : spectrum) {
-      // The conjugate of the mode's response is 1 / (1 - pole·turn).
-      const double re = 1 - pole.real() * band.turn.real() + pole.imag() * band.turn.imag();
-      const double im = pole.real() * band.turn.imag() + pole.imag() * band.turn.real();
-      const double gain = 1 / (re * re + im * im);
-      matched += gain * Complex(re * band.cross.real() - im * band.cross.imag(),
-                                re * band.cross.imag() + im * band.cross.real());
-      power += gain * band.power;
-    }
-    if (std::norm(matched) <= most * power) continue;
-    most = std::norm(matched) / power;
+    const double power =
+        matched_power(spectrum, std::polar(std::exp(-damping * angle), -angle) - 1.0);
+    if (!(power > most)) continue;
+    most = power;
     best = log_period;
   }
   return best;
@@ -166,7 +161,7 @@ void add_modes(const Fit& fit, Index input, std::set<Index> delays, const Vector
   const Axis& growth = prior.axes(Kind::growth)[0];
   for (const Index delay : delays) {
     const double late = std::log1p(delay);
-    const std::vector<Band> binned = bands(fit.filter(), cross, spectrum, std::exp(late));
+    const Spectrum binned = bands(fit.filter(), cross, spectrum, std::exp(late));
     for (const double damping : {0.03, 0.2}) {
       found.push_back({Kind::resonance,
                        input,
@@ -238,7 +233,7 @@ std::vector<Effect> Candidates::operator()(const Fit& fit) const {
   for (Effect family : prior.families()) {
     const auto is_it = [&](const Effect& effect) { return effect.is_like(family); };
     if (!Prior::is_single(family.kind) || std::ranges::any_of(fit.hypothesis(), is_it)) continue;
-    if (is_departure(family.kind) && seen_.linearisation.response.size() == 0) continue;
+    if (is_departure(family.kind) && seen_.linearisation.sensed.size() == 0) continue;
     if (family.kind >= Kind::gains) family.shape[0] = std::log(0.1);
     if (family.kind == Kind::smooth) {
       // A second drift that makes the first smoother, or one that is slower than it.

@@ -31,7 +31,7 @@ constexpr double unusually_large = 1.2;
 constexpr double most_extension = 8;
 /// The effort that they may take with the usual rows and one input. Even so they take this share
 /// of the usual steps.
-constexpr double usual_budget = 4e8;
+constexpr double usual_budget = 3e8;
 constexpr double least_share = 0.3;
 
 /// The chance that a step proposes each move. A death costs no pass over the rows, and many of them
@@ -62,6 +62,8 @@ struct Proposals {
   Index numbers = 0;
   double births = 0;
   double changes = 0;
+  /// The share that is tried of the moves that change the noise, and so every whitened column.
+  double noise_moves = 0;
   Index spacing = 0;
   double budget = 0;
 };
@@ -77,6 +79,9 @@ Proposals::Proposals(const Found& found)
   const double effort = std::min(1.0, std::sqrt(usual_rows / static_cast<double>(seen.rows())));
   births = effort * usual_births;
   changes = effort * usual_changes;
+  const auto effects =
+      std::ranges::count_if(found.best.fit.hypothesis(), has_weights, &Effect::kind);
+  noise_moves = std::sqrt(std::max(0.1, effort) / (2 * static_cast<double>(1 + effects)));
   spacing = std::lround(usual_spacing * (2 + static_cast<double>(seen.drives.size())) / 3);
 
   budget = usual_budget * std::pow(effort, -2.0 / 3) *
@@ -137,6 +142,7 @@ class Chain {
 
   void consider(Hypothesis hypothesis, double log_odds) {
     if (!(log_odds > -never)) return;
+    if (!same_noise(hypothesis, fit_.hypothesis()) && uniform() >= proposals_.noise_moves) return;
     Fit next = fit_.changed(std::move(hypothesis));
     effort_ += next.effort();
     if (std::log(uniform()) < log_odds + next.log_evidence() - fit_.log_evidence()) {
@@ -163,6 +169,11 @@ class Chain {
     return effect;
   }
 
+  /// A drift's death costs as much as its birth.
+  [[nodiscard]] double deaths_of(const Effect& family) const {
+    return has_weights(family.kind) ? deaths : proposals_.births;
+  }
+
   /// The odds for the birth of an effect beside `others` of its family, but for the evidence.
   [[nodiscard]] double log_birth_odds(const Effect& effect, std::size_t others) const {
     const double log_prior = prior_.log_density(effect);
@@ -178,7 +189,7 @@ class Chain {
       }
       proposed += suspected / static_cast<double>(near.size()) * std::exp(exponent);
     }
-    return std::log(prior_.rate(effect) / static_cast<double>(others + 1) * deaths /
+    return std::log(prior_.rate(effect) / static_cast<double>(others + 1) * deaths_of(effect) /
                     (proposals_.births * proposed));
   }
 
@@ -196,7 +207,7 @@ class Chain {
     // Some input moves the output, however little the records show of that.
     const bool last =
         is_driven(family.kind) && std::ranges::count_if(now, is_driven, &Effect::kind) == 1;
-    if (members.empty() || last) return;
+    if (members.empty() || last || uniform() * deaths >= deaths_of(family)) return;
     const std::size_t place = members[one_of(members.size())];
     consider(without(now, place), -log_birth_odds(now[place], members.size() - 1));
   }

@@ -5,9 +5,6 @@
 #include <cmath>
 #include <complex>
 
-#include "identify/kernels.hpp"
-#include "identify/learned/kernels.hpp"
-
 namespace ltlpc::runtime::learned {
 namespace {
 
@@ -15,7 +12,19 @@ using Eigen::Vector3d;
 
 constexpr Index stretches_of_a_run = 4;
 
-Columns blank(const Observations& seen) { return Columns(seen.rows() + padded(1), 2); }
+/// Runs a recursion for `count` rows, a page at a time. fill(row, page) writes the inputs from that
+/// row on. Without `outputs` only the state moves.
+void feed(Recursion& recursion, Index count, double* outputs, const auto& fill) {
+  constexpr Index page_rows = 512;
+  Eigen::Vector<double, page_rows> page;
+  Eigen::Vector<double, 2 * page_rows> unseen;
+  for (Index row = 0; row < count; row += page_rows) {
+    const Index rows = std::min(page_rows, count - row);
+    fill(row, page.head(rows));
+    recursion.run({page.data(), page.data() + rows},
+                  outputs != nullptr ? outputs + 2 * row : unseen.data());
+  }
+}
 
 /// Writes a span's signal from time `first` on, each value shared with the one before by
 /// `fraction`.
@@ -53,16 +62,16 @@ double unforeseen(const Observations& seen, const Drive& drive, double time_cons
 }
 
 /// Writes the outputs of a realisation that no input drives.
-void ring(const Realisation& form, Vector3d state, Index first, Index count, Columns& result) {
-  // In place. A speck of input keeps the states clear of subnormal numbers.
-  result.col(0).segment(first, padded(count)).setConstant(1e-30);
-  double* const own = &result(first, 0);
-  respond({form.A, Vector3d::Ones() * state.norm(), form.C}, state, own, padded(count), own,
-          &result(first, 1));
+void ring(const Realisation& form, const Vector3d& state, Index count, double* outputs) {
+  // A speck of input keeps the states clear of subnormal numbers.
+  Recursion recursion({form.A, Vector3d::Ones() * state.norm(), form.C}, state);
+  feed(recursion, count, outputs, [](Index row, auto page) {
+    if (row == 0) page.setConstant(1e-30);
+  });
 }
 
 Columns disturbance(const Observations& seen, const Effect& effect) {
-  Columns result = blank(seen);
+  Columns result(seen.rows(), 2);
   for (const Span& span : seen.spans) {
     auto own = result.middleRows(span.begin, span.length);
     const double record = static_cast<double>(span.segment.record->rows());
@@ -76,8 +85,7 @@ Columns disturbance(const Observations& seen, const Effect& effect) {
                         .time_constant = never,
                         .period = std::exp(effect.shape[0])};
       const double phase = full_turn * begin / tone.period;
-      ring(tone.realisation(), {std::cos(phase), std::sin(phase), 0}, span.begin, span.length,
-           result);
+      ring(tone.realisation(), {std::cos(phase), std::sin(phase), 0}, span.length, own.data());
     }
   }
   if (effect.kind != Kind::load) return result;
@@ -88,19 +96,18 @@ Columns disturbance(const Observations& seen, const Effect& effect) {
   const auto after = std::ranges::upper_bound(seen.spans, within->run, {}, &Span::run) - 1;
   const Index count = after->begin + after->length - row;
   result.setZero();
-  result.col(0).segment(row, padded(count)).setOnes();
-  result(row, 0) -= moment - static_cast<double>(row);
-  Vector3d state = Vector3d::Zero();
-  respond(seen.prior.branch(effect).realisation(), state, &result(row, 0), padded(count),
-          &result(row, 0), &result(row, 1));
-  result.middleRows(row + count, padded(count) - count).setZero();
+  Recursion recursion(seen.prior.branch(effect).realisation(), Vector3d::Zero());
+  feed(recursion, count, &result(row, 0), [&](Index since, auto page) {
+    page.setOnes();
+    if (since == 0) page[0] -= moment - static_cast<double>(row);
+  });
   return result;
 }
 
 /// Two groups' columns. Each has its share of all rows taken off, so that the groups' mean stays 0.
 Columns by_group(const Observations& seen, Index pair) {
   const Index groups = gain_groups(seen);
-  Columns result = blank(seen);
+  Columns result(seen.rows(), 2);
   result.setConstant(-1 / static_cast<double>(groups));
   for (Index k = 0; k < 2; ++k) {
     const Index group = 2 * pair + k;
@@ -144,22 +151,23 @@ Columns forced(const Observations& seen, const Branch& branch, const Signal& sig
   const Vector3d steady = branch.steady_state();
   const auto delay = static_cast<Index>(branch.delay);
   const double fraction = branch.delay - static_cast<double>(delay);
-  Columns result = blank(seen);
+  Columns result(seen.rows(), 2);
   for (std::size_t s = 0; s < seen.spans.size(); ++s) {
     const Span& span = seen.spans[s];
     const Vector& values = signal.values[s];
     const double before = span.segment.at_rest ? 1e-30 : signal.mean;
-    Vector3d state = steady * (grows ? signal.mean : before);
+    Recursion recursion(form, steady * (grows ? signal.mean : before));
+    const auto from = [&](Index first) {
+      return [&, first](Index row, auto page) {
+        const Index time = grows ? span.length + 1 - row - page.size() : first + row;
+        read(values, span.length, before, time - delay, fraction, page);
+        if (grows) page.reverseInPlace();
+      };
+    };
     const Index past = std::min(values.size() - span.length, branch.memory(1e-6)) - delay;
-    if (branch.settles() && past > 0) {
-      Vector earlier(padded(past));
-      read(values, span.length, before, -delay - earlier.size(), fraction, earlier);
-      respond(form, state, earlier.data(), earlier.size(), earlier.data(), earlier.data());
-    }
+    if (branch.settles()) feed(recursion, past, nullptr, from(-past));
     auto own = result.middleRows(span.begin, span.length);
-    read(values, span.length, before, (grows ? 1 : 0) - delay, fraction, own.col(0));
-    if (grows) own.col(0).reverseInPlace();
-    respond(form, state, &own(0, 0), span.length, &own(0, 0), &own(0, 1));
+    feed(recursion, span.length, own.data(), from(0));
     if (grows) own.colwise().reverseInPlace();
   }
   return result;
@@ -179,13 +187,13 @@ Columns free_responses(const Observations& seen, const Branch& branch, Index rea
     form.A.row(2) << 0, 0, form.A(2, 2);
     form.C << 0, 0, 1, 0, 1, 0;
   }
-  Columns result = blank(seen);
+  Columns result(seen.rows(), 2);
   for (const Span& span : seen.spans) {
     if (!starts_unknown(seen, branch, span)) continue;
     const Index count = std::min(reach, span.length);
     const Index origin = grows ? 0 : std::min<Index>(std::lround(branch.delay), span.first);
     result.middleRows(span.begin, origin).setZero();
-    ring(form, state, span.begin + origin, count - origin, result);
+    ring(form, state, count - origin, &result(span.begin + origin, 0));
     if (grows) result.middleRows(span.begin, count).colwise().reverseInPlace();
   }
   return result;
@@ -197,14 +205,10 @@ Columns columns(const Observations& seen, const Effect& effect, Index pair) {
   }
   if (!is_departure(effect.kind)) return disturbance(seen, effect);
   const Linearisation& about = seen.linearisation;
-  Columns result = effect.kind >= Kind::gains ? by_group(seen, pair) : blank(seen);
-  auto own = result.topRows(seen.rows());
-  if (effect.kind == Kind::gains) own.array().colwise() *= about.sensed.cast<double>().array();
-  if (effect.kind == Kind::actuator) own = about.bent[effect.input].cast<double>();
-  for (Index k = 0; k < 2 && effect.kind == Kind::sensor; ++k) {
-    own.col(k) =
-        about.response.cast<double>().unaryExpr([&](double x) { return about.sensor[k](x) - x; });
-  }
+  if (effect.kind == Kind::actuator) return about.bent[effect.input].cast<double>();
+  if (effect.kind == Kind::sensor) return about.misread.cast<double>();
+  Columns result = by_group(seen, pair);
+  if (effect.kind == Kind::gains) result.array().colwise() *= about.sensed.cast<double>().array();
   return result;
 }
 

@@ -2,11 +2,9 @@
 
 #include "identify/learned/observations.hpp"
 
-/// What each effect adds to an output, for weights of 1. Columns come in pairs.
+/// What each effect adds to an output, for weights of 1. Columns come in pairs, over the rows of
+/// all spans.
 namespace ltlpc::runtime::learned {
-
-/// Over the rows of all spans, and a vector's length beyond.
-using Columns = Eigen::Matrix<double, Eigen::Dynamic, 2>;
 
 /// The number of groups that have a gain of their own: the runs, or else stretches of the one.
 [[nodiscard]] Index gain_groups(const Observations& seen);

@@ -6,7 +6,6 @@
 
 #include "identify/kernels.hpp"
 #include "identify/learned/columns.hpp"
-#include "identify/learned/kernels.hpp"
 
 namespace ltlpc::runtime::learned {
 namespace {
@@ -14,13 +13,6 @@ namespace {
 bool same_columns(const Effect& a, const Effect& b) {
   return a.is_like(b) &&
          std::equal(a.shape.begin(), a.shape.begin() + a.size_axis(), b.shape.begin());
-}
-
-bool same_noise(const Hypothesis& a, const Hypothesis& b) {
-  const auto colour = [](const Hypothesis& all) {
-    return std::span(all.begin(), std::ranges::find(all, Kind::size, &Effect::kind));
-  };
-  return std::ranges::equal(colour(a), colour(b), same_columns);
 }
 
 double weight_deviation(const Observations& seen, const Effect& effect, double size) {
@@ -37,6 +29,13 @@ struct Source {
 };
 
 }  // namespace
+
+bool same_noise(const Hypothesis& a, const Hypothesis& b) {
+  const auto colour = [](const Hypothesis& all) {
+    return std::span(all.begin(), std::ranges::find(all, Kind::size, &Effect::kind));
+  };
+  return std::ranges::equal(colour(a), colour(b), same_columns);
+}
 
 Fit::Fit(const Observations& seen, Hypothesis hypothesis, const Fit* similar)
     : seen_(&seen), hypothesis_(std::move(hypothesis)), slots_(hypothesis_.size()) {
@@ -71,10 +70,11 @@ Fit::Fit(const Observations& seen, Hypothesis hypothesis, const Fit* similar)
 }
 
 std::shared_ptr<const Fit::Base> Fit::base() const {
-  auto result = std::make_shared<Base>(Base{{*seen_, hypothesis_}, Pair(seen_->rows(), 2)});
-  result->filter.whiten(Vector::Ones(seen_->rows()).eval().data(), 0, &result->pair(0, 0));
-  result->filter.whiten(seen_->values.data(), 0, &result->pair(0, 1));
-  return result;
+  NoiseFilter filter(*seen_, hypothesis_);
+  Columns raw(seen_->rows(), 2);
+  for (Index t = 0; t < raw.rows(); ++t) raw.row(t) << 1, seen_->values[t];
+  Pair pair = filter.whitened(std::move(raw));
+  return std::make_shared<Base>(std::move(filter), std::move(pair));
 }
 
 std::shared_ptr<const Fit::Panel> Fit::panel(const Effect& effect) const {
@@ -82,12 +82,14 @@ std::shared_ptr<const Fit::Panel> Fit::panel(const Effect& effect) const {
   auto result = std::make_shared<Panel>();
   result->means.resize(2 * pair_count(*seen_, effect));
   for (Index column = 0; column < result->means.size(); column += 2) {
-    const Columns raw = columns(*seen_, effect, column / 2);
-    Pair& pair = result->pairs.emplace_back(rows, 2);
-    for (Index k = 0; k < 2; ++k) {
-      result->means[column + k] = raw.col(k).head(rows).mean();
-      filter().whiten(&raw(0, k), result->means[column + k], &pair(0, k));
-    }
+    Columns raw = columns(*seen_, effect, column / 2);
+    // The constant takes up any error in a branch's mean, so a few rows will do.
+    const Index step = is_driven(effect.kind) ? 1 + rows / 64 : 1;
+    Eigen::Vector2d mean = Eigen::Vector2d::Zero();
+    for (Index t = 0; t < rows; t += step) mean += raw.row(t);
+    mean /= std::ceil(static_cast<double>(rows) / static_cast<double>(step));
+    result->means.segment<2>(column) = mean;
+    result->pairs.push_back(filter().whitened(std::move(raw), mean));
   }
   if (!is_driven(effect.kind)) return result;
   const Branch& branch = result->branch = seen_->prior.branch(effect);
@@ -95,13 +97,11 @@ std::shared_ptr<const Fit::Panel> Fit::panel(const Effect& effect) const {
   if (std::ranges::none_of(seen_->spans, unknown)) return result;
   result->reach =
       branch.settles() ? padded(std::max(branch.memory(1e-5), filter().memory())) : rows;
-  const Columns raw = free_responses(*seen_, branch, result->reach);
+  Columns raw = free_responses(*seen_, branch, result->reach);
   result->start.resize(rows, 2);
   for (const Span& span : seen_->spans) {
-    for (Index k = 0; k < 2 && unknown(span); ++k) {
-      filter().whiten(&raw(0, k), 0, span, std::min(result->reach, span.length),
-                      &result->start(0, k));
-    }
+    if (!unknown(span)) continue;
+    filter().whiten(raw, {0, 0}, span, std::min(result->reach, span.length), result->start);
   }
   return result;
 }
@@ -127,20 +127,26 @@ void Fit::multiply(const Fit* similar, const std::vector<Index>& sources) {
 
   const Index rows = seen_->rows();
   const Index size = 2 * std::ssize(shared);
-  gram_.shared.resize(size, size);
+  gram_.shared.setZero(size, size);
+  std::vector<Product> products;
+  products.reserve(4 * shared.size());
   for (Index i = 0; i < size; i += 2) {
-    for (Index j = i; j < size; j += 2) {
+    for (Index j = 0; j < size; j += 2) {
       const auto [left, a] = shared[i / 2];
       const auto [right, b] = shared[j / 2];
-      auto block = gram_.shared.block<2, 2>(i, j);
-      if (a >= 0 && b >= 0) {
-        block = similar->gram_.shared.block<2, 2>(a, b);
-      } else {
-        block = products(left->data(), right->data(), rows, rows);
+      // Only the upper triangle is kept, and the order of effects may have changed.
+      if (a >= 0 && b >= 0 && i <= j) {
+        auto block = gram_.shared.block<2, 2>(i, j);
+        block = similar->gram_.shared.block<2, 2>(std::min(a, b), std::max(a, b));
+        if (b < a) block.transposeInPlace();
+      } else if (a < 0 && i <= j) {
+        products.push_back({left->data(), right->data(), rows, &gram_.shared(i, j), size, 1});
+      } else if (a < 0 && b >= 0) {
+        products.push_back({left->data(), right->data(), rows, &gram_.shared(j, i), 1, size});
       }
-      if (i != j) gram_.shared.block<2, 2>(j, i) = block.transpose();
     }
   }
+  add_products(products, rows);
 
   const Index corner = 2 * std::ssize(free);
   const auto listed = [&](const Span& span) { return every_span_ || !span.segment.at_rest; };
@@ -150,6 +156,7 @@ void Fit::multiply(const Fit* similar, const std::vector<Index>& sources) {
   Index start = 0;
   for (const Span& span : seen_->spans) {
     if (!listed(span)) continue;
+    products.clear();
     for (Index i = 0; i < corner; i += 2) {
       const auto [own, a] = free[i / 2];
       if (!starts_unknown(*seen_, own->branch, span)) continue;
@@ -158,13 +165,13 @@ void Fit::multiply(const Fit* similar, const std::vector<Index>& sources) {
         if (lends && a >= 0 && b >= 0) {
           block = similar->gram_.starts.block<2, 2>(start * old_corner + a, b);
         } else {
-          block = products(&own->start(span.begin, 0), &other(span.begin, 0), rows,
-                           std::min({own->reach, reach, span.length}));
+          products.push_back({&own->start(span.begin, 0), &other(span.begin, 0),
+                              std::min({own->reach, reach, span.length}), block.data(),
+                              corner + size, 1});
         }
       };
       for (Index j = i; j < corner; j += 2) {
         const auto [other, b] = free[j / 2];
-        // Only the upper triangle is kept, and the order of effects may have changed.
         if (starts_unknown(*seen_, other->branch, span))
           put(j, other->start, other->reach, b < a ? -1 : b);
       }
@@ -173,6 +180,7 @@ void Fit::multiply(const Fit* similar, const std::vector<Index>& sources) {
         put(corner + j, *other, rows, b < 0 ? -1 : old_corner + b);
       }
     }
+    add_products(products, rows);
     ++start;
   }
 }
@@ -271,7 +279,7 @@ Vector Fit::contribution(Kind first, Kind last) const {
     const Effect& effect = hypothesis_[e];
     for (Index k = 0; wanted(effect) && k < pair_count(*seen_, effect); ++k) {
       const Eigen::Vector2d own = all.segment<2>(slots_[e].column + 2 * k);
-      sum += columns(*seen_, effect, k).topRows(sum.size()).lazyProduct(own);
+      sum += columns(*seen_, effect, k).lazyProduct(own);
       if (is_driven(effect.kind) || is_departure(effect.kind)) continue;
       sum.array() -= slots_[e].panel->means.dot(own);
     }

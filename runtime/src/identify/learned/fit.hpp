@@ -9,6 +9,9 @@
 
 namespace ltlpc::runtime::learned {
 
+/// If not, their fits share no whitened column.
+[[nodiscard]] bool same_noise(const Hypothesis& a, const Hypothesis& b);
+
 /// The regression of an output under one hypothesis, with its weights and its noise level
 /// integrated out. The weights are those of each effect's columns in turn, and then that of a
 /// constant.
@@ -47,7 +50,7 @@ class Fit {
   /// An effect's whitened columns.
   struct Panel {
     std::vector<Pair> pairs;
-    /// Each column's mean, which is taken off it.
+    /// What is taken off each column: about its mean.
     Vector means;
     /// A branch's free responses, in the first `reach` rows of each span that has them.
     Branch branch;

@@ -21,7 +21,7 @@ Vector fitted_output(const compiler::Specification& spec, const Record& record, 
     Signal signal{drive->values, acting(drive->mean)};
     for (Vector& values : signal.values) values = values.unaryExpr(acting);
     const Eigen::Vector2d weights = parameters.segment<2>(2 * b);
-    response += forced(seen, branch, signal).topRows(seen.rows()).lazyProduct(weights);
+    response += forced(seen, branch, signal).lazyProduct(weights);
     branch.input = drive - seen.drives.begin();
     branch.gain *= drive->unit;
     starts.push_back(weights.norm() * free_responses(seen, branch, seen.rows()));

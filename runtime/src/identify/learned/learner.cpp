@@ -60,6 +60,15 @@ double last_shown(const Fit& fit, Effect probe, double from, double end, double 
   return blind ? std::exp(last) : never;
 }
 
+/// The furthest that a curve falls over the tested range, as a share of all that it spans there.
+double fold(const Curve& curve) {
+  const Vector values = Vector::LinSpaced(33, curve.low, curve.high).unaryExpr(curve);
+  double fall = 0;
+  for (Index k = 1; k < values.size(); ++k)
+    fall = std::max(fall, values.head(k).maxCoeff() - values[k]);
+  return fall > 0 ? fall / (values.maxCoeff() - values.minCoeff()) : 0;
+}
+
 /// About the bytes that one thread takes for each row.
 constexpr Index search_bytes = 120;
 constexpr Index chain_bytes = 70;
@@ -71,6 +80,20 @@ solver::Execution within_memory(solver::Execution execution, Index bytes) {
   return execution;
 }
 
+/// In long records, what a search of their liveliest eighth finds.
+Guess pilot(const Dataset& data, Index output, bool declarations,
+            const solver::Execution& execution) {
+  constexpr Index long_record = 40'000;
+  if (data.rows < long_record) return {};
+  const Dataset part = subset(data, liveliest(data, data.rows / 8));
+  if (part.rows > data.rows / 2 || !can_learn_freely(part)) return {};
+  const Guess guess = pilot(part, output, declarations, execution);
+  Observations seen(part, output, declarations);
+  Guess found(search(seen, execution, guess).best.fit);
+  std::erase_if(found.hypothesis, [](const Effect& effect) { return effect.kind == Kind::load; });
+  return found;
+}
+
 }  // namespace
 
 Learner::Learner(const Dataset& data, Index output, bool declarations,
@@ -78,7 +101,8 @@ Learner::Learner(const Dataset& data, Index output, bool declarations,
     : data_(&data),
       output_(output),
       seen_(std::make_unique<Observations>(data, output, declarations)),
-      found_(search(*seen_, within_memory(execution, search_bytes * seen_->rows()))) {
+      found_(search(*seen_, within_memory(execution, search_bytes * seen_->rows()),
+                    pilot(data, output, declarations, execution))) {
   if (data.spec->records.loop != compiler::RecordSettings::Loop::unsaid) return;
   // A controller that acts within the row looks like feed-through, so an input may have that only
   // where the residuals without it, and then those with it, show no feedback. The first say nothing
@@ -100,10 +124,11 @@ Learner::Learner(const Dataset& data, Index output, bool declarations,
       }
       again = again || (!setting.at_once[i] && std::ranges::any_of(best.hypothesis(), is_it));
     }
+    const Guess guess(best);
     if (again) *seen_ = Observations(data, output, declarations);
     seen_->prior = Prior(setting);
     if (!again) return;
-    found_ = search(*seen_, within_memory(execution, search_bytes * seen_->rows()));
+    found_ = search(*seen_, within_memory(execution, search_bytes * seen_->rows()), guess);
   }
 }
 
@@ -120,6 +145,8 @@ Account Learner::account() const {
                  .feedthrough = Vector::Zero(std::ssize(seen_->drives)),
                  .own = 2,
                  .memory = 0};
+  result.least_slope = fold(plant.sensor);
+  for (const Curve& curve : plant.actuators) result.least_slope = std::max(result.least_slope, fold(curve));
   for (Index b = std::ssize(plant.branches); b-- > 0;) {
     const Branch& branch = plant.branches[b];
     if (branch.kind == Branch::Kind::direct) {

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <cstring>
 #include <utility>
 
-#include "identify/learned/kernels.hpp"
+#include "identify/kernels.hpp"
 
 namespace ltlpc::runtime::learned {
 
@@ -20,16 +21,19 @@ NoiseFilter::NoiseFilter(const Observations& seen, const Hypothesis& hypothesis)
   if (!partials.empty()) add_autoregression(Vector::Map(partials.data(), std::ssize(partials)));
 }
 
+Index NoiseFilter::lead_in() const { return padded(ar_.size() * seen_->spacing); }
+
 void NoiseFilter::add_autoregression(const Vector& partials) {
   const Index order = partials.size();
   ar_ = Colour{partials}.ar();
-  short_errors_.setZero(order, order);
-  for (Index m = 0; m < order; ++m) {
+  weights_.assign(ar_.begin(), ar_.end());
+  short_errors_.setZero(order + 1, order + 1);
+  for (Index m = 0; m <= order; ++m) {
     const double scale = std::sqrt((1 - partials.tail(order - m).array().square()).prod());
-    short_errors_(m, 0) = static_cast<float>(scale);
-    short_errors_.row(m).segment(1, m) = (-scale * Colour{partials.head(m)}.ar()).cast<float>();
+    short_errors_(0, m) = static_cast<float>(scale);
+    short_errors_.col(m).segment(1, m) = (-scale * Colour{partials.head(m)}.ar()).cast<float>();
   }
-  const Eigen::ArrayXd log_scales = short_errors_.col(0).cast<double>().array().log();
+  const Eigen::ArrayXd log_scales = short_errors_.row(0).cast<double>().array().log();
   for (const Span& span : seen_->spans) {
     // For each phase of the measurements, how many came before the last one without a break.
     std::vector<Index> runs(seen_->spacing, -1);
@@ -37,7 +41,7 @@ void NoiseFilter::add_autoregression(const Vector& partials) {
     for (Index t = span.begin; t < span.begin + span.length; ++t) {
       const Index known = *phase = seen_->used[t] ? std::min(order, *phase + 1) : -1;
       if (++phase == runs.end()) phase = runs.begin();
-      if (known == order) continue;
+      if (known == order && t >= span.begin + lead_in()) continue;
       short_rows_.emplace_back(t, known);
       if (known >= 0) log_determinant_ -= 2 * log_scales[known];
     }
@@ -45,97 +49,94 @@ void NoiseFilter::add_autoregression(const Vector& partials) {
 }
 
 void NoiseFilter::add_drift(Drift drift) {
+  constexpr Index step = padded(1);
   const double a = drift.persistence;
   const double push = drift.push();
-  double scales = 1;
+  const double settled = 1 - drift.white;
+  // The level's variance is N / D, and a row that is unused, or used, maps (N, D) linearly. So no
+  // row waits for a division.
+  const std::array<std::array<double, 4>, 2> maps{
+      {{a * a, push, 0, 1}, {a * a * drift.white + push, push * drift.white, 1, drift.white}}};
+  const bool* const used = seen_->used.data();
+  double product = 1;
   for (const Span& span : seen_->spans) {
-    double variance = push / (1 - a * a);
-    bool settled = false;
-    std::array<float, 3> row{};
-    bool shared = false;
     const Index end = span.begin + span.length;
-    for (Index t = span.begin; t < end; ++t) {
-      if (t % page_rows == 0) {
-        const bool steady =
-            settled && t + page_rows <= end && seen_->used.segment(t, page_rows).all();
-        const bool again = std::exchange(shared, steady) && steady;
-        if (!again) drift.gains.emplace_back();
-        drift.pages.push_back(drift.gains.size() - 1);
-        if (again) {
-          log_determinant_ -= 2 * page_rows * std::log(static_cast<double>(row[2]));
-          t += page_rows - 1;
-          continue;
-        }
+    double variance = push / (1 - a * a);
+    bool listing = false;
+    for (Index t = span.begin; t < end; t += step) {
+      if (std::abs(variance - settled) <= 1e-6 * settled) {
+        const auto* const unused = static_cast<const bool*>(std::memchr(used + t, 0, end - t));
+        const Index last = unused != nullptr ? (unused - used) / step * step : end;
+        if (last > t) drift.stretches.push_back({t = last}), listing = false;
+        if (t == end) break;
       }
-      if (!seen_->used[t]) {
-        row = {static_cast<float>(1 - a), 0, 0};
-        variance = a * a * variance + push;
-        settled = false;
-      } else if (!settled) {
-        const double weight = 1 / (variance + drift.white);
-        const double gain = a * variance * weight;
-        row = {static_cast<float>(1 - a + gain), static_cast<float>(gain),
-               static_cast<float>(std::sqrt(weight))};
-        const double next = a * gain * drift.white + push;
-        settled = std::abs(next - variance) <= 1e-7 * row[0] * variance;
-        variance = next;
+      if (!std::exchange(listing, true)) drift.stretches.push_back({0, std::ssize(drift.gains)});
+      drift.stretches.back().end = t + step;
+      Eigen::Array<double, step + 1, 1> N;
+      Eigen::Array<double, step + 1, 1> D;
+      Eigen::Array<double, step, 1> taken;
+      N[0] = variance;
+      D[0] = 1;
+      for (Index k = 0; k < step; ++k) {
+        const std::array<double, 4>& map = maps[used[t + k] ? 1 : 0];
+        N[k + 1] = map[0] * N[k] + map[1] * D[k];
+        D[k + 1] = map[2] * N[k] + map[3] * D[k];
+        taken[k] = map[2];
       }
-      for (Index k = 0; k < 3; ++k) drift.gains.back()(t % page_rows, k) = row[k];
-      scales *= row[2] > 0 ? row[2] : 1;
-      if (scales < 1e-100 || scales > 1e100) {
-        log_determinant_ -= 2 * std::log(std::exchange(scales, 1));
-      }
+      variance = N[step] / D[step];
+      const Eigen::Array<double, step, 1> shares = taken / D.tail<step>();
+      const Eigen::Array<float, step, 1> scales = (shares * D.head<step>()).cast<float>().sqrt();
+      drift.gains.append_range((a * shares * N.head<step>()).eval());
+      drift.scales.append_range(scales);
+      product *= (scales.cast<double>() + (1 - taken)).prod();
+      if (product < 1e-100) log_determinant_ -= 2 * std::log(std::exchange(product, 1));
     }
   }
-  log_determinant_ -= 2 * std::log(scales);
+  log_determinant_ -= 2 * std::log(product);
   drifts_.push_back(std::move(drift));
 }
 
-void NoiseFilter::whiten(const double* series, double shift, const Span& span, Index count,
-                         float* errors) const {
-  const Index first = span.begin;
-  auto own = Eigen::VectorXf::Map(errors + first, count);
-  Eigen::Matrix<double, page_rows, 1> left;
+void NoiseFilter::whiten(Columns& series, const Eigen::Vector2d& shift, const Span& span,
+                         Index count, Pair& errors) const {
+  const Index end = span.begin + count;
   for (const Drift& drift : drifts_) {
-    const bool later = &drift != drifts_.data();
-    double level = 0;
-    for (Index t = first, rows = 0; t < first + count; t += rows) {
-      const Index row = t % page_rows;
-      rows = std::min(page_rows - row, first + count - t);
-      const Page& page = drift.gains[drift.pages[t / page_rows]];
-      if (later) left.head(rows) = own.segment(t - first, rows).cast<double>();
-      prediction_errors(later ? left.data() : series + t, later ? 0 : shift,
-                        {&page(row, 0), &page(row, 1), &page(row, 2)}, rows, level, errors + t);
+    Tracker tracker{drift.persistence, drift.persistence - drift.pole()};
+    if (&drift == drifts_.data()) tracker.shift = {shift[0], shift[1]};
+    auto stretch = std::ranges::upper_bound(drift.stretches, span.begin, {}, &Stretch::end);
+    for (Index t = span.begin; t < end; t = stretch++->end) {
+      const bool listed = stretch->place >= 0;
+      prediction_errors(tracker, listed ? &drift.gains[stretch->place] : nullptr,
+                        listed ? &drift.scales[stretch->place] : nullptr, &series(t, 0),
+                        std::min(end, stretch->end) - t,
+                        &drift == &drifts_.back() ? &errors(t, 0) : nullptr, errors.rows());
     }
   }
   if (ar_.size() == 0) return;
-  // In place, and so from the last page to the first.
-  auto row = std::ranges::lower_bound(short_rows_, std::pair<Index, Index>(first + count, -1));
-  Eigen::Vector<float, page_rows> page;
-  for (Index end = count; end > 0; end -= page_rows) {
-    const Index rows = std::min(page_rows, end);
-    const Index from = end - rows;
-    page.head(rows) = own.segment(from, rows);
-    for (Index k = 0; k < ar_.size(); ++k) {
-      const Index lag = (k + 1) * seen_->spacing;
-      const Index kept = std::min(rows, end - lag);
-      if (kept <= 0) break;
-      page.segment(rows - kept, kept) -=
-          static_cast<float>(ar_[k]) * own.segment(end - lag - kept, kept);
+  const auto from = [&](Index t) {
+    return std::ranges::lower_bound(short_rows_, std::pair<Index, Index>(t, -1));
+  };
+  const std::span rows(from(span.begin), from(end));
+  const Index first = std::min(end, span.begin + lead_in());
+  const std::array columns{&errors(0, 0), &errors(0, 1)};
+  std::vector<std::array<float, 2>> values(rows.size());
+  std::ranges::transform(rows, values.begin(), [&, spacing = seen_->spacing](const auto& row) {
+    std::array<float, 2> sums{};
+    for (Index k = 0, t = row.first; k <= row.second; ++k, t -= spacing) {
+      const float weight = short_errors_(k, row.second);
+      sums = {sums[0] + weight * columns[0][t], sums[1] + weight * columns[1][t]};
     }
-    for (; row != short_rows_.begin() && row[-1].first >= first + from; --row) {
-      const Index t = row[-1].first - first;
-      page[t - from] = 0;
-      for (Index k = 0; k <= row[-1].second; ++k) {
-        page[t - from] += short_errors_(row[-1].second, k) * own[t - k * seen_->spacing];
-      }
-    }
-    own.segment(from, rows) = page.head(rows);
+    return sums;
+  });
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    subtract_autoregression(weights_, seen_->spacing, columns[c] + first, end - first);
+    for (std::size_t k = 0; k < rows.size(); ++k) columns[c][rows[k].first] = values[k][c];
   }
 }
 
-void NoiseFilter::whiten(const double* series, double shift, float* errors) const {
+Pair NoiseFilter::whitened(Columns series, const Eigen::Vector2d& shift) const {
+  Pair errors(series.rows(), 2);
   for (const Span& span : seen_->spans) whiten(series, shift, span, span.length, errors);
+  return errors;
 }
 
 std::pair<Colour, double> NoiseFilter::colour() const {
@@ -158,11 +159,25 @@ Index NoiseFilter::memory() const {
 }
 
 double NoiseFilter::white_gain() const {
-  double gain = 1 + ar_.squaredNorm();
-  for (const Drift& drift : drifts_) {
-    gain *= 1 + std::pow(drift.persistence - drift.pole(), 2) / (1 - std::pow(drift.pole(), 2));
+  // The settled filters' response to the autoregression's weights. A second drift may be absent.
+  const double p = drifts_[0].pole();
+  const double g = drifts_[0].persistence - p;
+  const double q = drifts_.size() > 1 ? drifts_[1].pole() : 0;
+  const double h = drifts_.size() > 1 ? drifts_[1].persistence - q : 0;
+  double sum = 0;
+  double first = 0;
+  double second = 0;
+  for (Index t = 0; t <= ar_.size() * seen_->spacing; ++t) {
+    const double x = t == 0 ? 1 : t % seen_->spacing == 0 ? -ar_[t / seen_->spacing - 1] : 0;
+    sum += std::pow(x - first - second, 2);
+    second = q * second + h * (x - first);
+    first = p * first + g * x;
   }
-  return gain;
+  // What the two levels still give, by their observability Gramian.
+  const double w22 = 1 / (1 - q * q);
+  const double w12 = (1 - q * h * w22) / (1 - p * q);
+  const double w11 = (1 - 2 * p * h * w12 + h * h * w22) / (1 - p * p);
+  return sum + w11 * first * first + 2 * w12 * first * second + w22 * second * second;
 }
 
 double NoiseFilter::power(double angle) const {

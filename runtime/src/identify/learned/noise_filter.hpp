@@ -16,11 +16,11 @@ class NoiseFilter {
   /// The observations must outlive it.
   NoiseFilter(const Observations& seen, const Hypothesis& hypothesis);
 
-  /// For the first `count` rows of a span, less `shift`. The pointers are to row 0 of all spans.
-  void whiten(const double* series, double shift, const Span& span, Index count,
-              float* errors) const;
+  /// For the first `count` rows of a span, less `shift`. It spoils those rows of the series.
+  void whiten(Columns& series, const Eigen::Vector2d& shift, const Span& span, Index count,
+              Pair& errors) const;
   /// The same for every row.
-  void whiten(const double* series, double shift, float* errors) const;
+  [[nodiscard]] Pair whitened(Columns series, const Eigen::Vector2d& shift = {0, 0}) const;
 
   /// About the same noise from one measurement to the next, and the variance of that colour's white
   /// part, where the innovations have 1.
@@ -35,15 +35,18 @@ class NoiseFilter {
   [[nodiscard]] double power(double angle) const;
 
  private:
-  static constexpr Index page_rows = 512;
-  using Page = Eigen::Matrix<float, page_rows, 3>;
+  /// Rows of one span, and where their gains are listed; -1 if the filter has settled.
+  struct Stretch {
+    Index end = 0;
+    Index place = -1;
+  };
   struct Drift {
     /// Its pole, and the variance of the white noise beside it.
     double persistence = 0;
     double white = 1;
-    /// The three LevelGains, and each page of rows' place among them. Settled pages share one.
-    std::vector<Page> gains;
-    std::vector<std::size_t> pages;
+    std::vector<Stretch> stretches;
+    std::vector<double> gains;
+    std::vector<float> scales;
 
     /// The variance that drives it, and makes that of the innovations settle at 1.
     [[nodiscard]] double push() const {
@@ -54,13 +57,16 @@ class NoiseFilter {
   };
   void add_drift(Drift drift);
   void add_autoregression(const Vector& partials);
+  /// The rows at the start of a span that are among the short ones.
+  [[nodiscard]] Index lead_in() const;
 
   const Observations* seen_;
   Vector ar_;
-  /// Row m weighs a value and the m before it, where no more are known.
+  /// Column m weighs a value and the m before it, where no more are known.
   Eigen::MatrixXf short_errors_;
-  /// The rows that have fewer before them than the autoregression reads, and how many; -1 if
-  /// unused.
+  std::vector<float> weights_;
+  /// The rows that begin a span or have fewer before them than the autoregression reads, and how
+  /// many; -1 if unused.
   std::vector<std::pair<Index, Index>> short_rows_;
   std::vector<Drift> drifts_;
   double log_determinant_ = 0;

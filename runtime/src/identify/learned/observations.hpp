@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "identify/dataset.hpp"
+#include "identify/learned/kernels.hpp"
 #include "identify/learned/prior.hpp"
 
 namespace ltlpc::runtime::learned {
@@ -48,12 +49,10 @@ struct Drive : Signal {
 };
 
 using Mask = Eigen::Array<bool, Eigen::Dynamic, 1>;
-using Pair = Eigen::Matrix<float, Eigen::Dynamic, 2>;
 
 /// Departures from one linear plant are small, so their columns are taken at one good fit.
 struct Linearisation {
-  /// The linear response, before the sensor and after it; and the output at rest.
-  Eigen::VectorXf response;
+  /// The linear response after the sensor, and the output at rest.
   Eigen::VectorXf sensed;
   double offset = 0;
   /// The curves that add a square and a cube, less the straight line that fits each best.
@@ -62,6 +61,8 @@ struct Linearisation {
   std::vector<Bends> actuators;
   /// For each input, what its two bends add to the output.
   std::vector<Pair> bent;
+  /// The same for the sensor's.
+  Pair misread;
 };
 
 /// One output and the inputs, in an order that is not that of the records or the declarations.

@@ -75,8 +75,10 @@ void sum_blocks(const Branch& branch, std::span<const Stretch> grid, Eigen::Ref<
   // For blocks of n = 2^level lags: A^n, and C·(I + A + ... + A^(n-1)).
   std::vector<std::pair<Matrix3d, Eigen::Matrix<double, 2, 3>>> leaps{{A, C}};
   Vector3d state = Vector3d::Zero();
+  const Index end = branch.settles() ? branch.memory(1e-10) : std::numeric_limits<Index>::max();
   Index row = 0;
   for (const auto& [first, level, count] : grid) {
+    if (first > end) break;
     while (std::ssize(leaps) <= level) {
       const auto [power, sum] = leaps.back();
       leaps.emplace_back(power * power, sum + sum * power);
@@ -91,6 +93,7 @@ void sum_blocks(const Branch& branch, std::span<const Stretch> grid, Eigen::Ref<
       state = power * state;
     }
   }
+  sums.bottomRows(sums.rows() - row).setZero();
 }
 
 }  // namespace

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "identify/kernels.hpp"
-#include "identify/learned/kernels.hpp"
+#include "identify/learned/revise.hpp"
 
 namespace ltlpc::runtime::learned {
 namespace {
@@ -17,13 +18,29 @@ constexpr double usual_spread = 0.05;
 /// A step that gains less than this in log evidence is the last.
 constexpr double small_gain = 0.2;
 constexpr std::size_t short_hypothesis = 6;
+/// The longest records begin from a pilot's guess, and get few rounds.
+constexpr Index rows_in_rounds = 2'000'000;
+constexpr int fewest_rounds = 3;
 
 /// One number of one effect's shape.
 struct Coordinate {
   std::size_t effect;
   std::size_t axis;
   Axis law;
+  /// Whether its derivative may leave out how the noise changes what is known of the weights.
+  bool rough = false;
 };
+
+/// Whether an effect may have to make room for another.
+bool is_close(const Effect& effect, const Effect& focus) {
+  constexpr double near_in_time = 0.05;
+  if (!has_weights(effect.kind)) return effect.kind != Kind::partial || !has_weights(focus.kind);
+  if (effect.kind == Kind::load && focus.kind == Kind::load) {
+    return std::abs(effect.shape[2] - focus.shape[2]) < near_in_time;
+  }
+  return has_weights(focus.kind) && is_driven(effect.kind) == is_driven(focus.kind) &&
+         effect.input == focus.input;
+}
 
 std::vector<Coordinate> coordinates(const Fit& fit, const Effect* focus) {
   std::vector<Coordinate> result;
@@ -31,12 +48,11 @@ std::vector<Coordinate> coordinates(const Fit& fit, const Effect* focus) {
   const bool all = focus == nullptr || hypothesis.size() <= short_hypothesis;
   for (std::size_t e = 0; e < hypothesis.size(); ++e) {
     const Effect& effect = hypothesis[e];
-    const bool close =
-        all || !has_weights(effect.kind) ||
-        (has_weights(focus->kind) && is_driven(effect.kind) == is_driven(focus->kind) &&
-         effect.input == focus->input);
+    if (!all && !is_close(effect, *focus)) continue;
+    const bool rough = effect.kind == Kind::partial ||
+                       (effect.kind <= Kind::smooth && !all && has_weights(focus->kind));
     const auto axes = fit.seen().prior.axes(effect.kind);
-    for (std::size_t k = 0; close && k < axes.size(); ++k) result.push_back({e, k, axes[k]});
+    for (std::size_t k = 0; k < axes.size(); ++k) result.push_back({e, k, axes[k], rough});
     // A faint size would keep a strong branch from being found.
     if (effect.kind == Kind::size) result.end()[-2].law.low = axes[0].usual_low;
   }
@@ -46,10 +62,36 @@ std::vector<Coordinate> coordinates(const Fit& fit, const Effect* focus) {
 /// The log evidence, plus the part of the log prior that is smooth.
 double height(const Fit& fit, std::span<const Coordinate> free) {
   double sum = fit.log_evidence();
-  for (const auto& [effect, axis, law] : free)
+  for (const auto& [effect, axis, law, rough] : free)
     sum -= law.fall * fit.hypothesis()[effect].shape[axis];
   return sum;
 }
+
+/// What a fit leaves of the measurements. Other noise whitens this one column, and not all.
+class Remainder {
+ public:
+  explicit Remainder(const Fit& fit) : fit_(fit), raw_(Columns::Zero(fit.seen().rows(), 2)) {
+    raw_.col(0) = fit.seen().values - explained(fit);
+    errors_ = fit.filter().whitened(raw_).col(0);
+  }
+
+  /// What the log likelihood gains under other noise. Writes how the innovations change.
+  double gain(const NoiseFilter& filter, Eigen::Ref<Eigen::VectorXf> change) const {
+    const Observations& seen = fit_.seen();
+    change = filter.whitened(raw_).col(0) - errors_;
+    const double squares = change.cwiseProduct(2 * errors_ + change).cast<double>().sum() +
+                           static_cast<double>(seen.count) * seen.least_variance *
+                               (filter.white_gain() - fit_.filter().white_gain());
+    return (fit_.filter().log_determinant() - filter.log_determinant() -
+            squares / fit_.variance()) /
+           2;
+  }
+
+ private:
+  const Fit& fit_;
+  Columns raw_;
+  Eigen::VectorXf errors_;
+};
 
 /// The height's gradient, and the Gauss-Newton estimate of its curvature.
 struct Slope {
@@ -63,10 +105,11 @@ Slope slope_at(const Fit& fit, std::span<const Coordinate> free) {
   const Index even = size + size % 2;
   const Eigen::VectorXf errors = fit.innovations();
   Eigen::MatrixXf changes = Eigen::MatrixXf::Zero(errors.size(), even);
-  Slope slope{Vector(size), Matrix(even, even), Vector(size)};
+  Slope slope{Vector(size), Matrix::Zero(even, even), Vector(size)};
   Vector steps(size);
+  std::optional<Remainder> residuals;
   for (Index k = 0; k < size; ++k) {
-    const auto& [effect, axis, law] = free[k];
+    const auto& [effect, axis, law, rough] = free[k];
     Hypothesis moved = fit.hypothesis();
     slope.resolution[k] = fit.seen().prior.resolution(moved[effect], axis);
     double& value = moved[effect].shape[axis];
@@ -76,27 +119,34 @@ Slope slope_at(const Fit& fit, std::span<const Coordinate> free) {
       steps[k] = -steps[k];
       value += 2 * steps[k];
     }
+    if (rough) {
+      if (!residuals) residuals.emplace(fit);
+      slope.gradient[k] = residuals->gain({fit.seen(), moved}, changes.col(k)) / steps[k];
+      changes.col(k) /= static_cast<float>(steps[k]);
+      continue;
+    }
     const Fit other = fit.changed(std::move(moved));
     if (other.log_evidence() > -never && axis < fit.hypothesis()[effect].size_axis()) {
       changes.col(k) = (other.innovations() - errors) / static_cast<float>(steps[k]);
     }
     slope.gradient[k] = (height(other, free) - height(fit, free)) / steps[k];
   }
+  std::vector<Product> products;
   for (Index i = 0; i < even; i += 2) {
     for (Index j = i; j < even; j += 2) {
-      const Eigen::Matrix2d block =
-          products(&changes(0, i), &changes(0, j), errors.size(), errors.size()) / fit.variance();
-      slope.precision.block<2, 2>(i, j) = block;
-      slope.precision.block<2, 2>(j, i) = block.transpose();
+      products.push_back(
+          {&changes(0, i), &changes(0, j), errors.size(), &slope.precision(i, j), 1, even});
     }
   }
+  add_products(products, errors.size());
   slope.precision.conservativeResize(size, size);
+  slope.precision = Matrix(slope.precision.selfadjointView<Eigen::Upper>()) / fit.variance();
   slope.gradient += slope.precision.diagonal().cwiseProduct(steps) / 2;
   slope.gradient = slope.gradient.array().isFinite().select(slope.gradient, 0);
   for (Index k = 0; k < size; ++k) {
     // That of a normal law as high as the prior. A size is known as a variance from few values is,
     // and that of the starts from one for each span.
-    const auto& [effect, axis, law] = free[k];
+    const auto& [effect, axis, law, rough] = free[k];
     const Effect& own = fit.hypothesis()[effect];
     const double width = law.fall > 0 ? 1 / law.fall : law.high - law.low;
     slope.precision(k, k) += axis == own.size_axis() ? 4 : full_turn / (width * width);
@@ -141,6 +191,8 @@ Hypothesis stepped(const Fit& fit, std::span<const Coordinate> free, const Slope
 Polished polish(Fit fit, const Effect* focus, int rounds) {
   constexpr int most_tries = 7;
   const std::vector<Coordinate> free = coordinates(fit, focus);
+  rounds = std::min(rounds,
+                    std::max(fewest_rounds, static_cast<int>(rows_in_rounds / fit.seen().rows())));
   Slope slope;
   double damping = 0.5;
   for (int round = 0; round < rounds; ++round) {

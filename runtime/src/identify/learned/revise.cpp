@@ -64,9 +64,13 @@ Linearisation linearisation_at(const Fit& fit) {
   Linearisation about{.offset = fit.offset_row().dot(weights)};
   const Vector response =
       fit.contribution(Kind::lag, Kind::direct) + fit.contribution(Kind::actuator, Kind::actuator);
-  about.response = response.cast<float>();
   about.sensed = (response + fit.contribution(Kind::sensor, Kind::sensor)).cast<float>();
   about.sensor = bends_of(response);
+  about.misread.resize(seen.rows(), 2);
+  for (Index k = 0; k < 2; ++k) {
+    about.misread.col(k) =
+        response.unaryExpr([&](double x) { return about.sensor[k](x) - x; }).cast<float>();
+  }
   for (Index i = 0; i < std::ssize(seen.drives); ++i) {
     const Drive& drive = seen.drives[i];
     const Linearisation::Bends& bends =
@@ -81,7 +85,7 @@ Linearisation linearisation_at(const Fit& fit) {
         const Eigen::Vector2d own = weights.segment<2>(std::exchange(column, column + 2));
         if (effect.input != i) continue;
         const Columns responses = forced(seen, seen.prior.branch(effect), signal);
-        bent.col(k) += responses.topRows(seen.rows()).lazyProduct(own).cast<float>();
+        bent.col(k) += responses.lazyProduct(own).cast<float>();
       }
     }
   }

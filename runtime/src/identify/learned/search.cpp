@@ -15,6 +15,7 @@ namespace {
 constexpr double worthwhile = 0.5;
 /// A candidate that starts further below than this is not polished.
 constexpr double hopeless = 25;
+constexpr double futile = 3;
 constexpr std::size_t polished_candidates = 3;
 /// Effects for one output, and as many more for each input.
 constexpr Index most_effects = 8;
@@ -32,17 +33,19 @@ bool has_branch(const Hypothesis& hypothesis) {
 
 class Search {
  public:
-  Search(Observations& seen, const solver::Execution& execution)
-      : seen_(seen), execution_(execution), candidates_(seen), best_(seen, start(seen.prior)) {}
+  Search(Observations& seen, const solver::Execution& execution, Hypothesis start)
+      : seen_(seen), execution_(execution), candidates_(seen), best_(seen, std::move(start)) {}
 
   Found run() {
     const Index room = most_effects * (1 + std::ssize(seen_.drives));
     best_ = with_best_noise(polish(best_).fit);
+    if (has_branch(best_.hypothesis())) settle();
     for (Index turn = 0; turn < 2 * room; ++turn) {
       const bool full =
           std::ranges::count_if(best_.hypothesis(), has_weights, &Effect::kind) >= room;
-      const bool moved = (!full && add()) || reconsider_modes() || set_wild_aside() ||
-                         reconsider_noise() || lengthen_noise(0) || shorten_noise() || reopen();
+      const bool moved = reconsider_lags() || (!full && add()) || reconsider_modes() ||
+                         set_wild_aside() || reconsider_noise() || lengthen_noise(0) ||
+                         shorten_noise() || reopen();
       settle();
       while (drop()) settle();
       if (!moved) break;
@@ -57,11 +60,6 @@ class Search {
   }
 
  private:
-  static Hypothesis start(const Prior& prior) {
-    Hypothesis hypothesis{{Kind::size, 0, {prior.axes(Kind::size)[0].usual_low + 1}}};
-    return prior.setting().white ? hypothesis : with(hypothesis, {Kind::noise, 0, {2.5, 0}});
-  }
-
   void settle() { best_ = polish(relinearised(seen_, best_), nullptr, 3).fit; }
 
   /// Takes a fit that scores better, or that gives the hypothesis its first branch.
@@ -96,7 +94,10 @@ class Search {
     }
     execution_.for_each(chosen.size(), [&](std::size_t k) {
       auto& [own, effect] = chosen[k];
-      own = polish(fit.changed(with(fit.hypothesis(), effect)), &effect).fit;
+      own = fit.changed(with(fit.hypothesis(), effect));
+      // An effect with no shape has shown at once what it can gain.
+      if (seen_.prior.axes(effect.kind).empty() && score(own) < score(fit) - futile) return;
+      own = polish(std::move(own), &effect).fit;
       effect = *--std::ranges::upper_bound(own.hypothesis(), effect.kind, {}, &Effect::kind);
     });
     std::ranges::stable_sort(chosen, std::greater{},
@@ -152,6 +153,7 @@ class Search {
     // A path that made a share s of this many independent swings would have gained s times half of
     // it, and been found.
     constexpr double many_swings = 500;
+    constexpr std::size_t last_lists = 3;
     const auto count = static_cast<double>(seen_.count);
     if (seen_.prior.setting().white || reopenings_++ >= most_reopenings) return false;
     const Vector left = seen_.used.select(seen_.values - explained(best_, Kind::direct), 0);
@@ -164,12 +166,14 @@ class Search {
     std::optional<Fit> best;
     for (const auto kept_end : {size + 1, branches_end}) {
       Fit white(seen_, {size, kept_end});
-      for (std::size_t turn = 0; turn <= seen_.drives.size(); ++turn) {
+      std::size_t turns = seen_.drives.size() + 1;
+      if (kept_end == branches_end) turns = std::min(turns, last_lists);
+      while (turns-- > 0) {
         white = longer(white, true).front().first;
         Hypothesis coloured = white.hypothesis();
         coloured.insert(coloured.begin(), before.begin(), size);
         // Only the last few lists can have a branch for each input that needs one.
-        if (turn + 3 <= seen_.drives.size()) continue;
+        if (turns >= last_lists) continue;
         Fit fit = with_best_noise(polish(Fit(seen_, std::move(coloured))).fit);
         for (auto less = shortened(fit, nullptr); less && score(*less) > score(fit);) {
           less = shortened(fit = *less, nullptr);
@@ -208,6 +212,28 @@ class Search {
       rest = with(rest, other);
       if (seen_.prior.rate(other) == 0 || !has_branch(rest)) continue;
       if (accept(with_best_noise(polish(best_.changed(rest), &other).fit))) return true;
+    }
+    return false;
+  }
+
+  /// A lag's second weight can stand in for a second lag that is about as slow, though not for its
+  /// start. Polishing does not lead from the one to the other.
+  bool reconsider_lags() {
+    constexpr double large_share = 0.3;
+    const Vector weights = best_.weights();
+    // Lags come first among the weights.
+    for (Index column = 0, e = 0; e < std::ssize(best_.hypothesis()); ++e) {
+      Hypothesis other = best_.hypothesis();
+      Effect& lag = other[e];
+      if (lag.kind != Kind::lag) continue;
+      const double share = -prior::pole_slack * weights[column + 1] / weights[column];
+      column += 2;
+      if (!(share > large_share) || lag.shape[1] > lag.shape[0] - 1) continue;
+      lag.shape[1] =
+          std::log(std::exp(lag.shape[1]) + std::min(share, 0.98) * std::exp(lag.shape[0]));
+      lag = seen_.prior.clamped(lag);
+      const Fit fit = best_.changed(other);
+      if (score(fit) > score(best_) - futile && accept(polish(fit, &lag).fit)) return true;
     }
     return false;
   }
@@ -268,8 +294,23 @@ class Search {
 
 }  // namespace
 
-Found search(Observations& seen, const solver::Execution& execution) {
-  return Search(seen, execution).run();
+Guess::Guess(const Fit& fit) : hypothesis(fit.hypothesis()), noise(fit.seen().noise) {
+  std::erase_if(hypothesis, [](const Effect& effect) { return is_departure(effect.kind); });
+}
+
+Found search(Observations& seen, const solver::Execution& execution, const Guess& guess) {
+  const Prior& prior = seen.prior;
+  Hypothesis start;
+  for (const Effect& effect : guess.hypothesis) {
+    if (prior.rate(effect) > 0) start.push_back(prior.clamped(effect));
+  }
+  if (start.empty()) {
+    start = {{Kind::size, 0, {prior.axes(Kind::size)[0].usual_low + 1}}};
+    if (!prior.setting().white) start = with(start, {Kind::noise, 0, {2.5, 0}});
+  } else {
+    seen.noise = guess.noise;
+  }
+  return Search(seen, execution, std::move(start)).run();
 }
 
 }  // namespace ltlpc::runtime::learned

@@ -11,8 +11,18 @@ struct Found {
   std::vector<Effect> suspects;
 };
 
-/// The most probable hypothesis that adding and dropping one effect at a time can reach. It revises
-/// the observations, which must outlive the result.
-[[nodiscard]] Found search(Observations& seen, const solver::Execution& execution);
+/// The noise and the branches that an earlier search found, and the deviation of its innovations.
+struct Guess {
+  Guess() = default;
+  explicit Guess(const Fit& fit);
+
+  Hypothesis hypothesis;
+  double noise = 0;
+};
+
+/// The most probable hypothesis that adding and dropping one effect at a time can reach from a
+/// guess. It revises the observations, which must outlive the result.
+[[nodiscard]] Found search(Observations& seen, const solver::Execution& execution,
+                           const Guess& guess = {});
 
 }  // namespace ltlpc::runtime::learned
