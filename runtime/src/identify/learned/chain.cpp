@@ -25,7 +25,7 @@ constexpr double burn_in = 0.1;
 constexpr double usual_spacing = 20;
 
 /// Where the chains differ by more than this on how often the swing is unusually large, they go on
-/// for longer, and the first plants are dropped.
+/// for longer, and the first plants are thinned to one batch.
 constexpr double usual_error = 0.004;
 constexpr double unusually_large = 1.2;
 constexpr double most_extension = 8;
@@ -262,6 +262,13 @@ class Chain {
   double effort_ = 0;
 };
 
+/// Where a chain's plant k is kept.
+std::size_t place_of(std::size_t chain, Index k) {
+  // An odd multiplier permutes a batch, and this one keeps its first few plants far apart.
+  const Index turn = k * 79 % plants_a_batch;
+  return (turn * batches_a_chain + k / plants_a_batch) * chains + chain;
+}
+
 /// The standard error of the share of plants that swing unusually far.
 double tail_error(const Identified::Block& block, double span) {
   Vector swings = Vector::Zero(std::ssize(block.members));
@@ -306,9 +313,7 @@ Identified::Block sample(const Found& found, std::uint64_t seed, std::string_vie
         for (Index step = 0; step < spacing; ++step) chain.step();
         if (k < 0) continue;
         if (k % plants_a_batch == 0) execution.report(task, static_cast<double>(done++) / batches);
-        // An odd multiplier permutes a batch, and this one keeps its first few plants far apart.
-        const Index turn = k * 79 % plants_a_batch;
-        put((turn * batches_a_chain + k / plants_a_batch) * chains + c, chain.plant());
+        put(place_of(c, k), chain.plant());
       }
       all[c] = chain.state();
     });
@@ -318,10 +323,18 @@ Identified::Block sample(const Found& found, std::uint64_t seed, std::string_vie
   for (const Chain::State& state : all) effort += state.effort;
   const double affordable = proposals.budget / (effort / burn_in);
   run(std::clamp(affordable, least_share, 1.0), 0, plants_a_chain);
-  if (affordable >= 3) {
-    const double span = prior::slowest_lag * found.best.fit.seen().prior.setting().longest;
-    const double needed = std::pow(tail_error(block, span) / usual_error, 2);
-    if (needed >= 2) run(std::min({needed, affordable - 1, most_extension}), 0, plants_a_chain);
+  const double span = prior::slowest_lag * found.best.fit.seen().prior.setting().longest;
+  const double length =
+      std::min({affordable, most_extension,
+                affordable < 2 ? 0 : std::pow(tail_error(block, span) / usual_error, 2)});
+  if (length >= 2) {
+    for (std::size_t c = 0; c < chains; ++c) {
+      for (Index k = 1; k < plants_a_batch; ++k) {
+        const std::size_t kept = place_of(c, k * batches_a_chain);
+        put(place_of(c, k), {*block.members[kept].learned(), block.components[kept].parameters});
+      }
+    }
+    run((length - 1) * batches_a_chain / (batches_a_chain - 1), plants_a_batch, plants_a_chain);
   }
   put(0, plant_of(found.best.fit, nullptr));
   return block;
