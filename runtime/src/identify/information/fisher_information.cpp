@@ -15,8 +15,9 @@ namespace {
 constexpr Index longest_gain_lag = 20'000;
 constexpr Index streamed_rows = 8192;
 /// Under a learned model, each record may have a level of its own, and the start of a slow tail. A
-/// constant input cannot be told from those. This is their size, as a share of the swing.
-constexpr double unseen_share = 0.05;
+/// constant input cannot be told from those. These are their sizes, as shares of the swing.
+constexpr double unseen_level = 0.05;
+constexpr double unseen_start = 0.4;
 
 /// What one output's measurements hold besides the response to the input.
 struct Disturbance {
@@ -64,8 +65,11 @@ Disturbance sampled_disturbance(const Dataset& data, const Posterior& posterior,
   for (Index lag = 0; !data.from_rest && lag < steps.rows(); lag = 4 * lag + 1)
     add(later(4 * lag + 1) - later(lag));
   if (posterior.is_learned()) {
-    add(Vector::Constant(rows, unseen_share * swing));
-    if (!data.from_rest) add(unseen_share * swing * (-4 * times / static_cast<double>(rows)).exp());
+    add(Vector::Constant(rows, unseen_level * swing));
+    for (const double rate : {1, 4, 16}) {
+      if (data.from_rest) break;
+      add(unseen_start * swing * (-rate * times / static_cast<double>(rows)).exp());
+    }
   }
   if (starts.cols() == 0) return {noise};
   // Most of these are next to nothing, or alike.
