@@ -21,7 +21,9 @@ class Relay {
  public:
   Relay(CellVisitor& visitor, Index planes) : visitor_(visitor), sides_(planes) {}
 
+  /// Goes back to the last settle().
   void restart() { met_ = 0; }
+  void settle() { met_ = shown_ = 0; }
   void set(Index plane, int side) {
     if (sides_[plane] == side) return;
     sides_[plane] = static_cast<signed char>(side);
@@ -56,11 +58,20 @@ class Chains {
     for (Index k = 0; k < rank_; ++k) tables_[0](planes_ + k, k) = T(1.0);
   }
 
-  /// The empty chain, or the chains that start with a plane.
-  void run(Index part) {
-    if (part > 0) return extend(part);
-    visit_own();
-    if (rank_ == 2) sweep(planes_);
+  /// A part is the empty chain, or the chains that start with a plane. Its step 0 is that chain,
+  /// and a later step those that go on with that plane. Advances `step` to `end`.
+  void run(Index part, Index& step, Index end) {
+    relay_.restart();
+    if (part > 0 && !push(part)) step = end;
+    for (; step < end; ++step) {
+      if (step > 0) {
+        extend(step);
+      } else {
+        visit_own();
+        if (on_a_line()) sweep(part > 0 ? part : planes_);
+      }
+      relay_.settle();
+    }
   }
 
  private:
@@ -78,12 +89,14 @@ class Chains {
     return k;
   }
 
-  /// Visits the chains that go on with `plane`, unless an earlier plane runs through that flat.
-  void extend(Index plane) {
+  [[nodiscard]] bool on_a_line() const { return rank_ - std::ssize(chain_) == 2; }
+
+  /// Adds a plane to the chain, unless an earlier plane runs through that flat.
+  bool push(Index plane) {
     const Table<T>& from = table();
     const Index column = last_free(from[plane]);
     for (Index earlier = 0; earlier < plane; ++earlier) {
-      if (parallel(from[earlier], from[plane], column)) return;
+      if (parallel(from[earlier], from[plane], column)) return false;
     }
     Table<T>& to = tables_[chain_.size() + 1];
     const T scale = from(plane, column).inverse();
@@ -95,13 +108,19 @@ class Chains {
     }
     chain_.push_back(column);
     taken_[column] = true;
+    return true;
+  }
+
+  /// Visits the chains that go on with `plane`.
+  void extend(Index plane) {
+    if (!push(plane)) return;
     visit_own();
-    if (rank_ - std::ssize(chain_) == 2) {
+    if (on_a_line()) {
       sweep(plane);
     } else {
       for (Index next = 1; next < plane; ++next) extend(next);
     }
-    taken_[column] = false;
+    taken_[chain_.back()] = false;
     chain_.pop_back();
   }
 
@@ -236,10 +255,16 @@ Index cell_parts(const exact::AdaptiveTable& normals) {
 
 void visit_cells(const exact::AdaptiveTable& normals, Index part, CellVisitor& visitor) {
   Relay relay(visitor, normals.wide().rows());
-  normals.attempt([&](const auto& table) {
-    relay.restart();
-    Chains(table, relay).run(part);
-  });
+  const Index steps = part > 0 && normals.wide().columns() > 3 ? part : 1;
+  for (Index step = 0; step < steps;) {
+    try {
+      Chains(normals.balls(), relay).run(part, step, steps);
+    } catch (const exact::TooFewBits&) {
+      // A sign that is nearly zero is rare, so only its own step takes more bits.
+      normals.attempt_wide(
+          [&](const auto& wide) { Chains(wide, relay).run(part, step, step + 1); });
+    }
+  }
 }
 
 }  // namespace ltlpc::solver::facets

@@ -86,10 +86,8 @@ bool stands_apart(const Cone& cone, Index index) {
   return true;
 }
 
-/// Whether a sum says h(x) ≤ constant, with h the support function of its steps. If the constant is
-/// positive, that is the polar of a polytope that holds the origin, with a facet for each other
-/// vertex of it.
-bool is_polar(const Cone& cone, const Sum& sum) {
+/// Whether a sum is a constant plus the support function of its steps.
+bool is_support_function(const Cone& cone, const Sum& sum) {
   const Table<Residue>& rows = cone.residues();
   const auto constant = [&](Index row) { return exact::leading(rows[row]) + 1 >= rows.columns(); };
   if (sum.starts > 0 || !constant(sum.fixed)) return false;
@@ -164,11 +162,12 @@ bool has_no_ray(const Cone& cone, Budget& budget) {
 }
 
 bool is_facet(const Cone& cone, const Pick& pick, Budget& budget) {
+  const std::vector<Index> around = cone.tree().around(pick);
   return ask(cone, budget, [&](const auto& system) {
     Search search(system);
     if (!search.confine(system.row(pick))) return false;
     Probe probe(system);
-    return search.run(probe, [&](auto& at) { return at.broken_near(pick); }).has_value();
+    return search.run(probe, [&](auto& at) { return at.broken_near(pick, around); }).has_value();
   });
 }
 
@@ -186,11 +185,12 @@ bool starts_a_vertex(const Cone& cone, const Pick& pick, Budget& budget) {
   });
 }
 
+bool is_polar(const Cone& cone, Index sum) {
+  return is_support_function(cone, cone.sums().sums[sum]) && has_slack_at_origin(cone, sum);
+}
+
 bool every_vertex_is_a_facet(const Cone& cone, Index sum, Budget& budget) {
-  if (is_polar(cone, cone.sums().sums[sum]) && stands_apart(cone, sum) &&
-      has_slack_at_origin(cone, sum)) {
-    return true;
-  }
+  if (is_polar(cone, sum) && stands_apart(cone, sum)) return true;
   return ask(cone, budget, [&](const auto& system) { return has_apex(system, sum); });
 }
 

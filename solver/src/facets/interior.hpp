@@ -25,6 +25,10 @@ template <class T>
 /// Whether some vertex of the sum starts with these choices.
 [[nodiscard]] bool starts_a_vertex(const Cone& cone, const Pick& pick, Budget& budget);
 
+/// Whether a sum says h(x) ≤ b, where h is the support function of its steps and b is positive.
+/// That is the polar of a polytope that holds the origin, with a facet for each other vertex of it.
+[[nodiscard]] bool is_polar(const Cone& cone, Index sum);
+
 /// A sufficient test that every vertex of a sum is a facet of its own, unless it is a constant.
 [[nodiscard]] bool every_vertex_is_a_facet(const Cone& cone, Index sum, Budget& budget);
 

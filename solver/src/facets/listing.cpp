@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "facets/interior.hpp"
+#include "facets/sieve.hpp"
 #include "facets/walk.hpp"
 #include "facets/zonotope.hpp"
 
@@ -27,9 +28,10 @@ struct Plan {
   bool whole = false;
 };
 
-/// The facets that one thread found, with the keys of those that another sum may repeat.
+/// The facets that one thread found. Those that another sum may repeat come with keys.
 struct Harvest {
   std::vector<double> rows;
+  std::vector<double> shared;
   std::vector<std::uint64_t> keys;
 };
 
@@ -54,7 +56,7 @@ class Lister {
     const bool can_sift = largest <= limit() && sifting < allowed;
     if (can_sift && std::ranges::any_of(plans_, &Plan::whole)) return sift();
     try {
-      return walk(can_sift ? sifting / 3 : allowed);
+      return walk(can_sift ? sifting * usual_share() / 3 : allowed);
     } catch (const Budget::Exhausted&) {
       if (!can_sift) throw too_many();
     }
@@ -70,15 +72,17 @@ class Lister {
           plan_(plan),
           harvest_(harvest),
           first_(*lister.rounder_, plan.zonotope->base()),
-          second_(first_) {}
+          second_(first_),
+          first_test_(lister.quick_test(plan)),
+          second_test_(first_test_) {}
 
     void choose(Index j, Choice choice) override {
       first_.choose(j, choice);
       second_.choose(j, static_cast<Choice>(1 - choice));
     }
     void visit() override {
-      lister_.take(plan_, first_, harvest_);
-      lister_.take(plan_, second_, harvest_);
+      lister_.take(plan_, first_, harvest_, first_test_);
+      lister_.take(plan_, second_, harvest_, second_test_);
     }
 
    private:
@@ -87,6 +91,8 @@ class Lister {
     Harvest& harvest_;
     Rounder::RunningSum first_;
     Rounder::RunningSum second_;
+    Sieve::Test first_test_;
+    Sieve::Test second_test_;
   };
 
   [[nodiscard]] double limit() const { return static_cast<double>(options_.max_facets); }
@@ -101,6 +107,13 @@ class Lister {
     const auto dimension = static_cast<double>(cone_.dimension());
     const auto rows = static_cast<double>(cone_.residues().rows() + std::ssize(sums_.summands));
     return (dimension + 2) * (rows + 25 * dimension * dimension);
+  }
+
+  /// The part of that work which is left as a rule, by the sieve or by the tree of rows.
+  [[nodiscard]] double usual_share() const {
+    if (Sieve::suits(cone_)) return 0.05;
+    const auto outside = static_cast<double>(cone_.tree().others().size());
+    return std::max(0.02, outside / static_cast<double>(sums_.sums.size()));
   }
 
   /// Looks closer at the sums, as long as that takes no more than a glance.
@@ -158,13 +171,23 @@ class Lister {
     if (facets > options_.max_facets) throw too_many();
   }
 
-  void take(const Plan& plan, const Rounder::RunningSum& running, Harvest& harvest) const {
+  [[nodiscard]] Sieve::Test quick_test(const Plan& plan) const {
+    return sieve_ && !plan.whole ? sieve_->test(plan.sum) : nullptr;
+  }
+
+  void take(const Plan& plan, const Rounder::RunningSum& running, Harvest& harvest,
+            const Sieve::Test& test = nullptr) const {
     if (plan.whole) return running.append_to(harvest.rows);
+    if (const std::optional<bool> known = test ? test(running.pick()) : std::nullopt) {
+      // No other sum has a facet that the sieve proves.
+      if (*known) running.append_to(harvest.rows);
+      return;
+    }
     Budget budget(Budget::for_facets(options_.max_facets));
     if (!is_facet(cone_, running.pick(), budget)) return;
-    const std::size_t before = harvest.rows.size();
-    running.append_to(harvest.rows);
-    if (harvest.rows.size() == before) return;
+    const std::size_t before = harvest.shared.size();
+    running.append_to(harvest.shared);
+    if (harvest.shared.size() == before) return;
     harvest.keys.push_back(exact::direction_key(sums_.row(cone_.residues(), running.pick())));
   }
 
@@ -198,6 +221,7 @@ class Lister {
   }
 
   RowStore sift() {
+    if (!std::ranges::all_of(plans_, &Plan::whole) && Sieve::suits(cone_)) sieve_.emplace(cone_);
     std::vector<std::pair<const Plan*, Index>> tasks;
     for (Plan& plan : plans_) {
       if (plan.zonotope) plan.zonotope->prepare();
@@ -209,19 +233,19 @@ class Lister {
     std::atomic<Index> rows = 0;
     execution_for(tasks.size()).for_each(tasks.size(), [&](std::size_t i) {
       harvests[i] = harvest(*tasks[i].first, tasks[i].second);
-      check_count((rows += std::ssize(harvests[i].rows) / width_) / 4);  // some may be repeats
+      rows += std::ssize(harvests[i].rows) / width_ + std::ssize(harvests[i].keys);
+      check_count(rows / 4);  // some may be repeats
       options_.execution.report("facets",
                                 static_cast<double>(++done) / static_cast<double>(tasks.size()));
     });
     RowStore store(width_);
     std::unordered_set<std::uint64_t> seen;
     for (Harvest& found : harvests) {
-      auto kept = found.keys.empty() ? found.rows.end() : found.rows.begin();
       for (Index i = 0; i < std::ssize(found.keys); ++i) {
         if (!seen.insert(found.keys[i]).second) continue;
-        for (Index k = 0; k < width_; ++k) *kept++ = found.rows[i * width_ + k];
+        found.rows.append_range(std::span(found.shared).subspan(i * width_, width_));
       }
-      found.rows.erase(kept, found.rows.end());
+      found.shared = std::vector<double>();
       store.add(std::move(found.rows));
     }
     check_count(store.size());
@@ -274,6 +298,7 @@ class Lister {
   /// One for each sum but the horizon.
   std::vector<Plan> plans_;
   std::optional<Rounder> rounder_;
+  std::optional<Sieve> sieve_;
 };
 
 }  // namespace

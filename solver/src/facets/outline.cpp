@@ -38,6 +38,7 @@ class Outliner {
   Outliner(const System<T>& system, const Pick& facet)
       : system_(system),
         facet_(facet),
+        around_(system.cone.tree().around(facet)),
         row_(system.row(facet)),
         hyperplane_(system.dimension()),
         line_(0),
@@ -48,7 +49,7 @@ class Outliner {
     start();
     for (std::size_t inside = 0; inside < rays_.size();) {
       probe_.move_to(rays_[inside].z);
-      if (std::optional<Cut> cut = probe_.broken_near(facet_)) {
+      if (std::optional<Cut> cut = probe_.broken_near(facet_, around_)) {
         add(std::move(*cut));
         slice(inside);
       } else {
@@ -100,10 +101,10 @@ class Outliner {
     for (Index free = basis.first_free(); free != Basis::none; free = basis.first_free()) {
       system_.spend(4 * system_.dimension());
       probe_.move_to(basis[free]);
-      std::optional<Cut> cut = probe_.broken_near(facet_);
+      std::optional<Cut> cut = probe_.broken_near(facet_, around_);
       if (!cut) {
         probe_.move_to(opposite(basis[free]));
-        cut = probe_.broken_near(facet_);
+        cut = probe_.broken_near(facet_, around_);
       }
       add(std::move(cut.value()));
       slots.push_back(basis.add(rows_.back()));
@@ -259,6 +260,7 @@ class Outliner {
 
   System<T> system_;
   const Pick& facet_;
+  std::vector<Index> around_;
   Point<T> row_;
   Basis hyperplane_;
   Basis line_;

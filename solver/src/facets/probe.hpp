@@ -124,17 +124,15 @@ class Probe {
 
   /// A pick that z breaks, of any sum but `skipped`.
   [[nodiscard]] std::optional<Cut> broken_pick(Index skipped = -1) {
-    Worst<Index> worst;
-    const auto close = screen_.close_sums(skipped, true);
-    for (const auto& [sum, total] : close) worst.settles(total, sum);
-    if (!worst.found) add_up(close, [&](Index sum, const T& total) { worst.take(total, sum); });
-    return worst.result() ? std::optional(Cut{best_pick(*worst.found)}) : std::nullopt;
+    return worst_pick(screen_.close_sums(skipped, true));
   }
 
-  /// For z on a pick's own hyperplane: what keeps z from being in the cone.
-  [[nodiscard]] std::optional<Cut> broken_near(const Pick& pick) {
-    std::optional<Cut> wall = broken_wall(pick);
-    return wall ? wall : broken_pick(pick.sum);
+  /// For z on a pick's own hyperplane: what keeps z from being in the cone. The sums `around` it
+  /// are asked first, since they save the long way in from those that are far off.
+  [[nodiscard]] std::optional<Cut> broken_near(const Pick& pick, std::span<const Index> around) {
+    if (std::optional<Cut> wall = broken_wall(pick)) return wall;
+    std::optional<Cut> cut = worst_pick(screen_.close_sums(around));
+    return cut ? cut : broken_pick(pick.sum);
   }
 
  private:
@@ -169,6 +167,14 @@ class Probe {
       return found.has_value();
     }
   };
+
+  [[nodiscard]] std::optional<Cut> worst_pick(
+      const std::vector<std::pair<Index, Rough>>& close) const {
+    Worst<Index> worst;
+    for (const auto& [sum, total] : close) worst.settles(total, sum);
+    if (!worst.found) add_up(close, [&](Index sum, const T& total) { worst.take(total, sum); });
+    return worst.result() ? std::optional(Cut{best_pick(*worst.found)}) : std::nullopt;
+  }
 
   void add_up(const std::vector<std::pair<Index, Rough>>& close, const auto& visit) const {
     std::vector<Index> wanted(close.size());

@@ -40,7 +40,8 @@ bool add_boxes(const Sums& sums, const Table<Ball>& table, Index sum, std::vecto
 
 }  // namespace
 
-RowTree::RowTree(const Sums& sums, const Table<Ball>& table) {
+RowTree::RowTree(const Sums& sums, const Table<Ball>& table)
+    : sums_(sums), nodes_(sums.sums.size()) {
   const Index width = table.columns();
   const auto small = [&](const Sum& sum) {
     return sum.size() <= most_summands && sums.picks(sum) <= 16;
@@ -51,7 +52,8 @@ RowTree::RowTree(const Sums& sums, const Table<Ball>& table) {
   for (Index s = 0; s < std::ssize(sums.sums); ++s) {
     if (worthwhile && small(sums.sums[s]) && static_cast<double>(numbers.size()) < most_numbers &&
         add_boxes(sums, table, s, numbers)) {
-      owners.resize(std::ssize(numbers) / (2 * width), s);
+      nodes_[s].resize(numbers.size() / (2 * width) - owners.size());
+      owners.resize(owners.size() + nodes_[s].size(), s);
     } else {
       others_.push_back(s);
     }
@@ -83,12 +85,32 @@ void RowTree::build(std::span<Index> leaves, const Rows& boxes, const std::vecto
     box[width + k] = (upper - lower) / 2 + slop * std::max(-lower, upper);
     if (box[width + k] * weights_[k] > box[width + widest] * weights_[widest]) widest = k;
   }
-  if (leaves.size() == 1) return;
+  if (leaves.size() == 1) {
+    const Index first = std::ranges::lower_bound(owners, owners_.back()) - owners.begin();
+    nodes_[owners_.back()][leaves.front() - first] = std::ssize(owners_) - 1;
+    return;
+  }
   const std::size_t half = leaves.size() / 2;
   std::ranges::nth_element(leaves, leaves.begin() + std::ssize(leaves) / 2, {},
                            [&](Index leaf) { return boxes(leaf, widest); });
   build(leaves.first(half), boxes, owners);
   build(leaves.subspan(half), boxes, owners);
+}
+
+std::vector<Index> RowTree::around(const Pick& pick) const {
+  if (nodes_[pick.sum].empty()) return {};
+  Index number = 0;  // in the order of next_pick()
+  for (Index j = std::ssize(pick.choices) - 1; j >= 0; --j) {
+    number = number * sums_.shape(sums_.sums[pick.sum].summand(j)).count() + pick.choices[j];
+  }
+  const Index node = nodes_[pick.sum][number];
+  const Index reach = 4 * weights_.size();
+  std::vector<Index> found(owners_.begin() + std::max<Index>(node - reach, 0),
+                           owners_.begin() + std::min(node + reach, std::ssize(owners_)));
+  std::erase(found, pick.sum);
+  std::ranges::sort(found);
+  found.erase(std::ranges::unique(found).begin(), found.end());
+  return found;
 }
 
 struct RowTree::Query {

@@ -38,10 +38,16 @@ Rough Screen::largest(Index summand) const {
 
 std::vector<std::pair<Index, Rough>> Screen::close_sums(Index skipped, bool one_will_do) const {
   std::vector<Index> wanted = tree_.others();
-  Index rows = tree_.collect(z_, one_will_do, wanted);
-  if (rows > 0) std::ranges::sort(wanted);
+  const Index boxes = tree_.collect(z_, one_will_do, wanted);
+  spend(boxes);
+  if (boxes > 0) std::ranges::sort(wanted);
   wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
   std::erase(wanted, skipped);
+  return close_sums(wanted);
+}
+
+std::vector<std::pair<Index, Rough>> Screen::close_sums(std::span<const Index> wanted) const {
+  Index rows = 0;
   std::vector<std::pair<Index, Rough>> close;
   sums_.add_up<Rough>(
       wanted, [&](Index index) { return row(index); },

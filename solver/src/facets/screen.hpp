@@ -46,6 +46,10 @@ class Screen {
   [[nodiscard]] std::vector<std::pair<Index, Rough>> close_sums(Index skipped,
                                                                 bool one_will_do) const;
 
+  /// The same, of some sums in rising order.
+  [[nodiscard]] std::vector<std::pair<Index, Rough>> close_sums(
+      std::span<const Index> wanted) const;
+
   /// Pays for screening so many rows.
   void spend(Index rows) const {
     budget_.spend(static_cast<double>(rows * (table_.columns() + 6)) / 4);

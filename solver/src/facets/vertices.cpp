@@ -5,6 +5,7 @@
 #include <map>
 
 #include "exact/dual_basis.hpp"
+#include "facets/interior.hpp"
 #include "facets/rounding.hpp"
 #include "facets/walk.hpp"
 
@@ -112,6 +113,116 @@ Rows to_rows(const RowStore& store, Index width) {
   return rows;
 }
 
+/// The set h(x) ≤ b, where h is the support function of a zonotope, has its vertices and rays on
+/// the lines in which the hyperplanes normal to the segments meet: at b·v/h(v), for v along each.
+class Polar {
+ public:
+  [[nodiscard]] static bool fits(const Cone& cone) {
+    const Sums& sums = cone.sums();
+    const auto intervals = [](const Shape& shape) { return shape.width() == 1; };
+    return sums.sums.size() == 2 && std::ranges::all_of(sums.shapes, intervals) &&
+           is_polar(cone, 1);
+  }
+
+  Polar(const Cone& cone, const Table<Wide>& rows)
+      : sums_(cone.sums()),
+        sum_(sums_.sums[1]),
+        table_(sum_.steps + rows.columns(), cone.dimension() - 1),
+        bound_(-rows[sum_.fixed].back()) {
+    for (Index j = 0; j < sum_.steps; ++j) {
+      const std::span<const Wide> row = rows[sums_.summands[sum_.summand(j)].row];
+      bound_ = bound_ - support(j, row.back());
+      for (Index k = 0; k < table_.columns(); ++k) table_(j, k) = row[cone.columns()[k]];
+    }
+    for (Index k = 0; k < table_.columns(); ++k) {
+      table_(sum_.steps + cone.columns()[k], k) = Wide(1.0);
+    }
+  }
+
+  /// Those on the lines whose first hyperplane is `plane`; for one dimension, all in part 0.
+  [[nodiscard]] Found list(Index plane) const {
+    Found found;
+    if (table_.columns() > 1) {
+      enter(table_, plane, found);
+    } else if (plane == 0) {
+      take(table_, found);
+    }
+    return found;
+  }
+
+ private:
+  /// The largest value of a segment, whose row has this one.
+  [[nodiscard]] Wide support(Index j, const Wide& value) const {
+    const Table<Wide>& ends = sums_.shape(sum_.summand(j)).vertices<Wide>();
+    return ends(value.sign() < 0 ? 0 : ends.rows() - 1, 0) * value;
+  }
+
+  /// Narrows a flat to a hyperplane, unless an earlier one gives the same. So each line comes once.
+  /// A table has a column for each vector of the flat's basis: its segments' values, then itself.
+  void enter(const Table<Wide>& flat, Index plane, Found& found) const {
+    const Index pivot = exact::leading(flat[plane]);
+    if (pivot == flat.columns() || sum_.steps - plane < flat.columns() - 1) return;
+    const Wide scale = flat(plane, pivot).inverse();
+    Table<Wide> next(flat.rows(), flat.columns() - 1);
+    for (Index k = 0; k < next.columns(); ++k) {
+      const Index from = k < pivot ? k : k + 1;
+      const Wide factor = flat(plane, from) * scale;
+      for (Index i = 0; i < next.rows(); ++i) next(i, k) = flat(i, from) - factor * flat(i, pivot);
+    }
+    for (Index earlier = 0; earlier < plane; ++earlier) {
+      if (exact::all_zero(next[earlier]) && !exact::all_zero(flat[earlier])) return;
+    }
+    if (next.columns() == 1) return take(next, found);
+    for (Index later = plane + 1; later < sum_.steps; ++later) enter(next, later, found);
+  }
+
+  void take(const Table<Wide>& line, Found& found) const {
+    Wide up;
+    Wide down;
+    for (Index j = 0; j < sum_.steps; ++j) {
+      up = up + support(j, line(j, 0));
+      down = down + support(j, -line(j, 0));
+    }
+    WidePoint v;
+    for (Index i = sum_.steps; i < line.rows(); ++i) v.push_back(line(i, 0) * bound_);
+    append_point(v, up.is_zero() ? largest(v) : up, up.is_zero() ? found.rays : found.vertices);
+    append_point(v, -(down.is_zero() ? largest(v) : down),
+                 down.is_zero() ? found.rays : found.vertices);
+  }
+
+  const Sums& sums_;
+  const Sum& sum_;
+  Table<Wide> table_;
+  Wide bound_;
+};
+
+void store(std::vector<Found> found, Index limit, RowStore& vertices, RowStore& rays) {
+  for (Found& some : found) {
+    vertices.add(std::move(some.vertices));
+    rays.add(std::move(some.rays));
+  }
+  if (vertices.size() + rays.size() > limit) {
+    throw LimitError(
+        fmt::format("the set has more than the limit of {} vertices (--max-facets)", limit));
+  }
+}
+
+/// There are no more lines than facets, and each is met with every segment.
+void polar_vertices(const Cone& cone, Index facets, const DescribeOptions& options,
+                    RowStore& vertices, RowStore& rays) {
+  const Index planes = cone.sums().sums[1].steps;
+  Budget(Budget::for_facets(options.max_facets) / 4)
+      .spend(static_cast<double>(facets * planes * Wide::cost));
+  std::vector<Found> found(planes);
+  std::atomic<Index> done = 0;
+  options.execution.for_each(found.size(), [&](std::size_t plane) {
+    found[plane] = cone.rows().attempt_wide(
+        [&](const Table<Wide>& rows) { return Polar(cone, rows).list(static_cast<Index>(plane)); });
+    options.execution.report("vertices", static_cast<double>(++done) / static_cast<double>(planes));
+  });
+  store(std::move(found), options.max_facets, vertices, rays);
+}
+
 /// Walks over all facets. Gives up as soon as those visited show that the rest would take too long.
 void walk_vertices(const Cone& cone, Index facets, const DescribeOptions& options,
                    RowStore& vertices, RowStore& rays) {
@@ -126,14 +237,7 @@ void walk_vertices(const Cone& cone, Index facets, const DescribeOptions& option
       found[i] = cone.frame().attempt_wide(
           [&](const Table<Wide>& frame) { return solve(cone, frame, stops[i]); });
     });
-    for (Found& some : found) {
-      vertices.add(std::move(some.vertices));
-      rays.add(std::move(some.rays));
-    }
-    if (vertices.size() + rays.size() > options.max_facets) {
-      throw LimitError(fmt::format("the set has more than the limit of {} vertices (--max-facets)",
-                                   options.max_facets));
-    }
+    store(std::move(found), options.max_facets, vertices, rays);
     const double done = static_cast<double>(walk.visited()) / static_cast<double>(facets + 1);
     if (budget.spent() > Budget::glance && budget.spent() > allowed * done)
       throw Budget::Exhausted();
@@ -158,7 +262,7 @@ Generators list_generators(const Cone& cone, Index facets, const DescribeOptions
     }));
   } else {
     try {
-      walk_vertices(cone, facets, options, vertices, rays);
+      (Polar::fits(cone) ? polar_vertices : walk_vertices)(cone, facets, options, vertices, rays);
     } catch (const Budget::Exhausted&) {
       throw LimitError(fmt::format(
           "the vertices of these {} facets in {} dimensions are too many to list; ask for the "
