@@ -153,6 +153,19 @@ TEST_CASE("random and degenerate specifications agree with exact cddlib") {
   CHECK(flat > 0);
 }
 
+TEST_CASE("lopsided ranges, several limits and single limits agree with exact cddlib") {
+  for (const char* model :
+       {"laguerre(3, 0.8)", "kautz(4, 0.5, pi / 2)", "fir(3)", "laguerre(1, 0.5)"}) {
+    for (const char* range : {"[-0.1, 0.3]", "[0, 1]", "[-1, 1]"}) {
+      for (const char* limits : {"y <= 0.5", "abs(y) <= 0.5", "y <= 0.5 & y - prev(y) >= -0.2",
+                                 "y <= 0.5 & y - prev(y) <= 0.5000000000000001"}) {
+        check_against_cddlib(std::string("model ") + model + " input u in " + range +
+                             " output y property p = G[1,5] (" + limits + ")");
+      }
+    }
+  }
+}
+
 TEST_CASE("rows that only touch the set, or repeat a facet at another scale, are left out") {
   for (const char* text : {
            "model laguerre(3, 0.4) input u in [-0.2, 0.2] output y "

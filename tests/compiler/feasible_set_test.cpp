@@ -110,6 +110,9 @@ TEST_CASE("generators in general position give the count of an arrangement's cel
   // 2·Σ_{i<n} C(k-1, i).
   CHECK(facets("model laguerre(4, 0.4)" + signals + "property p = G[1,40] abs(y) <= 1") == 19840);
   CHECK(facets("model kautz(6, 0.9, 0.7)" + signals + "property p = G[1,14] y <= 1") == 4760);
+  // A few signs here are zero for a pole of 4/5, and out of a double's reach for 0.8.
+  CHECK(facets("model laguerre(4, 0.8)" + signals + "property p = G[1,30] y - prev(y) <= 1") ==
+        8180);
   // The last generators agree to 140 digits in direction.
   CHECK(facets("model state_space([0.9, 1, 2; 0, 0.001, 1; 0, 0, -0.0003], [1, 1, 1])" + signals +
                "property p = G[1,48] abs(y) <= 1") == 2 * (1 + 47 + 47 * 46 / 2));
@@ -118,6 +121,14 @@ TEST_CASE("generators in general position give the count of an arrangement's cel
                "property p = G[1,12] abs(y) <= 1") == 24 * 24);
   CHECK(facets("model state_space([0, -1; 1, 0], [1, 0])" + signals +
                "property p = G[1,200] abs(y) <= 1") == 4);
+}
+
+TEST_CASE("one limit has two vertices for each line in which its hyperplanes meet") {
+  const std::string text = "model laguerre(5, 0.8)" + signals + "property p = G[1,12] abs(y) <= 1";
+  const Rows vertices = compile(text, {.generators = true}).generators->vertices;
+  CHECK(vertices.rows() == 2 * 495);  // C(12, 4)
+  // A second limit that cuts nothing sends it by the walk.
+  CHECK(compile(text + " & X y <= 1e9", {.generators = true}).generators->vertices == vertices);
 }
 
 TEST_CASE("units change no count") {

@@ -8,6 +8,10 @@
 #include <set>
 
 #include "exact/wide.hpp"
+#include "facets/gather.hpp"
+#include "facets/image.hpp"
+#include "facets/interior.hpp"
+#include "facets/sieve.hpp"
 #include "polyhedra/rational.hpp"
 
 namespace ltlpc::solver {
@@ -98,6 +102,46 @@ TEST_CASE("a zonotope of small whole numbers has the vertices that cddlib finds"
     CHECK(sorted(describe(set, PowerMap::identity(dimension)).inequalities.H) ==
           std::vector(vertices.begin(), vertices.end()));
   }
+}
+
+TEST_CASE("what the sieve settles, the exact search confirms, however near a tie") {
+  std::mt19937_64 random(3);
+  constexpr Index count = 7;
+  std::array<int, 2> settled{};
+  for (int trial = 0; trial < 120; ++trial) {
+    // Two sums of small whole numbers, which tie often, moved by 1 down to 2^-57.
+    const Index dimension = 2 + trial % 6;
+    Rows rows = Rows::Zero(2 * count + 1, dimension);
+    rows.topRows(2 * count) =
+        whole_numbers(count, dimension, 2, random).replicate(2, 1) +
+        std::ldexp(1e-3, -trial / 6 * 3) * whole_numbers(2 * count, dimension, 1000, random);
+    const SupportSet set{
+        .step_set = Polytope::box(Vector::Constant(1, -1), Vector::Constant(1, 2)),
+        .chains = {{0, {{.length = count, .fixed = 2 * count}}},
+                   {count,
+                    {{.length = count, .sign = trial % 5 < 2 ? 1 : -1, .fixed = 2 * count}}}},
+        .rows = rows.sparseView(),
+        .constants = -Vector::Unit(2 * count + 1, 2 * count)};
+    const PowerMap map = PowerMap::identity(dimension);
+    const facets::Sums sums = facets::gather(set, map, 1000).value();
+    const facets::Cone cone(sums, [&](std::size_t level) {
+      return facets::image<exact::Wide>(set, map, sums.entries, exact::AdaptiveTable::bits[level]);
+    });
+    const facets::Sieve sieve(cone);
+    facets::Budget budget(1e12);
+    const facets::Sieve::Test test = sieve.test(1);
+    facets::Pick pick{1, std::vector<facets::Choice>(sums.sums[1].size())};
+    for (Index signs = 0; signs < Index{1} << pick.choices.size(); ++signs) {
+      for (std::size_t j = 0; j < pick.choices.size(); ++j) pick.choices[j] = (signs >> j) % 2;
+      const std::optional<bool> known = test(pick);
+      if (!known) continue;
+      ++settled[*known];
+      CAPTURE(trial);
+      CHECK(*known == facets::is_facet(cone, pick, budget));
+    }
+  }
+  CHECK(settled[0] > 1000);
+  CHECK(settled[1] > 1000);
 }
 
 TEST_CASE("moving, scaling and shuffling a polyhedron moves its description alike") {

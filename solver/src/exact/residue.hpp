@@ -70,9 +70,12 @@ class Residue {
   std::uint64_t bits_ = 0;
 };
 
+/// 2^64 over the golden ratio, which is the step of SplitMix64.
+inline constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
+
 /// A bijection that leaves no pattern of its argument (the finaliser of SplitMix64).
 [[nodiscard]] constexpr std::uint64_t scramble(std::uint64_t x) {
-  x += 0x9e3779b97f4a7c15;
+  x += golden;
   x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
   x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
   return x ^ (x >> 31);

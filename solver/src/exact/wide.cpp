@@ -5,7 +5,6 @@
 #include <bit>
 #include <cstdint>
 #include <stdexcept>
-#include <type_traits>
 
 namespace ltlpc::solver::exact {
 namespace {
@@ -27,7 +26,7 @@ Wide::Size Wide::Size::of(double value, long exponent) {
   return {fraction, exponent + shift};
 }
 
-Wide::Size Wide::Size::operator+(Size other) const {
+[[gnu::always_inline]] inline Wide::Size Wide::Size::operator+(Size other) const {
   if (fraction == 0) return other;
   if (other.fraction == 0) return *this;
   const long larger = std::max(exponent, other.exponent);
@@ -45,24 +44,43 @@ Wide::Size Wide::Size::operator*(Size other) const {
 
 double Wide::Size::in_units_of(long unit) const { return std::scalbln(fraction, exponent - unit); }
 
-template <class Expression>
-Wide::Wide(const Expression& value, long bits, Size operands, Size error, Residue residue) {
+Wide::Wide(const auto& write, long precision, long bits, Size operands, Size error,
+           Residue residue) {
   if (residue.is_zero()) return;
-  // GMP stores only the digits that there are, and those of constants are few.
-  const long precision = bits > 0 ? bits : std::is_same_v<Expression, double> ? 64 : most_bits;
-  value_ = std::make_shared<const mpf_class>(value, precision);
+  // As mpf_init2 has it. GMP writes at most one limb more than this, and never reallocates.
+  const auto limbs = static_cast<int>((precision + 2 * GMP_NUMB_BITS - 1) / GMP_NUMB_BITS);
+  if (limbs >= std::ssize(few_)) many_ = std::make_shared_for_overwrite<mp_limb_t[]>(limbs + 1);
+  __mpf_struct value{limbs, 0, 0, many_ ? many_.get() : few_.data()};
+  write(&value);
+  limbs_ = value._mp_size;
+  place_ = value._mp_exp;
   bits_ = bits;
-  size_.fraction = std::abs(mpf_get_d_2exp(&size_.exponent, value_->get_mpf_t()));
+  size_.fraction = std::abs(mpf_get_d_2exp(&size_.exponent, &value));
   error_ = error + Size{operands.fraction, operands.exponent + 2 - precision};
   residue_ = residue;
 }
 
-Wide::Wide(double value, long bits) : Wide(value, bits, {}, {}, Residue(value)) {}
+// GMP stores only the digits that there are, and those of constants are few.
+Wide::Wide(const auto& operation, const Wide& a, const Wide& b, Size operands, Size error,
+           Residue residue)
+    : Wide([&, x = a.digits(), y = b.digits()](mpf_ptr result) { operation(result, &x, &y); },
+           a.bits_ + b.bits_ > 0 ? std::max(a.bits_, b.bits_) : most_bits,
+           std::max(a.bits_, b.bits_), operands, error, residue) {}
+
+Wide::Wide(double value, long bits)
+    : Wide([&](mpf_ptr result) { mpf_set_d(result, value); }, 64, bits, {}, {}, Residue(value)) {}
+
+__mpf_struct Wide::digits() const {
+  return {std::abs(limbs_), limbs_, place_,
+          many_ ? many_.get() : const_cast<mp_limb_t*>(few_.data())};
+}
 
 Wide Wide::power_of_two(long exponent) {
-  const mpf_class one = 1;
-  const mpf_class power = exponent < 0 ? mpf_class(one >> -exponent) : mpf_class(one << exponent);
-  return {power, 0, {}, {}, Residue::power_of_two(exponent)};
+  const auto write = [&](mpf_ptr result) {
+    mpf_set_ui(result, 1);
+    (exponent < 0 ? mpf_div_2exp : mpf_mul_2exp)(result, result, std::abs(exponent));
+  };
+  return {write, 64, 0, {}, {}, Residue::power_of_two(exponent)};
 }
 
 double Wide::certainty() const {
@@ -76,7 +94,7 @@ double Wide::certainty() const {
 Rough Wide::rough(long scale) const {
   if (is_zero()) return {};
   const double size = size_.in_units_of(scale);
-  return {sgn(*value_) * size, error_.in_units_of(scale) + size * 0x1p-52 + 0x1p-1000};
+  return {looks_negative() ? -size : size, error_.in_units_of(scale) + size * 0x1p-52 + 0x1p-1000};
 }
 
 int Wide::sign() const {
@@ -84,14 +102,14 @@ int Wide::sign() const {
   if (size_.fraction == 0 || (error_.fraction > 0 && error_.exponent + 2 > size_.exponent)) {
     throw TooFewBits();
   }
-  return sgn(*value_);
+  return looks_negative() ? -1 : 1;
 }
 
 Wide Wide::inverse() const {
   if (sign() == 0) throw std::logic_error("division by zero");
   // The error is below half the size, so 1/x is off by less than 2·error/size².
   const Size size = Size::of(1 / size_.fraction, -size_.exponent);
-  return {1 / *value_, bits_, size, error_ * size * size * Size{0.5, 2}, residue_.inverse()};
+  return {mpf_div, Wide(1.0), *this, size, error_ * size * size * Size{0.5, 2}, residue_.inverse()};
 }
 
 Ball Wide::ball() const {
@@ -99,7 +117,7 @@ Ball Wide::ball() const {
   if (certainty() < 56) throw TooFewBits();
   // size_ is truncated to 53 bits.
   const double size = size_.in_units_of(0);
-  return {sgn(*value_) * size, size * 0x1.1p-52, residue_};
+  return {looks_negative() ? -size : size, size * 0x1.1p-52, residue_};
 }
 
 double Wide::nearest(long shift) const {
@@ -113,12 +131,9 @@ double Wide::nearest(long shift) const {
 Int128 Wide::fixed_point(long unit) const {
   if (is_zero()) return 0;
   if (error_.in_units_of(unit) > 1) throw TooFewBits();
-  mpf_class scaled(0, value_->get_prec());
-  if (unit < 0) {
-    scaled = *value_ << -unit;
-  } else {
-    scaled = *value_ >> unit;
-  }
+  const __mpf_struct value = digits();
+  mpf_class scaled(0, GMP_NUMB_BITS * static_cast<mp_bitcnt_t>(std::abs(limbs_)));
+  (unit < 0 ? mpf_mul_2exp : mpf_div_2exp)(scaled.get_mpf_t(), &value, std::abs(unit));
   const mpz_class whole(scaled);
   if (mpz_sizeinbase(whole.get_mpz_t(), 2) > 127) throw std::logic_error("fixed-point overflow");
   std::array<std::uint64_t, 2> words{};
@@ -127,28 +142,32 @@ Int128 Wide::fixed_point(long unit) const {
 }
 
 Wide operator-(const Wide& a) {
-  if (a.is_zero()) return {};
-  return {-*a.value_, a.bits_, {}, a.error_, -a.residue_};
+  Wide result = a;
+  result.limbs_ = -a.limbs_;
+  result.residue_ = -a.residue_;
+  return result;
 }
 
 Wide operator+(const Wide& a, const Wide& b) {
   if (a.is_zero()) return b;
   if (b.is_zero()) return a;
-  return {*a.value_ + *b.value_, std::max(a.bits_, b.bits_), a.size_ + b.size_, a.error_ + b.error_,
-          a.residue_ + b.residue_};
+  return {mpf_add, a, b, a.size_ + b.size_, a.error_ + b.error_, a.residue_ + b.residue_};
 }
 
 Wide operator-(const Wide& a, const Wide& b) {
   if (a.is_zero()) return -b;
   if (b.is_zero()) return a;
-  return {*a.value_ - *b.value_, std::max(a.bits_, b.bits_), a.size_ + b.size_, a.error_ + b.error_,
-          a.residue_ - b.residue_};
+  return {mpf_sub, a, b, a.size_ + b.size_, a.error_ + b.error_, a.residue_ - b.residue_};
 }
 
 Wide operator*(const Wide& a, const Wide& b) {
   if (a.is_zero() || b.is_zero()) return {};
-  return {*a.value_ * *b.value_, std::max(a.bits_, b.bits_), a.size_ * b.size_,
-          a.size_ * b.error_ + (b.size_ + b.error_) * a.error_, a.residue_ * b.residue_};
+  return {mpf_mul,
+          a,
+          b,
+          a.size_ * b.size_,
+          a.size_ * b.error_ + (b.size_ + b.error_) * a.error_,
+          a.residue_ * b.residue_};
 }
 
 }  // namespace ltlpc::solver::exact

@@ -2,6 +2,7 @@
 
 #include <gmpxx.h>
 
+#include <array>
 #include <memory>
 
 #include "exact/ball.hpp"
@@ -26,7 +27,7 @@ class Wide {
   [[nodiscard]] bool is_zero() const { return residue_.is_zero(); }
   [[nodiscard]] Residue residue() const { return residue_; }
   [[nodiscard]] double certainty() const;
-  [[nodiscard]] bool looks_negative() const { return value_ && sgn(*value_) < 0; }
+  [[nodiscard]] bool looks_negative() const { return limbs_ < 0; }
   [[nodiscard]] long exponent() const { return size_.exponent; }
   [[nodiscard]] Rough rough(long scale) const;
   [[nodiscard]] int sign() const;
@@ -56,12 +57,22 @@ class Wide {
     [[nodiscard]] double in_units_of(long unit) const;
   };
 
-  /// `operands` is the size to which this operation's own rounding error is relative.
-  template <class Expression>
-  Wide(const Expression& value, long bits, Size operands, Size error, Residue residue);
+  /// `write(mpf_ptr)` works the value out to so many bits. `operands` is the size to which its
+  /// rounding error is relative.
+  Wide(const auto& write, long precision, long bits, Size operands, Size error, Residue residue);
+  /// For one of GMP's operations on two numbers.
+  Wide(const auto& operation, const Wide& a, const Wide& b, Size operands, Size error,
+       Residue residue);
 
-  /// Absent for zero, and never changed.
-  std::shared_ptr<const mpf_class> value_;
+  /// A view for GMP to read.
+  [[nodiscard]] __mpf_struct digits() const;
+
+  /// GMP's limbs, their signed count, and its exponent. Those of up to 192 bits are kept in place,
+  /// since allocating them takes as long as the arithmetic.
+  std::array<mp_limb_t, 5> few_{};
+  std::shared_ptr<mp_limb_t[]> many_;
+  int limbs_ = 0;
+  mp_exp_t place_ = 0;
   long bits_ = 0;
   Size size_;
   Size error_;

@@ -6,7 +6,7 @@ namespace ltlpc::solver::facets {
 
 bool Sieve::suits(const Cone& cone) {
   const Sums& sums = cone.sums();
-  return cone.tree().others().size() == sums.sums.size() &&
+  return cone.dimension() <= most_dimensions && cone.tree().others().size() == sums.sums.size() &&
          std::ranges::all_of(sums.sums, [&](const Sum& sum) { return Zonotope::fits(sums, sum); });
 }
 
@@ -66,8 +66,9 @@ class Sieve::Simplex {
   }
 
  private:
-  using Point = Eigen::Vector<double, dimension>;
-  using Square = Eigen::Matrix<double, dimension, dimension>;
+  static constexpr int room = dimension > 0 ? dimension : most_dimensions;
+  using Point = Eigen::Matrix<double, dimension, 1, Eigen::DontAlign, room, 1>;
+  using Square = Eigen::Matrix<double, dimension, dimension, Eigen::DontAlign, room, room>;
 
   static constexpr Index none = -1;
 
@@ -142,7 +143,9 @@ class Sieve::Simplex {
       entering_ = wall(name_);
       return true;
     }
-    evaluate(0, at_z_.size());
+    const auto [first_step, steps] = runs(sum_)[0];
+    evaluate(0, first_step);
+    evaluate(first_step + steps, at_z_.size() - first_step - steps);
     for (Index s = 0; s < std::ssize(sums_.sums); ++s) {
       if (s == sum_) continue;
       double& total = at_z_[sieve_.row_of(s)];
@@ -265,10 +268,11 @@ class Sieve::Simplex {
 };
 
 Sieve::Test Sieve::test(Index sum) const {
-  // Loops of a known length make small dimensions several times as quick.
+  // Loops of a known length make small dimensions twice as quick.
   if (rows_.cols() == 4) return Simplex<4>(*this, sum);
   if (rows_.cols() == 5) return Simplex<5>(*this, sum);
   if (rows_.cols() == 6) return Simplex<6>(*this, sum);
+  if (rows_.cols() == 7) return Simplex<7>(*this, sum);
   return Simplex<Eigen::Dynamic>(*this, sum);
 }
 

@@ -25,6 +25,8 @@ class Sieve {
   [[nodiscard]] Test test(Index sum) const;
 
  private:
+  static constexpr int most_dimensions = 32;
+
   template <int dimension>
   class Simplex;
 

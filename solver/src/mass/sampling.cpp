@@ -4,6 +4,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "exact/residue.hpp"
 #include "ltlpc/solver/statistics.hpp"
 #include "mass/kernel.hpp"
 #include "mass/parts.hpp"
@@ -11,13 +12,7 @@
 namespace ltlpc::solver {
 
 std::uint64_t subseed(std::uint64_t seed, std::uint64_t task) {
-  // SplitMix64's output function.
-  const auto mix = [](std::uint64_t x) {
-    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
-    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
-    return x ^ (x >> 31);
-  };
-  return mix(mix(seed) + (task + 1) * 0x9e3779b97f4a7c15);
+  return exact::scramble(exact::scramble(seed - exact::golden) + task * exact::golden);
 }
 
 Matrix Sobol::uniforms(Index first, Index count) const {
