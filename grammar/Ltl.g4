@@ -10,6 +10,13 @@ tokens {
   SIGNAL, PARAMETER, SETPOINT, DISTURBANCE, TUNABLE, CONTROLLER
 }
 
+// Each conjunct and each row of a matrix goes into the syntax tree as soon as it ends, so that its
+// contexts can be freed. They would take four times the tree's memory.
+@parser::members {
+virtual void open() = 0;
+virtual size_t fold(antlr4::ParserRuleContext* rule) = 0;
+}
+
 specification : (statements+=statement SEMICOLON*)* EOF ;
 
 statement
@@ -31,7 +38,8 @@ argument : (name=NAME ASSIGN)? value=expression ;
 expression : operands+=disjunction (ops+=(IMPLIES | IFF | XOR) operands+=disjunction)* ;
 disjunction : operands+=conjunction (ops+=OR operands+=conjunction)* ;
 conjunction : operands+=succession (ops+=AND operands+=succession)* ;
-succession : operands+=temporal (ops+=until operands+=temporal)* ;
+succession locals [size_t place] @init { open(); } @after { $place = fold($ctx); }
+  : operands+=temporal (ops+=until operands+=temporal)* ;
 until : op=(UNTIL | SINCE) bounds=window? ;
 temporal : ops+=prefix* operand=comparison ;
 prefix : op=NOT | op=(NEXT | ALWAYS | EVENTUALLY | ONCE | HISTORICALLY) bounds=window? ;
@@ -51,7 +59,8 @@ primary
     | LBRACKET rows+=row (SEMICOLON rows+=row)* RBRACKET
     )
   ;
-row : items+=sum (COMMA items+=sum)* ;
+row locals [size_t place] @init { open(); } @after { $place = fold($ctx); }
+  : items+=sum (COMMA items+=sum)* ;
 
 // Words come first and together: the parser's driver relies on that range.
 INPUT : 'input' ;

@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "ltlpc/grammar/syntax_tree.hpp"
-#include "syntax_errors.hpp"
 #include "tree_builder.hpp"
 
 namespace ltlpc::grammar {
@@ -33,16 +32,7 @@ SyntaxTree parse(Source source) {
   static std::mutex antlr;
   const std::scoped_lock lock(antlr);
   Tokens tokens(tree.source);
-  Parser parser(&tokens.stream());
-  parser.removeErrorListeners();
-  parser.setErrorHandler(std::make_shared<FirstError>(tokens));
-  parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
-      antlr4::atn::PredictionMode::SLL);
-  // The grammar's labels hold all that is needed.
-  parser.setBuildParseTree(false);
-  for (const Parser::StatementContext* rule : parser.specification()->statements) {
-    tree.statements.push_back(build_statement(tokens, *rule));
-  }
+  tree.statements = read_statements(tokens);
   return tree;
 }
 

@@ -87,6 +87,7 @@ std::string underline(std::string_view line, Span span) {
 }
 
 std::string as_utf8(std::string_view text) {
+  if (utf8::is_valid(text.begin(), text.end())) return std::string(text);
   // The spaces end a truncated last character, on which the library would throw.
   const std::string padded = std::string(text) + "   ";
   std::string valid;

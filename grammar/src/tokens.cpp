@@ -46,8 +46,8 @@ const TimeUnit* time_unit(std::string_view word) {
 
 Tokens::Tokens(const Source& source)
     : source_(source), input_(source.text), lexer_(&input_), stream_(&lexer_) {
-  for (std::size_t i = 0; i <= source.text.size(); ++i) {
-    if ((source.text[i] & 0xC0) != 0x80) offsets_.push_back(i);
+  for (std::size_t i = 0; i < source.text.size(); ++i) {
+    if ((source.text[i] & 0xC0) == 0x80) later_bytes_.push_back(i - later_bytes_.size() - 1);
   }
   lexer_.removeErrorListeners();
   scan();
@@ -123,9 +123,13 @@ void Tokens::scan() {
   }
 }
 
+std::size_t Tokens::first_byte(std::size_t character) const {
+  return character + (std::ranges::lower_bound(later_bytes_, character) - later_bytes_.begin());
+}
+
 Span Tokens::span(const Token* token) const {
-  if (token->getType() == Token::EOF) return {offsets_.back(), offsets_.back()};
-  return {offsets_[token->getStartIndex()], offsets_[token->getStopIndex() + 1]};
+  if (token->getType() == Token::EOF) return {source_.text.size(), source_.text.size()};
+  return {first_byte(token->getStartIndex()), first_byte(token->getStopIndex() + 1)};
 }
 
 Span Tokens::span(const antlr4::ParserRuleContext* rule) const {

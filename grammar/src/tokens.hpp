@@ -47,10 +47,11 @@ class Tokens {
  private:
   std::size_t type_of_word(std::size_t last, bool after_operand);
   void scan();
+  [[nodiscard]] std::size_t first_byte(std::size_t character) const;
 
   const Source& source_;
-  /// ANTLR counts characters; this is the first byte of each, and the end.
-  std::vector<std::size_t> offsets_;
+  /// ANTLR counts characters. For each byte that is not the first of one, this has its number.
+  std::vector<std::size_t> later_bytes_;
   antlr4::ANTLRInputStream input_;
   ltlpc_antlr::LtlLexer lexer_;
   antlr4::CommonTokenStream stream_;

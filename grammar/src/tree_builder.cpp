@@ -4,7 +4,10 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <deque>
 #include <map>
+
+#include "syntax_errors.hpp"
 
 namespace ltlpc::grammar {
 namespace {
@@ -14,7 +17,15 @@ using Kind = Expression::Kind;
 /// Each `build` fills a node in place, which keeps the frames of deep nesting small.
 class Builder {
  public:
-  explicit Builder(const Tokens& tokens) : tokens_(tokens) {}
+  Builder(const Tokens& tokens, std::deque<Expression>& folded)
+      : tokens_(tokens), folded_(folded) {}
+
+  void build(const Parser::SuccessionContext* rule, Expression& node) const {
+    node = std::move(folded_[rule->place]);
+  }
+  void build(const Parser::RowContext* rule, Expression& node) const {
+    node = std::move(folded_[rule->place]);
+  }
 
   /// Any level of binary operators.
   template <typename Rule>
@@ -55,7 +66,7 @@ class Builder {
     build_unsigned(rule, under_signs(rule, tokens_.span(rule), node));
   }
 
-  void build(const Parser::RowContext* rule, Expression& node) const {
+  void build_row(const Parser::RowContext* rule, Expression& node) const {
     // In [1 -2] a difference is written, but two entries are meant.
     if (rule->items.size() == 1) {
       for (const Token* op : rule->items.front()->ops) {
@@ -181,6 +192,41 @@ class Builder {
   }
 
   const Tokens& tokens_;
+  std::deque<Expression>& folded_;
+};
+
+/// Gives the contexts within a conjunct or a row a tracker of their own, and empties it at the end.
+class FoldingParser : public ltlpc_antlr::LtlParser {
+ public:
+  explicit FoldingParser(Tokens& tokens) : LtlParser(&tokens.stream()), builder_(tokens, folded_) {}
+  ~FoldingParser() override {
+    for (antlr4::tree::ParseTreeTracker& tracker : trackers_) tracker.reset();
+  }
+
+  [[nodiscard]] const Builder& builder() const { return builder_; }
+
+  void open() override {
+    if (depth_ == trackers_.size()) trackers_.emplace_back();
+    std::swap(_tracker, trackers_[depth_++]);
+  }
+
+  std::size_t fold(antlr4::ParserRuleContext* rule) override {
+    Expression& node = folded_.emplace_back();
+    if (rule->getRuleIndex() == RuleRow) {
+      builder_.build_row(static_cast<RowContext*>(rule), node);
+    } else {
+      builder_.build<SuccessionContext>(static_cast<SuccessionContext*>(rule), node);
+    }
+    _tracker.reset();
+    std::swap(_tracker, trackers_[--depth_]);
+    return folded_.size() - 1;
+  }
+
+ private:
+  std::deque<Expression> folded_;
+  Builder builder_;
+  std::vector<antlr4::tree::ParseTreeTracker> trackers_;
+  std::size_t depth_ = 0;
 };
 
 Statement::Kind kind_of(const Parser::StatementContext& rule) {
@@ -193,10 +239,8 @@ Statement::Kind kind_of(const Parser::StatementContext& rule) {
                : keyword - Parser::SIGNAL + static_cast<std::size_t>(Statement::Kind::signal));
 }
 
-}  // namespace
-
-Statement build_statement(const Tokens& tokens, const Parser::StatementContext& rule) {
-  const Builder builder(tokens);
+Statement build_statement(const Tokens& tokens, const Builder& builder,
+                          const Parser::StatementContext& rule) {
   Statement statement;
   statement.kind = kind_of(rule);
   statement.keyword = tokens.span(rule.keyword);
@@ -222,6 +266,23 @@ Statement build_statement(const Tokens& tokens, const Parser::StatementContext& 
     builder.build(clause->value, slot.emplace());
   }
   return statement;
+}
+
+}  // namespace
+
+std::vector<Statement> read_statements(Tokens& tokens) {
+  FoldingParser parser(tokens);
+  parser.removeErrorListeners();
+  parser.setErrorHandler(std::make_shared<FirstError>(tokens));
+  parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
+      antlr4::atn::PredictionMode::SLL);
+  // The grammar's labels hold all that is needed.
+  parser.setBuildParseTree(false);
+  std::vector<Statement> statements;
+  for (const Parser::StatementContext* rule : parser.specification()->statements) {
+    statements.push_back(build_statement(tokens, parser.builder(), *rule));
+  }
+  return statements;
 }
 
 }  // namespace ltlpc::grammar

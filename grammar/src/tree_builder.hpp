@@ -5,7 +5,7 @@
 
 namespace ltlpc::grammar {
 
-/// A statement of ANTLR's parse tree, without the levels that have one child.
-[[nodiscard]] Statement build_statement(const Tokens& tokens, const Parser::StatementContext& rule);
+/// ANTLR's parse tree, without the levels that have one child. Throws SourceError.
+[[nodiscard]] std::vector<Statement> read_statements(Tokens& tokens);
 
 }  // namespace ltlpc::grammar

@@ -72,6 +72,8 @@ TEST_CASE("an error gives the place in characters, the line and a caret") {
         "s.ltl:2:14: error: unexpected character `$`; remove it\n"
         "    /* \u00E9 */ atom $\n"
         "                 ^");
+  CHECK(
+      contains(error_in("/* \u2264\U0001F600 */ const A = [1, 2; (3 & [4]), 5 6]"), "s.ltl:1:40:"));
   CHECK(error_in(repeated("output y ", 10'000) + "\x1b").size() < 300);
   CHECK_FALSE(contains(error_in("output y \x1b[31m"), "\x1b"));
 }
