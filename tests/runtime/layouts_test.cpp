@@ -251,6 +251,62 @@ TEST_CASE("a counter that is reset has not run over, and its ticks are no second
   CHECK_FALSE(read("time_ticks,u,y\n0,1,1\n20,1,2\n40,1,3\n").period);
 }
 
+TEST_CASE("a clock without colons is read as one, and other numbers are not") {
+  const Run run(4);
+  const auto timed = [&](const std::function<std::string(int)>& time) {
+    return read("time,u,y\n" +
+                lines([&](int i) { return fmt::format("{},{},{}", time(i), run.u[i], run.y[i]); }));
+  };
+  for (const int period : {1, 2, 45, 60}) {
+    for (const int start : {8 * 3600 + 30, 86'330}) {
+      const Record record = timed([&](int i) {
+        const int time = (start + period * i) % 86'400;
+        return fmt::format("{:02}{:02}{:02}", time / 3600, time / 60 % 60, time % 60);
+      });
+      CHECK((run.is(record) && record.period == period));
+      CHECK(contains(told(record), "without colons"));
+    }
+  }
+  const Record minutes = timed([](int i) { return fmt::format("{}{:02}", 8 + i / 60, i % 60); });
+  CHECK((run.is(minutes) && !minutes.period));
+  const auto with_losses = [](int i) { return fmt::format("{},1,{}", 50 * (i + i / 9), i); };
+  CHECK(read("time,u,y\n" + lines(with_losses, 100)).period == 50);
+}
+
+TEST_CASE("fractions of a day are not taken for seconds") {
+  const Run run(4);
+  for (const double start : {0.0, 1.0 / 3, 0.998}) {
+    const std::string text =
+        "time,u,y\n" + lines([&](int i) {
+          return fmt::format("{:.9f},{},{}", std::fmod(start + run.t[i] / 86'400, 1), run.u[i],
+                             run.y[i]);
+        });
+    const Record record = read(text);
+    CHECK((run.is(record) && !record.period));
+    CHECK(contains(told(record), "look like days"));
+    for (const char* settings : {"records(unit = 24 h)", "records(period = 2 s)"})
+      CHECK(read(text, settings).period.value() == doctest::Approx(2).epsilon(1e-4));
+  }
+  for (const double period : {1e-5, 1e-3, 1.0 / 60, 1.0 / 24}) {
+    const auto row = [&](int i) { return fmt::format("{},1,{}", period * i, i); };
+    CHECK(read("time,u,y\n" + lines(row)).period.value() == doctest::Approx(period));
+  }
+}
+
+TEST_CASE("an instrument's codes for an overload and for NaN are no readings") {
+  for (const std::string overload : {"9.9E+37", "+9.90000000E+37", "-9.8999999e37"}) {
+    CHECK(contains(message_of([&] { read("u,y\n1,2\n1," + overload + "\n1,3\n"); }), "overload"));
+  }
+  CHECK(contains(message_of([] { read("u;y\n1;2,5\n1;9,9E+37\n1;3,5\n"); }), "overload"));
+  CHECK(std::isnan(read("u,y\n1,2\n1,9.91E+37\n1,3\n").outputs(1, 0)));
+
+  Run run(5, 12'000);
+  run.y.back() = 9.9e37;
+  const Frame frame{{{"y", run.y}, {"u", run.u}}, run.t};
+  const auto spec = compiler::parse_specification(signals);
+  CHECK(contains(message_of([&] { std::ignore = frame_record(spec, frame, "f"); }), "overload"));
+}
+
 TEST_CASE("a frame reads as its file would, however long") {
   for (const int rows : {samples, 12'000}) {
     const Run run(5, rows);

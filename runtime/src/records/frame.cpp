@@ -62,7 +62,7 @@ bool copy_numbers(Columns columns, Sheet& sheet) {
     if (numbers == nullptr) return false;
     const Eigen::Map<const Vector> values(numbers->data(), rows);
     target = values;
-    return may_lack ? !values.array().isInf().any() : values.allFinite();
+    return !(values.array().abs() >= least_code).any() && (may_lack || !values.hasNaN());
   };
   const Layout& layout = sheet.layout;
   Table& table = sheet.table;

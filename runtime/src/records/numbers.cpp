@@ -21,8 +21,11 @@ inline Number plain(std::string_view text) {
   double value = 0;
   const auto [end, fault] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
   if (fault == std::errc::invalid_argument || end != text.data() + text.size()) return {};
-  if (std::isfinite(value)) return {Kind::finite, value};
-  return {std::isnan(value) ? Kind::missing : Kind::infinite};
+  if (std::abs(value) < least_code) return {Kind::finite, value};
+  // SCPI instruments write ±9.9E+37 for an overload and 9.91E+37 for NaN, perhaps as a float.
+  const auto is = [&](double code) { return std::abs(std::abs(value) / code - 1) < 1e-6; };
+  if (std::isnan(value) || is(9.91e37)) return {Kind::missing};
+  return {std::isinf(value) || is(9.9e37) ? Kind::infinite : Kind::finite, value};
 }
 
 /// A cell with typographic signs and spaces made plain, and its sign set apart.

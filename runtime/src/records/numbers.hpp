@@ -21,6 +21,9 @@ struct Number {
   double value = 0;
 };
 
+/// From this size on, a number may be an instrument's code for one that is missing or infinite.
+inline constexpr double least_code = 9.8e37;
+
 /// 1,234 is `ambiguous` unless the style settles it.
 [[nodiscard]] Number read_number(std::string_view cell, NumberStyle style);
 

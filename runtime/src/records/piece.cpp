@@ -31,6 +31,12 @@ std::string why_unread(Kind kind, std::string_view cell, std::string_view signal
         "the record into two files",
         ticked(signal), ticked(cell));
   }
+  if (kind == Kind::infinite && cell.contains("37")) {
+    return fmt::format(
+        "{} is {} here, which instruments write for an overload; if the signal did not leave the "
+        "instrument's range, correct it, or leave a missed output empty",
+        ticked(signal), ticked(cell));
+  }
   if (kind == Kind::infinite) {
     return fmt::format("{} is infinite here; correct it, or leave a missed output empty",
                        ticked(signal));

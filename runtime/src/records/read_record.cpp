@@ -268,7 +268,9 @@ Record assemble(std::vector<Sheet> sheets, const Request& request, const ReadOpt
       table.note(all_timed ? Treatment::Kind::matched_by_time : Treatment::Kind::matched_by_order,
                  std::ssize(files));
     if (!table.is_timed()) table.note(Treatment::Kind::untimed);
-    if (!table.in_seconds) table.note(Treatment::Kind::unit_unknown);
+    if (!table.in_seconds &&
+        !std::ranges::contains(table.treatments, Treatment::Kind::unit_unknown, &Treatment::kind))
+      table.note(Treatment::Kind::unit_unknown);
     const bool on_grid = !table.is_timed() && (main.layout.on_grid || request.counts[1] == 0 ||
                                                (options.every_row && !request.settings.period));
     apply_durations(table, request, options, on_grid, window);

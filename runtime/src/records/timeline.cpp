@@ -62,6 +62,54 @@ void add_overflows(Vector& times) {
   }
 }
 
+/// Reads plain numbers such as 080059 and 080100 as a clock's, if all are times of a day and that
+/// evens out their steps. Up to 2359 they may count minutes as well as seconds.
+std::optional<ClockTime> unpack_clock(Vector& times) {
+  const auto seconds = [](double time) {
+    return time - 40 * std::floor(time / 100) - 2400 * std::floor(time / 10'000);
+  };
+  const auto impossible = [](double time) {
+    return time < 0 || time >= 240'000 || std::fmod(time, 100) >= 60 ||
+           std::fmod(time, 10'000) >= 6000;
+  };
+  if (times.size() < 20 || std::ranges::any_of(times, impossible)) return std::nullopt;
+  const double least = quantile(some_steps(span_of(times)), 0.05);
+  const Vector unpacked = times.unaryExpr(seconds);
+  const double usual = quantile(some_steps(span_of(unpacked)), 0.5);
+  Index mended = 0;
+  Index left = 0;
+  double largest = 0;
+  for (Index row = 1; row < times.size(); ++row) {
+    const double step = unpacked[row] - unpacked[row - 1];
+    const double written = times[row] - times[row - 1];
+    largest = std::max(largest, times[row]);
+    if (!(written > step + 1)) continue;
+    const bool even = step > 0.45 * usual && step < 1.7 * usual;
+    mended += even && written > 1.3 * least ? 1 : 0;
+    left += even ? 0 : 1;
+  }
+  // One jump from 59 to 100 may be a pause.
+  if (mended <= left || (mended == 1 && largest < 800)) return std::nullopt;
+  times = unpacked;
+  return ClockTime{.unit_known = largest >= 2400, .cycle = largest >= 2400 ? day : 24 * 60};
+}
+
+/// Whether plain numbers step by a part of a day that a logger would choose, as spreadsheets write
+/// times. The longest are also video's and drives' rates in seconds, so they need an hour of day.
+bool counts_days(const Vector& times) {
+  const Index last = times.size() - 1;
+  const bool in_a_day = times[0] > 0.1 && times[0] < 1;
+  for (const double step : {quantile(some_steps(span_of(times)), 0.5),
+                            (times[last] - times[0]) / static_cast<double>(last)}) {
+    for (const double period : {0.1, 0.2, 0.25, 0.5, 1.,   2.,   3.,   4.,   5.,    6.,   10.,
+                                15., 20., 30.,  60., 120., 300., 600., 900., 1800., 3600.}) {
+      if (std::abs(step * day - period) < 1e-3 * period)
+        return in_a_day || (period <= 600 && times[0] < 1e6);
+    }
+  }
+  return false;
+}
+
 /// A blank time follows from its neighbours if the rows between them keep the usual pace.
 void fill_blanks(Sheet& sheet) {
   Table& table = sheet.table;
@@ -120,8 +168,10 @@ std::optional<double> unit_of(Sheet& sheet, const compiler::RecordSettings& sett
   const bool stamps = lowered(sheet.layout.time->signal).contains("stamp");
   const bool counter = stamps && step >= 5 && step == std::floor(step) && !is_epoch(1);
   // Spreadsheets and MATLAB count days.
-  const bool days = ((size > 3e4 && size < 7e4) || (size > 7.2e5 && size < 7.7e5)) && step < 0.05 &&
-                    step * static_cast<double>(times.size()) < 1000;
+  const bool dates = ((size > 3e4 && size < 7e4) || (size > 7.2e5 && size < 7.7e5)) &&
+                     step < 0.05 && step * static_cast<double>(times.size()) < 1000;
+  const bool days = !sheet.clock && (dates || counts_days(times));
+  if (days && !settings.period) sheet.table.note(Done::unit_unknown, 1, "days");
   const bool unnamed = sheet.clock || counter || days || (written.foreign && !is_epoch(1));
   if (!unnamed && size < 4.1e9 && (step < 1000 || of_a_clock)) return 1;
   if (counter && of_a_clock) return 1;
@@ -282,12 +332,18 @@ class Spreader {
 
 void resolve_times(Sheet& sheet, const compiler::RecordSettings& settings) {
   Table& table = sheet.table;
+  if (!sheet.clock && table.is_timed() && !settings.unit && !sheet.layout.time_unit.seconds) {
+    sheet.clock = unpack_clock(table.times);
+    if (sheet.clock) table.note(Done::unit_inferred);
+  }
   if (!sheet.dates.empty()) {
     add_dates(sheet);
   } else if (sheet.clock && sheet.clock->cycle > 0) {
     add_cycles(table.times, sheet.clock->cycle);
   } else if (!sheet.clock && table.is_timed() && !(table.steps() >= 0).all()) {
-    add_overflows(table.times);
+    const bool in_one_day = (table.times.array() < 1).all() && table.times.maxCoeff() > 0.95 &&
+                            counts_days(table.times);
+    in_one_day ? add_cycles(table.times, 1) : add_overflows(table.times);
   }
   if (has_nan(table.times)) fill_blanks(sheet);
   const auto moves = [&](double time) { return time != table.times[0]; };

@@ -19,8 +19,13 @@ std::string treatment_sentence(const runtime::Record& record, const runtime::Tre
     case untimed:
       return "No column gives the time, so the rows were taken as evenly spaced.";
     case unit_unknown:
+      if (!treatment.subject.empty())
+        return "Those times look like days; give their unit, as `records(unit = 24 h)` or "
+               "`records(unit = s)`.";
       return "Those times may not count seconds; give their unit, as in `records(unit = ms)`.";
     case unit_inferred:
+      if (treatment.subject.empty())
+        return "Those times were taken for a clock's, written without colons.";
       return fmt::format("Those times were taken to count {} since 1970.", treatment.subject);
     case settings:
       return fmt::format("Skipped {} of settings above the values.", count("row"));
