@@ -65,16 +65,12 @@ std::vector<Chart> open_loop_charts(const Job& job, const runtime::Verification&
       runtime::open_loop(job.spec, verification.posterior, job.execution);
   const std::optional<double> period = verification.summary.period;
   const Vector places = (frequencies / period.value_or(1)).array().log10();
-  const Axis x{.name = period ? "frequency (rad/s)" : "frequency (rad/sample)",
-               .lower = places.minCoeff(),
-               .upper = places.maxCoeff(),
-               .logarithmic = true};
-  Chart above = frequency_chart("Open loop: gain", x,
+  Chart above = frequency_chart("Open loop: gain", period,
                                 Axis::around("gain (dB)", std::min(gain.col(1).minCoeff(), 0.0),
                                              std::max(gain.col(1).maxCoeff(), 0.0)),
                                 places, gain);
   Chart below = frequency_chart(
-      "Open loop: phase", x,
+      "Open loop: phase", period,
       Axis::around("phase (degrees)", std::clamp(phase.col(1).minCoeff(), -360.0, -180.0),
                    std::max(phase.col(1).maxCoeff(), -180.0)),
       places, phase);

@@ -92,18 +92,19 @@ void add_records(Html& page, const Job& job, const Outcome& outcome) {
 
   page.element("h2", "How the model fits the records");
   std::vector<Rows> residuals;
-  for (const runtime::Record& record : records)
-    residuals.push_back(runtime::fitted_record(spec, plant, record).residuals);
   page.some_of(records.size(), 6, "record", "", [&](std::size_t r) {
     const RecordCharts charts(records[r], plant.summary.period);
-    const Rows fitted = runtime::fitted_record(spec, plant, records[r]).outputs;
+    runtime::FittedRecord fitted = runtime::fitted_record(spec, plant, records[r]);
+    residuals.push_back(std::move(fitted.residuals));
     add_record(page, spec, charts, records[r], [&](const std::string& name, Index o) {
       std::vector<runtime::RowSpan> wild = plant.summary.outputs[o].set_aside;
       std::erase_if(wild, [&](const runtime::RowSpan& rows) { return rows.record != r; });
-      page.figure(charts.output(name, o, fitted, "fitted", wild));
+      page.figure(charts.output(name, o, fitted.outputs, "fitted", wild));
       page.figure(charts.residuals(name, residuals[r].col(o)));
     });
   });
+  while (residuals.size() < records.size())
+    residuals.push_back(runtime::fitted_record(spec, plant, records[residuals.size()]).residuals);
   for (std::size_t o = 0; o < spec.outputs.size(); ++o) {
     for (const auto& [record, first, last] : plant.summary.outputs[o].set_aside)
       residuals[record].col(static_cast<Index>(o))(Eigen::seq(first, last)).setConstant(NAN);

@@ -124,8 +124,12 @@ Chart step_chart(const std::string& input, const std::string& output, const Rows
   return chart;
 }
 
-Chart frequency_chart(std::string title, const Axis& x, Axis y, const Vector& places,
+Chart frequency_chart(std::string title, std::optional<double> period, Axis y, const Vector& places,
                       const Rows& band, double width) {
+  const Axis x{.name = period ? "frequency (rad/s)" : "frequency (rad/sample)",
+               .lower = places.minCoeff(),
+               .upper = places.maxCoeff(),
+               .logarithmic = true};
   Chart chart(std::move(title), x, std::move(y), width);
   Rows around(2 * places.size(), 2);
   around << places, band.col(0), places.reverse(), band.col(2).reverse();
@@ -140,10 +144,6 @@ std::vector<Chart> bode_charts(const std::string& input, const std::string& outp
                                const Vector& decades, const runtime::FrequencyResponse& response,
                                std::optional<double> period) {
   const Vector places = decades.array() + std::log10(2 * std::numbers::pi / period.value_or(1));
-  const Axis x{.name = period ? "frequency (rad/s)" : "frequency (rad/sample)",
-               .lower = places.minCoeff(),
-               .upper = places.maxCoeff(),
-               .logarithmic = true};
   // 80 dB below the peak, or a turn and a half behind, nothing is left to read.
   const Rows decibels = 20 * response.gain.cwiseMax(1e-300).array().log10();
   const double peak = decibels.maxCoeff();
@@ -155,8 +155,8 @@ std::vector<Chart> bode_charts(const std::string& input, const std::string& outp
                             std::min(response.phase.maxCoeff(), start + 360));
   phase.step = 45;
   const std::string path = fmt::format(" from {} to {}", input, output);
-  return {frequency_chart("Gain" + path, x, gain, places, decibels, full_width / 2),
-          frequency_chart("Phase" + path, x, phase, places, response.phase, full_width / 2)};
+  return {frequency_chart("Gain" + path, period, gain, places, decibels, full_width / 2),
+          frequency_chart("Phase" + path, period, phase, places, response.phase, full_width / 2)};
 }
 
 Chart history_chart(const compiler::Specification& spec, const Rows& history, double confidence) {

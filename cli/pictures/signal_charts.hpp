@@ -52,8 +52,9 @@ struct Extent {
                                const Rows& band, const compiler::Clock& clock);
 
 /// Quantiles against the logarithm of the frequency.
-[[nodiscard]] Chart frequency_chart(std::string title, const Axis& x, Axis y, const Vector& places,
-                                    const Rows& band, double width = full_width);
+[[nodiscard]] Chart frequency_chart(std::string title, std::optional<double> period, Axis y,
+                                    const Vector& places, const Rows& band,
+                                    double width = full_width);
 
 /// Gain and phase. `decades` are the logarithms of the frequencies, in cycles a sample.
 [[nodiscard]] std::vector<Chart> bode_charts(const std::string& input, const std::string& output,

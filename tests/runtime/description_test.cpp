@@ -165,6 +165,45 @@ TEST_CASE("residuals that hold an earlier input show it at that lag") {
   CHECK(found.bounds[0] == Approx(2.576 / std::sqrt(1995)));
 }
 
+TEST_CASE("correlations are the plain means over pairs within a segment") {
+  Identified plant = learned_lag();
+  plant.noise[0].ar = Vector{{0.5, -0.25}};
+  Record record = lag_log(8, 3, 9, 3000);
+  record.breaks = {1500};
+  record.outputs(700, 0) = NAN;
+  plant.records = std::make_shared<std::vector<Record>>(1, record);
+  const auto centred = [](const Vector& x) -> Vector {
+    return x.array() - x.array().isNaN().select(0, x).sum() / 2999;
+  };
+  const Vector own = centred(record.outputs.col(0));
+  Vector filled = own;
+  Vector white = own;
+  for (Index t = 0; t < 3000; ++t) {
+    const auto earlier = [&](Index lag) { return t >= lag ? filled[t - lag] : 0; };
+    const double predicted = 0.5 * earlier(1) - 0.25 * earlier(2);
+    white[t] -= predicted;
+    if (std::isnan(own[t])) filled[t] = predicted;
+  }
+  const auto check = [](const Vector& x, Index gap, const Correlation& found) {
+    for (Index lag = 0; lag < 6; ++lag) {
+      double sum = 0;
+      double pairs = 0;
+      for (Index t = lag; t < 3000; ++t) {
+        if (std::isnan(x[t] * x[t - lag]) || (t >= gap && t - lag < gap)) continue;
+        sum += x[t] * x[t - lag];
+        ++pairs;
+      }
+      const double variance = x.array().isNaN().select(0, x).squaredNorm() / 2999;
+      CHECK(found.values[lag] == Approx(sum / pairs / variance).epsilon(1e-10));
+      CHECK(found.bounds[lag] == Approx(2.576 / std::sqrt(pairs)).epsilon(1e-10));
+    }
+  };
+  check(own, 1500, residual_correlations(plant, {&record.outputs, 1}, 0, 6).own);
+  record.breaks.clear();
+  plant.records = std::make_shared<std::vector<Record>>(1, record);
+  check(centred(white), 0, residual_correlations(plant, {&record.outputs, 1}, 0, 6).whitened);
+}
+
 TEST_CASE("a limited quantity is measured as its formula says") {
   const auto spec = parse_specification(signals + "property p = G[0,9] y - 2 * prev(y) + u <= 1");
   const Record& record = learned_lag().records->front();

@@ -18,26 +18,29 @@ Vector measure(const compiler::Specification& spec, const Identified& plant, con
   const Vector rest = spec.rest();
   Vector values = Vector::Constant(record.rows(), quantity.shift);
   for (const auto& [kind, signal, lag, coefficient] : quantity.terms) {
-    Vector term = Vector::Zero(record.rows());
+    const Index reached = std::max<Index>(record.rows() - lag, 0);
+    auto later = values.tail(reached).array();
     if (kind == Kind::swing || kind == Kind::offset) {
       const Vector& levels = plant.summary.outputs[signal].levels;
-      term.setConstant(rests[signal] +
-                       (levels.size() > 0 ? levels[static_cast<Index>(number)] : 0));
-      if (kind == Kind::swing) term = record.outputs.col(signal) - term;
+      const double level =
+          rests[signal] + (levels.size() > 0 ? levels[static_cast<Index>(number)] : 0);
+      if (kind == Kind::offset) later += coefficient * level;
+      if (kind == Kind::swing)
+        later += coefficient * (record.outputs.col(signal).head(reached).array() - level);
     }
     for (Index i = 0; i < rest.size(); ++i) {
       if (kind != Kind::final && !(kind == Kind::input && i == signal)) continue;
       const auto [low, high] =
           kind == Kind::final ? gain_range(plant, signal, i) : std::array{1.0, 1.0};
-      term.array() += std::midpoint(low, high) * (record.inputs.col(i).array() - rest[i]);
+      later += coefficient * std::midpoint(low, high) *
+               (record.inputs.col(i).head(reached).array() - rest[i]);
     }
-    const Index reached = std::max<Index>(record.rows() - lag, 0);
-    values.tail(reached) += coefficient * term.head(reached);
     values.head(record.rows() - reached).setConstant(NAN);
     for (const Index row : record.breaks)
       values.segment(row, std::min(lag, record.rows() - row)).setConstant(NAN);
   }
-  return values.array().isFinite().select(values, NAN);
+  std::ranges::replace_if(values, [](double value) { return std::isinf(value); }, NAN);
+  return values;
 }
 
 }  // namespace
