@@ -349,22 +349,6 @@ void lead_with_command(std::vector<std::string>& words) {
   words.insert(words.begin(), "compile");
 }
 
-/// For a log that stands where the specification belongs.
-void reject_record(const std::string& spec) {
-  const std::string file = runtime::files_of(spec).front();
-  if (!std::filesystem::is_regular_file(file)) return;
-  std::string text(1 << 20, ' ');
-  text.resize(runtime::InputFile(file).read(text));
-  // A specification may open with a matrix that fills all of that, and reads as a table.
-  constexpr std::array words{"property", " in [", "state_space", "const ", "initial ", "normal("};
-  if (std::ranges::any_of(words, [&](const char* word) { return text.contains(word); }) ||
-      text.starts_with("\xFF\xFE") || !runtime::holds_measurements({}, file, 0))
-    return;
-  throw std::invalid_argument(fmt::format(
-      "{} is a record, where a specification belongs; {} shows what is in it, and prints one",
-      ticked(spec), ticked("ltlpc inspect " + spec)));
-}
-
 [[noreturn]] void reject_extra(const CLI::App& command) {
   std::vector<std::string> flags;
   for (const CLI::Option* option : command.get_options()) flags.push_back(option->get_name());
@@ -376,6 +360,21 @@ void reject_record(const std::string& spec) {
 }
 
 }  // namespace
+
+void reject_record(const std::string& spec) {
+  const std::filesystem::path file = runtime::files_of(spec).front();
+  // A large matrix reads as a table, so a slip near one must not make its file a record.
+  if (file.extension() == ".ltl" || !runtime::holds_measurements({}, file, 0)) return;
+  try {
+    std::ignore = grammar::parse({file, runtime::read_file(file, grammar::max_source_bytes)});
+  } catch (const std::runtime_error& fault) {
+    const std::string_view cause = fault.what();
+    throw std::invalid_argument(fmt::format(
+        "{} is a record, where a specification belongs; {} shows what is in it, and prints one\n"
+        "Read as a specification, it gives: {}",
+        ticked(spec), ticked("ltlpc inspect " + spec), cause.substr(0, cause.find('\n'))));
+  }
+}
 
 std::optional<Arguments> parse_arguments(std::vector<std::string> words) {
   if (words.empty())
@@ -412,8 +411,10 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words) {
                     chosen.empty() ? "" : chosen.front()->get_name() + " "));
   }
   const CLI::App& command = *app.get_subcommands().front();
-  reject_record(arguments.spec);
-  if (command.remaining_size() > 0) reject_extra(command);
+  if (command.remaining_size() > 0) {
+    reject_record(arguments.spec);
+    reject_extra(command);
+  }
   if (app.remaining_size() > 0)
     throw std::invalid_argument("too many arguments; see `ltlpc --help`");
   arguments.command = command.get_name();

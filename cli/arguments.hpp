@@ -86,6 +86,10 @@ struct Arguments {
   [[nodiscard]] bool json() const { return format == "json"; }
 };
 
+/// Once parsing has failed: throws std::invalid_argument if a log stands where the specification
+/// belongs.
+void reject_record(const std::string& spec);
+
 /// Nothing if help or the version was asked for, and printed. Throws std::invalid_argument.
 [[nodiscard]] std::optional<Arguments> parse_arguments(std::vector<std::string> words);
 

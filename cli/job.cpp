@@ -108,10 +108,15 @@ Job::Job(Arguments given, Host& within)
 void Job::open() {
   check_files(arguments);
   verify_options().validate();
-  spec = compiler::parse_specification(
-      read_text(arguments.spec, grammar::max_source_bytes),
-      arguments.spec == "-" ? "<stdin>" : arguments.spec,
-      {arguments.values, fs::path(arguments.spec).parent_path().string()});
+  try {
+    spec = compiler::parse_specification(
+        read_text(arguments.spec, grammar::max_source_bytes),
+        arguments.spec == "-" ? "<stdin>" : arguments.spec,
+        {arguments.values, fs::path(arguments.spec).parent_path().string()});
+  } catch (const std::runtime_error&) {
+    reject_record(arguments.spec);
+    throw;
+  }
   if (spec.properties.empty() && arguments.command != "identify" &&
       arguments.command != "simulate") {
     const std::size_t end = spec.source.text.find_last_not_of(" \t\r\n") + 1;

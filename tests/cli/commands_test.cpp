@@ -82,6 +82,18 @@ TEST_CASE("a specification that opens with a large matrix is not taken for a rec
   here.write("s.ltl",
              text + "0, 0]\nmodel fir(1) input u in [-1, 1] output y property p = X y <= 2");
   CHECK(contains(here.run("ltlpc check s.ltl --theta 1").out, "holds, margin 1"));
+  here.write("s.txt",
+             text + "0, 0]\nmodel fir(1) input u in [-1, 1] output y property p = X w <= 2");
+  here.write("s.ltl", text + "0, 0");
+  for (const char* file : {"s.txt", "s.ltl"})
+    CHECK(here.run(fmt::format("ltlpc check {} --theta 1", file)).err.starts_with(file));
+}
+
+TEST_CASE("a record in the specification's place is named, whatever words it holds") {
+  const Workspace here;
+  here.write("log.csv", "# initial test, const flow\nu,property\n1,2\n3,4\n5,6\n");
+  for (const char* command : {"ltlpc verify log.csv", "ltlpc log.csv log.csv"})
+    CHECK(contains(here.run(command).err, "`log.csv` is a record, where a specification belongs"));
 }
 
 TEST_CASE("bad usage and bad files end with exit 2 and their cause") {
