@@ -11,6 +11,7 @@
 #include "ltlpc/runtime/files.hpp"
 #include "ltlpc/runtime/free_signals.hpp"
 #include "ltlpc/runtime/record_io.hpp"
+#include "ltlpc/runtime/record_wording.hpp"
 #include "ltlpc/runtime/saved_plant.hpp"
 #include "ltlpc/runtime/wording.hpp"
 
@@ -181,6 +182,12 @@ void Job::count_durations() {
   if (!period && (spec.needs_period() || !arguments.durations.empty())) {
     read_ahead_ = read_records();
     period = runtime::common_period(read_ahead_, period);
+    for (const runtime::Record& record : read_ahead_) {
+      if (period) break;
+      // The error below asks for the period. These say why the record gave none.
+      for (const std::string& line : wording::reading(record))
+        host.tell(grammar::printable(record.name) + ": " + line);
+    }
   }
   spec.set_period(period);
   const auto timed = std::ranges::find_if(

@@ -89,6 +89,14 @@ TEST_CASE("a specification that opens with a large matrix is not taken for a rec
     CHECK(here.run(fmt::format("ltlpc check {} --theta 1", file)).err.starts_with(file));
 }
 
+TEST_CASE("where a duration needs the period, a record says why it gives none") {
+  const Workspace here;
+  here.write("s.ltl", "input u in [-1, 1] output y property p = G[0, 120 s] y <= 2");
+  here.write("log.csv", "time,u,y\n0.5,1,2\n0.50069444,0,3\n0.50138889,1,4\n");
+  const auto result = here.run("ltlpc verify s.ltl log.csv");
+  CHECK((result.exit == 2 && contains(result.err, "log.csv: Those times look like days")));
+}
+
 TEST_CASE("a record in the specification's place is named, whatever words it holds") {
   const Workspace here;
   here.write("log.csv", "# initial test, const flow\nu,property\n1,2\n3,4\n5,6\n");

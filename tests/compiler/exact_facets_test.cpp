@@ -166,6 +166,14 @@ TEST_CASE("lopsided ranges, several limits and single limits agree with exact cd
   }
 }
 
+TEST_CASE("sums that differ in only some of the parameters agree with exact cddlib") {
+  for (const std::string more : {"feedthrough", "offset"}) {
+    check_against_cddlib("model laguerre(2, -0.6, " + more +
+                         " = true) input u in [-0.1, 0.3] output y "
+                         "initial box([-1, -1], [0.5, 0.5]) property p = G[1,4] y <= 0.5");
+  }
+}
+
 TEST_CASE("rows that only touch the set, or repeat a facet at another scale, are left out") {
   for (const char* text : {
            "model laguerre(3, 0.4) input u in [-0.2, 0.2] output y "

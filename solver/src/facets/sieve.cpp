@@ -12,6 +12,7 @@ bool Sieve::suits(const Cone& cone) {
 
 Sieve::Sieve(const Cone& cone)
     : sums_(cone.sums()),
+      residues_(cone.residues()),
       roundoff_(static_cast<double>(cone.dimension() + sums_.most_terms + 8) * 0x1p-53),
       rows_(row_of(std::ssize(sums_.sums)), cone.dimension()),
       errors_(rows_.rows(), rows_.cols()) {
@@ -44,7 +45,9 @@ class Sieve::Simplex {
         at_z_(sieve.rows_.rows()),
         held_(Square::Zero(size(), size())),
         names_(size(), none),
-        weights_(Point::Ones(size())) {}
+        picks_(size()),
+        weights_(Point::Ones(size())),
+        last_picks_(size()) {}
 
   std::optional<bool> operator()(const Pick& pick) {
     if (!start(pick)) return std::nullopt;
@@ -93,6 +96,7 @@ class Sieve::Simplex {
     const Square last = held_;
     last_names_.assign(size(), none);
     names_.swap(last_names_);
+    picks_.swap(last_picks_);
     basis_.setIdentity(size(), size());
     take_pick(sum_, [&](Index summand) { return sides_[summand] < 0; });
     if (!enter_freely()) return false;
@@ -100,6 +104,7 @@ class Sieve::Simplex {
       name_ = last_names_[i];
       if (name_ == none || name_ == own()) continue;
       entering_ = name_ < sieve_.row_of(0) ? wall(name_) : Point(last.col(i));
+      std::swap(pick_, last_picks_[i]);
       enter_freely();
     }
     return true;
@@ -113,8 +118,11 @@ class Sieve::Simplex {
   void take_pick(Index s, const auto& chosen) {
     name_ = sieve_.row_of(s);
     Point row = view(sieve_.rows_).row(name_).transpose();
-    for (const auto& [first, length] : runs(s)) {
+    pick_.sum = s;
+    pick_.choices.resize(sums_.sums[s].size());
+    for (Index j = 0; const auto& [first, length] : runs(s)) {
       for (Index i = first; i < first + length; ++i) {
+        pick_.choices[j++] = chosen(i);
         row += static_cast<double>(chosen(i)) * view(sieve_.rows_).row(i).transpose();
       }
     }
@@ -188,6 +196,7 @@ class Sieve::Simplex {
     basis_.col(slot) = taken;
     held_.col(slot) = entering_;
     names_[slot] = name_;
+    std::swap(picks_[slot], pick_);
     weights_[slot] = weight;
   }
 
@@ -225,13 +234,15 @@ class Sieve::Simplex {
   }
 
   /// If the entering row is a combination λ of those held, negative on all but the pick's own, then
-  /// only z = 0 on the hyperplane keeps them all (Gordan's theorem). With A the rows held and B the
-  /// basis, λ = v + e - λR, where v is `values_`, e its error and R = AB - I. If |e| + |v||R| is
-  /// below |v|/4 in each entry, then λ is within 2|v|/3 of v.
+  /// each is zero all over the pick's face (Gordan's theorem). With A those rows and B the basis,
+  /// λ = v + e - λR, where v is `values_`, e its error and R = AB - I. If |e| + |v||R| is below
+  /// |v|/4 in each entry, then λ is within 2|v|/3 of v. Rows whose v is only noise are left out of
+  /// A.
   [[nodiscard]] bool proves_redundant() const {
-    const Point sizes = values_.cwiseAbs();
+    const Point sizes = (values_.array().abs() > noise_.array()).select(values_.cwiseAbs(), 0);
     Point slack = error(name_);
     for (Index i = 0; i < size(); ++i) {
+      if (sizes[i] == 0) continue;
       if (names_[i] == none || (names_[i] != own() && !(values_[i] < 0))) return false;
       slack += sizes[i] * error(names_[i]);
     }
@@ -240,9 +251,25 @@ class Sieve::Simplex {
     const Point doubt =
         residual.cwiseAbs().lazyProduct(sizes) + basis_.cwiseAbs().transpose().lazyProduct(slack);
     for (Index i = 0; i < size(); ++i) {
-      if (!surely_negative(-sizes[i], 4 * doubt[i])) return false;
+      if (sizes[i] != 0 && !surely_negative(-sizes[i], 4 * doubt[i])) return false;
     }
-    return true;
+    // Two independent rows are not both the pick's own under another name.
+    const Index used = (sizes.array() != 0).count();
+    return used >= 2 && (used == size() || is_spanned(sizes));
+  }
+
+  /// Whether the entering row is exactly a combination of those whose size is not 0.
+  [[nodiscard]] bool is_spanned(const Point& sizes) const {
+    const Table<Residue>& table = sieve_.residues_;
+    exact::Echelon<Residue> span(table.columns());
+    const auto add = [&](Index name, const Pick& pick) {
+      return span.add(name < sieve_.row_of(0) ? sums_.edge(table, name, 0, 1)
+                                              : sums_.row(table, pick));
+    };
+    for (Index i = 0; i < size(); ++i) {
+      if (sizes[i] != 0) add(names_[i], picks_[i]);
+    }
+    return !add(name_, pick_);
   }
 
   const Sieve& sieve_;
@@ -250,21 +277,24 @@ class Sieve::Simplex {
   Index sum_;
   /// For each summand of the pick, the sign that turns its step into its wall.
   Vector sides_;
-  Point z_;
+  Point z_ = Point::Zero(size());
   Vector at_z_;
   /// By slot: an inequality, scaled; the vector on which only it is not zero; the row of the sieve
-  /// that it comes from; and its dual variable.
+  /// that it comes from, with the pick if that is a sum's; and its dual variable.
   Square held_;
-  Square basis_;
+  Square basis_ = held_;
   std::vector<Index> names_;
+  std::vector<Pick> picks_;
   Point weights_;
   std::vector<Index> last_names_;
+  std::vector<Pick> last_picks_;
   /// The inequality that is to enter, and its values on the basis, which mean nothing below
   /// `noise_`.
-  Point entering_;
+  Point entering_ = z_;
   Index name_ = none;
-  Point values_;
-  Point noise_;
+  Pick pick_;
+  Point values_ = z_;
+  Point noise_ = z_;
 };
 
 Sieve::Test Sieve::test(Index sum) const {

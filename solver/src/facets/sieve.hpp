@@ -12,7 +12,7 @@ namespace ltlpc::solver::facets {
 /// those are checked with error bounds.
 class Sieve {
  public:
-  /// Whether a pick is a facet; absent if the check fails, as it must where a sign is exactly zero.
+  /// Whether a pick is a facet; absent if the check fails, as it does near a tie.
   /// Each call starts from the inequalities that settled the last, so neighbours are quick.
   using Test = std::function<std::optional<bool>(const Pick&)>;
 
@@ -33,6 +33,7 @@ class Sieve {
   [[nodiscard]] Index row_of(Index sum) const { return std::ssize(sums_.summands) + sum; }
 
   const Sums& sums_;
+  const Table<Residue>& residues_;
   /// The rounding of any total, relative to the sum of its terms' sizes.
   double roundoff_;
   /// The step along each segment; then for each sum, its pick of first vertices. The sum's largest
