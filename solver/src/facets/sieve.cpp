@@ -192,7 +192,14 @@ class Sieve::Simplex {
 
   void exchange(Index slot, double weight) {
     const Point taken = basis_.col(slot) * (1 / values_[slot]);
-    basis_ -= taken.lazyProduct(values_.transpose());
+    for (Index i = 0; i < size(); ++i) {
+      if (std::abs(values_[i]) <= noise_[i]) continue;
+      for (Index k = 0; k < size(); ++k) {
+        // What a cancellation leaves would pass for a small entry, and a zero for a pivot.
+        const double rest = basis_(k, i) - taken[k] * values_[i];
+        basis_(k, i) = std::abs(rest) > 1e-12 * std::abs(basis_(k, i)) ? rest : 0;
+      }
+    }
     basis_.col(slot) = taken;
     held_.col(slot) = entering_;
     names_[slot] = name_;
