@@ -128,10 +128,12 @@ def kinds():
         "10,000 conjuncts around a circle":
             (f"model fir(1) {SYMMETRIC} output z property p = X ({circle})",),
     }
-    print("| Case | Facets | Time |\n|---|---|---|")
+    print("| Case | Facets | Time | A facet |\n|---|---|---|---|")
     for name, arguments in list(cases.items())[:5 if QUICK else None]:
         seconds, result = ours(*arguments)
-        print(f"| {name} | {len(result['b']):,} | {seconds:.2f} s |", flush=True)
+        facets = len(result["b"])
+        print(f"| {name} | {facets:,} | {seconds:.3f} s | {1e6 * seconds / facets:.1f} µs |",
+              flush=True)
 
 
 with tempfile.TemporaryDirectory() as folder:

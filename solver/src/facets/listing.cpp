@@ -28,6 +28,9 @@ struct Plan {
   bool whole = false;
 };
 
+/// Only the exact search finds facets that another sum may have too.
+enum class Status { redundant, facet, maybe_shared };
+
 /// The facets that one thread found. Those that another sum may repeat come with keys.
 struct Harvest {
   std::vector<double> rows;
@@ -64,7 +67,7 @@ class Lister {
   }
 
  private:
-  /// Gives the picks of a zonotope to take().
+  /// Judges and keeps the picks of a zonotope.
   class Pairs : public VertexVisitor {
    public:
     Pairs(const Lister& lister, const Plan& plan, Harvest& harvest)
@@ -81,8 +84,10 @@ class Lister {
       second_.choose(j, static_cast<Choice>(1 - choice));
     }
     void visit() override {
-      lister_.take(plan_, first_, harvest_, first_test_);
-      lister_.take(plan_, second_, harvest_, second_test_);
+      Status status = lister_.judge(plan_, first_.pick(), first_test_);
+      lister_.keep(status, first_, harvest_);
+      if (!lister_.symmetric_) status = lister_.judge(plan_, second_.pick(), second_test_);
+      lister_.keep(status, second_, harvest_);
     }
 
    private:
@@ -175,16 +180,23 @@ class Lister {
     return sieve_ && !plan.whole ? sieve_->test(plan.sum) : nullptr;
   }
 
-  void take(const Plan& plan, const Rounder::RunningSum& running, Harvest& harvest,
-            const Sieve::Test& test = nullptr) const {
-    if (plan.whole) return running.append_to(harvest.rows);
-    if (const std::optional<bool> known = test ? test(running.pick()) : std::nullopt) {
-      // No other sum has a facet that the sieve proves.
-      if (*known) running.append_to(harvest.rows);
-      return;
+  [[nodiscard]] Status judge(const Plan& plan, const Pick& pick, const Sieve::Test& test) const {
+    if (plan.whole) return Status::facet;
+    if (const std::optional<bool> known = test ? test(pick) : std::nullopt) {
+      return *known ? Status::facet : Status::redundant;
     }
     Budget budget(Budget::for_facets(options_.max_facets));
-    if (!is_facet(cone_, running.pick(), budget)) return;
+    return is_facet(cone_, pick, budget) ? Status::maybe_shared : Status::redundant;
+  }
+
+  void take(const Plan& plan, const Pick& pick, Harvest& harvest) const {
+    const Status status = judge(plan, pick, nullptr);
+    if (status != Status::redundant) keep(status, Rounder::RunningSum(*rounder_, pick), harvest);
+  }
+
+  void keep(Status status, const Rounder::RunningSum& running, Harvest& harvest) const {
+    if (status == Status::facet) running.append_to(harvest.rows);
+    if (status != Status::maybe_shared) return;
     const std::size_t before = harvest.shared.size();
     running.append_to(harvest.shared);
     if (harvest.shared.size() == before) return;
@@ -195,7 +207,7 @@ class Lister {
   void descend(const Plan& plan, Pick& pick, Harvest& harvest) const {
     const Sum& sum = sums_.sums[plan.sum];
     const Index j = std::ssize(pick.choices);
-    if (j == sum.size()) return take(plan, Rounder::RunningSum(*rounder_, pick), harvest);
+    if (j == sum.size()) return take(plan, pick, harvest);
     Budget budget(Budget::for_facets(options_.max_facets));
     const bool prune = plan.whole || sums_.picks(sum, j + 1) > 2;
     for (Index choice = 0; choice < sums_.shape(sum.summand(j)).count(); ++choice) {
@@ -211,7 +223,7 @@ class Lister {
       Pick pick{plan.sum};
       descend(plan, pick, found);
     } else if (plan.zonotope->is_point()) {
-      take(plan, Rounder::RunningSum(*rounder_, plan.zonotope->base()), found);
+      take(plan, plan.zonotope->base(), found);
     } else {
       Pairs pairs(*this, plan, found);
       plan.zonotope->visit(part, pairs);
@@ -220,8 +232,19 @@ class Lister {
     return found;
   }
 
+  /// Whether each sum is the same at -x as at x. Opposite vertices are then facets together.
+  [[nodiscard]] bool is_symmetric() const {
+    const auto centred = [](const Shape& shape) {
+      const Table<Residue>& ends = shape.vertices<Residue>();
+      return shape.width() == 1 && ends(0, 0) == -ends(shape.count() - 1, 0);
+    };
+    return std::ranges::all_of(sums_.shapes, centred) &&
+           std::ranges::all_of(plans_, [&](const Plan& plan) { return is_polar(cone_, plan.sum); });
+  }
+
   RowStore sift() {
     if (!std::ranges::all_of(plans_, &Plan::whole) && Sieve::suits(cone_)) sieve_.emplace(cone_);
+    symmetric_ = sieve_ && is_symmetric();
     std::vector<std::pair<const Plan*, Index>> tasks;
     for (Plan& plan : plans_) {
       if (plan.zonotope) plan.zonotope->prepare();
@@ -299,6 +322,7 @@ class Lister {
   std::vector<Plan> plans_;
   std::optional<Rounder> rounder_;
   std::optional<Sieve> sieve_;
+  bool symmetric_ = false;
 };
 
 }  // namespace
