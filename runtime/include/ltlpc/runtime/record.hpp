@@ -16,8 +16,8 @@ struct Treatment {
   enum class Kind {
     timed,             ///< The column `subject` gave the time.
     untimed,           ///< No column did, so the rows were taken as evenly spaced.
-    unit_unknown,      ///< Nothing tells the unit of the times.
-    unit_inferred,     ///< The times count units of `subject` since 1970.
+    unit_unknown,      ///< Nothing tells the unit of the times. It may be `subject`.
+    unit_inferred,     ///< The times count units of `subject` since 1970, or else are HHMMSS.
     settings,          ///< Rows of settings above the values, which hold numbers.
     cut_short,         ///< The last row was dropped.
     part,              ///< Rows outside the part that was asked for.
