@@ -11,6 +11,7 @@
 #include "ltlpc/runtime/files.hpp"
 #include "ltlpc/runtime/free_signals.hpp"
 #include "ltlpc/runtime/record_io.hpp"
+#include "ltlpc/runtime/record_wording.hpp"
 #include "ltlpc/runtime/saved_plant.hpp"
 #include "ltlpc/runtime/wording.hpp"
 
@@ -108,10 +109,15 @@ Job::Job(Arguments given, Host& within)
 void Job::open() {
   check_files(arguments);
   verify_options().validate();
-  spec = compiler::parse_specification(
-      read_text(arguments.spec, grammar::max_source_bytes),
-      arguments.spec == "-" ? "<stdin>" : arguments.spec,
-      {arguments.values, fs::path(arguments.spec).parent_path().string()});
+  try {
+    spec = compiler::parse_specification(
+        read_text(arguments.spec, grammar::max_source_bytes),
+        arguments.spec == "-" ? "<stdin>" : arguments.spec,
+        {arguments.values, fs::path(arguments.spec).parent_path().string()});
+  } catch (const std::runtime_error&) {
+    reject_record(arguments.spec);
+    throw;
+  }
   if (spec.properties.empty() && arguments.command != "identify" &&
       arguments.command != "simulate") {
     const std::size_t end = spec.source.text.find_last_not_of(" \t\r\n") + 1;
@@ -176,6 +182,12 @@ void Job::count_durations() {
   if (!period && (spec.needs_period() || !arguments.durations.empty())) {
     read_ahead_ = read_records();
     period = runtime::common_period(read_ahead_, period);
+    for (const runtime::Record& record : read_ahead_) {
+      if (period) break;
+      // The error below asks for the period. These say why the record gave none.
+      for (const std::string& line : wording::reading(record))
+        host.tell(grammar::printable(record.name) + ": " + line);
+    }
   }
   spec.set_period(period);
   const auto timed = std::ranges::find_if(
