@@ -1,13 +1,12 @@
 """Times every feature through the command, the library and Python, on inputs drawn afresh.
 
-usage: features.py BUILD_DIR [--quick] [--seed N] [--only WORD] [--cpu] [--polars PYTHON]
+usage: features.py BUILD_DIR [--quick] [--seed N] [--only WORD] [--polars PYTHON]
 """
 
 import argparse
 import functools
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -84,23 +83,6 @@ def measure(case, plant, build):
     return f"{1e3 * seconds:.1f} | {memory:.0f} | {library:.2f} | {1e3 * python:.2f} |"
 
 
-def measure_cpu(case, plant, build):
-    """The command alone on one thread, by CPU time, which other jobs hardly move."""
-    Path("s.ltl").write_text(case.spec)
-    files = [record_of(plant, case.log, case.size)[0]] if case.log else []
-    command = ["/usr/bin/time", "-f", "%M", "-o", "memory", build / "ltlpc", case.command,
-               *["s.ltl"] * bool(case.spec), *files, *words_of(case.flags), "--format=json",
-               "--threads=1"]
-    times = []
-    for _ in range(5):
-        Path("out").unlink(missing_ok=True)
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-        assert os.waitstatus_to_exitcode(status) in (0, 1, 3)
-        times.append(usage.ru_utime + usage.ru_stime)
-    memory = int(Path("memory").read_text().split()[-1]) / 1024
-    return f"{1e3 * statistics.median(times):.0f} | {memory:.0f} |"
-
-
 def against_peers(plant, rows, options):
     Path("s.ltl").write_text(plant.declared(8, 50))
     record, _ = record_of(plant, "laguerre", rows)
@@ -125,24 +107,18 @@ def main():
     parser.add_argument("--quick", action="store_true", help="leave out the largest size")
     parser.add_argument("--seed", type=int, default=int(time.time()))
     parser.add_argument("--only", default="", help="features with this in their name")
-    parser.add_argument("--cpu", action="store_true", help="the command's CPU time on one thread")
     parser.add_argument("--polars", help="a Python that has Polars and SciPy")
     options = parser.parse_args()
     plant = Plants(options.seed)
     print(f"seed {options.seed}\n")
-    columns = (["CPU, ms", "MB"] if options.cpu
-               else ["Command, ms", "MB", "Library, ms", "Python, ms"])
-    print(f"| Feature | Size | {' | '.join(columns)} |\n" + "|---" * (2 + len(columns)) + "|")
+    print("| Feature | Size | Command, ms | MB | Library, ms | Python, ms |\n" + "|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as name:
         os.chdir(name)
         for feature, (unit, sizes, case_of) in features(plant).items():
             for size in sizes[:2 if options.quick else 3] if options.only in feature else ():
-                case = case_of(size)
-                if options.cpu and (not case.command or case.library == "saved"):
-                    continue
-                figures = (measure_cpu if options.cpu else measure)(case, plant, options.build)
+                figures = measure(case_of(size), plant, options.build)
                 print(f"| {feature} | {size:,} {unit} | {figures}", flush=True)
-        if options.only in "peers" and not options.cpu:
+        if options.only in "peers":
             against_peers(plant, 500_000 if options.quick else 5_000_000, options)
             for command in ("compile", "verify"):
                 seconds = run_command(options.build / "ltlpc", command, PAPER)[0]

@@ -39,8 +39,8 @@ struct Account {
   /// The rows that it takes to begin in the middle of a segment; absent if that cannot be done.
   std::optional<Index> memory;
   std::function<void(const Stretch&, bool bent, const Visitor&)> run;
-  /// The least slope of the plant's curves, as a share of the mean one.
-  double least_slope = 1;
+  /// The furthest that one of the plant's curves falls, as a share of all that it spans.
+  double fold = 0;
 
   [[nodiscard]] Vector residuals(const Stretch& stretch) const;
   /// The noise, as a plain autoregression over every row.

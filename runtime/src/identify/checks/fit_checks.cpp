@@ -56,8 +56,8 @@ Finding agreement_check(Index output, const Residuals::Share& parts, double leas
 /// saturation falls a little at its ends.
 Finding linearity_check(const Account& account, const Residuals::Share& curves, double least) {
   const Finding finding = judge(Cause::linearity, account.output, curves, least);
-  if (account.least_slope < 0.15 || account.least_slope == 1) return finding;
-  return {Cause::linearity, misfit, account.output, {}, finding.size, account.least_slope};
+  if (account.fold < 0.15) return finding;
+  return {Cause::linearity, misfit, account.output, {}, finding.size, account.fold};
 }
 
 Finding level_check(Index output, const Residuals::Share& own, double declared) {

@@ -60,15 +60,6 @@ double last_shown(const Fit& fit, Effect probe, double from, double end, double 
   return blind ? std::exp(last) : never;
 }
 
-/// The furthest that a curve falls over the tested range, as a share of all that it spans there.
-double fold(const Curve& curve) {
-  const Vector values = Vector::LinSpaced(33, curve.low, curve.high).unaryExpr(curve);
-  double fall = 0;
-  for (Index k = 1; k < values.size(); ++k)
-    fall = std::max(fall, values.head(k).maxCoeff() - values[k]);
-  return fall > 0 ? fall / (values.maxCoeff() - values.minCoeff()) : 0;
-}
-
 /// About the bytes that one thread takes for each row.
 constexpr Index search_bytes = 120;
 constexpr Index chain_bytes = 70;
@@ -145,8 +136,7 @@ Account Learner::account() const {
                  .feedthrough = Vector::Zero(std::ssize(seen_->drives)),
                  .own = 2,
                  .memory = 0};
-  result.least_slope = fold(plant.sensor);
-  for (const Curve& curve : plant.actuators) result.least_slope = std::max(result.least_slope, fold(curve));
+  result.fold = deepest_fold(fit, plant);
   for (Index b = std::ssize(plant.branches); b-- > 0;) {
     const Branch& branch = plant.branches[b];
     if (branch.kind == Branch::Kind::direct) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "identify/learned/columns.hpp"
+#include "ltlpc/solver/statistics.hpp"
 
 namespace ltlpc::runtime::learned {
 namespace {
@@ -58,12 +59,25 @@ Signal bent_by(const Observations& seen, const Drive& drive, const Curve& bend) 
   return signal;
 }
 
+Vector before_the_sensor(const Fit& fit) {
+  return fit.contribution(Kind::lag, Kind::direct) +
+         fit.contribution(Kind::actuator, Kind::actuator);
+}
+
+double fold_of(const Curve& curve, const Vector& signal) {
+  const auto [low, median, high] = solver::sample_quantiles(signal);
+  const Vector values = Vector::LinSpaced(33, low, high).unaryExpr(curve);
+  double fall = 0;
+  for (Index k = 1; k < values.size(); ++k)
+    fall = std::max(fall, values.head(k).maxCoeff() - values[k]);
+  return fall > 0 ? fall / (values.maxCoeff() - values.minCoeff()) : 0;
+}
+
 Linearisation linearisation_at(const Fit& fit) {
   const Observations& seen = fit.seen();
   const Vector weights = fit.weights();
   Linearisation about{.offset = fit.offset_row().dot(weights)};
-  const Vector response =
-      fit.contribution(Kind::lag, Kind::direct) + fit.contribution(Kind::actuator, Kind::actuator);
+  const Vector response = before_the_sensor(fit);
   about.sensed = (response + fit.contribution(Kind::sensor, Kind::sensor)).cast<float>();
   about.sensor = bends_of(response);
   about.misread.resize(seen.rows(), 2);
@@ -152,6 +166,16 @@ Vector explained(const Fit& fit, Kind last) {
   Vector sum = fit.contribution(Kind::lag, last);
   sum.array() += fit.offset_row().dot(fit.weights());
   return sum;
+}
+
+double deepest_fold(const Fit& fit, const Plant& plant) {
+  double fold = plant.sensor.is_straight() ? 0 : fold_of(plant.sensor, before_the_sensor(fit));
+  for (const Drive& drive : fit.seen().drives) {
+    const Curve& curve = plant.actuators[drive.input];
+    if (curve.is_straight()) continue;
+    fold = std::max(fold, fold_of(curve, drive.unit * levels_of(fit.seen(), drive)));
+  }
+  return fold;
 }
 
 Fit relinearised(Observations& seen, const Fit& fit) {
