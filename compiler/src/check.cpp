@@ -21,14 +21,15 @@ constexpr Index horizon_worth_many_states = 200'000;
 /// Numbers in a free response that are not worth holding.
 constexpr Index large_start = 10'000;
 
-std::optional<Index> settling_for(const Property& property, const Plant& plant) {
+std::optional<Index> settling_for(const Specification& spec, const Property& property,
+                                  const Plant& plant) {
   constexpr double rounding = std::numeric_limits<double>::epsilon();
-  if (property.is_endless()) return plant.settling(rounding);
+  if (property.is_endless()) return settling_seen(spec, property, plant, rounding, {});
   const Index states = plant.parts.empty() ? 0 : plant.parts.front().states();
   const bool is_costly = states > many_states && property.is_convex();
   const bool cuts =
       property.horizon > (is_costly ? horizon_worth_many_states : horizon_worth_cutting);
-  return cuts ? plant.settling(rounding, property.horizon) : std::nullopt;
+  return cuts ? settling_seen(spec, property, plant, rounding, property.horizon) : std::nullopt;
 }
 
 }  // namespace
@@ -62,7 +63,7 @@ Decision check(const Specification& spec, const Property& property, const Vector
                std::uint64_t budget) {
   if (needs_loop(spec, property)) return check_loop(spec, property, theta, budget);
   const Plant plant = spec.plant("`check`", theta);
-  const std::optional<Index> settling = settling_for(property, plant);
+  const std::optional<Index> settling = settling_for(spec, property, plant);
   const Index states = spec.initial_set.dimension();
   Decision decision;
   if (property.is_convex() && states > 2 &&
@@ -77,7 +78,7 @@ Decision check(const Specification& spec, const Property& property, const Vector
 }
 
 std::string origin_note(const Specification& spec) {
-  if (spec.initial_set.dimension() == 0 || spec.rest().isZero(0)) return {};
+  if (!spec.declares_initial || spec.rest().isZero(0)) return {};
   return "The state x, and so `initial`, counts from the steady state at rest, since the model "
          "acts on u - rest(u). If it should count from 0, as in x' = Ax + Bu, leave `rest` out.";
 }

@@ -28,7 +28,10 @@ HWY_INLINE void store_first(Vec x, Index count, double* place) {
 #if HWY_MEM_OPS_MIGHT_FAULT
   HWY_ALIGN double values[8];
   hn::Store(x, d, values);
-  std::copy_n(values, count, place);
+  // A call of memcpy would take longer than the step.
+  for (Index k = 0; k < 7; ++k) {
+    if (k < count) place[k] = values[k];
+  }
 #else
   hn::BlendedStore(x, hn::FirstN(d, static_cast<std::size_t>(count)), d, place);
 #endif

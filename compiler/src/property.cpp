@@ -93,6 +93,15 @@ bool Property::reads_final() const {
   return std::ranges::any_of(nodes, &Comparison::reads_final, &Node::comparison);
 }
 
+bool depends_on_response(const Property& property, Index output) {
+  return std::ranges::any_of(property.nodes, [&](const Node& node) {
+    return std::ranges::any_of(node.comparison.terms, [&](const Term& term) {
+      using enum Term::Kind;
+      return (term.kind == swing || term.kind == final) && term.signal == output;
+    });
+  });
+}
+
 std::vector<Scenario> Property::parts() const {
   std::vector<Scenario> all{{.convex = convex, .choices = choices}};
   all.append_range(scenarios);

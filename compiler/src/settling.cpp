@@ -9,7 +9,7 @@
 namespace ltlpc::compiler {
 namespace {
 
-Matrix squared(const Matrix& A) { return A.rows() > 24 ? Matrix(Multiplier(A)(A)) : Matrix(A * A); }
+Matrix squared(const Matrix& A) { return product(A, A); }
 
 }  // namespace
 

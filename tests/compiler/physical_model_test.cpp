@@ -138,6 +138,39 @@ TEST_CASE("a large plant with an initial box has the margin that its modes give"
   }
 }
 
+TEST_CASE("a long response of a dense plant is that of its modes, in any units") {
+  constexpr Index states = 64;
+  constexpr Index length = 3000;
+  const Vector normal = Vector::LinSpaced(states, 1, 2).normalized();
+  const Matrix mirror = Matrix::Identity(states, states) - 2 * normal * normal.transpose();
+  const Vector units = Vector::LinSpaced(states, -12, 12).array().exp();
+  // The fastest turn and the growth, a sample. Only slow turns have a small basis.
+  for (const auto& [fastest, rate] :
+       {std::pair{0.05, -1e-3}, {0.05, 0.0}, {0.05, 0.08}, {0.05, -0.05}, {3.0, -1e-4}}) {
+    const auto power = [&](double time) {
+      Matrix modes = Matrix::Zero(states, states);
+      for (Index k = 0; k < states; k += 2) {
+        const double angle = time * fastest * static_cast<double>(k + 2) / states;
+        modes.block<2, 2>(k, k) << std::cos(angle), std::sin(angle), -std::sin(angle),
+            std::cos(angle);
+      }
+      return Matrix(std::exp(rate * time) * mirror * modes * mirror);
+    };
+    const Plant plant{0,
+                      Vector::Zero(1),
+                      {{units.cwiseInverse().asDiagonal() * power(1) * units.asDiagonal(),
+                        Matrix(states, 0), units.transpose(), Matrix(1, 0)}}};
+    const ResponseLayout layout{0, 1, states, length};
+    const Vector response = plant.response(layout);
+    for (Index t = 0; t < length; t += 37) {
+      const Vector exact = power(static_cast<double>(t)).colwise().sum();
+      const Vector found = response.segment(layout.free(0, t, 0), states).cwiseQuotient(units);
+      CAPTURE(rate);
+      CHECK((found - exact).norm() < 1e-11 * std::max(exact.norm(), 1.0));
+    }
+  }
+}
+
 TEST_CASE("a matrix file is read only under the folder that the caller names") {
   const testing::Workspace folder;
   std::filesystem::create_directory(folder.path() / "inner");
@@ -266,6 +299,40 @@ TEST_CASE("a state that no output depends on does not keep the plant from settli
       CHECK(decision.margin.value() == Approx(1.5));
     }
   }
+}
+
+TEST_CASE("an integrator that cancels, or that only another output shows, lets a `G` go on") {
+  const auto margin = [](const std::string& model, const std::string& more = "") {
+    return checked(fmt::format("{}{} records(period = 0.5) model {} property p = G y <= 9", signals,
+                               more, model))
+        .margin.value();
+  };
+  // No response here changes its sign, so the peak is the gain.
+  CHECK(margin("y = (1 - z^-4) / (1 - z^-1) * u") == Approx(5));
+  CHECK(margin("y = (1 - exp(-2.2 * s)) / (s * (7 * s + 1)) * u") == Approx(6.8));
+  CHECK(margin("y = (z - 1) / (z^2 - 1.9 * z + 0.9) * u") == Approx(-1));
+  CHECK(margin("y = 2 / (s + 1) * u model angle = 2 / (s * (s + 1)) * u", "output angle") ==
+        Approx(7));
+  const std::string motor = "state_space([0, 1; 0, -2], [0, 1], continuous = true, C = ";
+  CHECK(margin(motor + "[0, 1; 1, 0])", "output angle") == Approx(8.5));
+  for (const std::string& drifting :
+       {std::string("y = (1 - 0.999999999 * z^-4) / (1 - z^-1) * u"),
+        std::string("y = (1 - exp(-s)) / s^2 * u"), std::string("y = u / (s + 1) + 1e-9 * u / s"),
+        std::string("y = (2 * s - 2) / (s^2 - 1) * u"), motor + "[1e-20, 1])",
+        std::string("state_space([1], [0], C = [1]) initial box([0], [1])")}) {
+    CAPTURE(drifting);
+    CHECK(contains(message_of([&] { std::ignore = margin(drifting); }), "needs a stable model"));
+  }
+}
+
+TEST_CASE("any `initial` beside a rest that is not 0 gets the note on the origin") {
+  const auto notes = [](const std::string& initial) {
+    return checked("input u in [0, 4] rest 2 output y model state_space([0.5], [1], C = [1]) " +
+                   initial + " property p = G[0,9] y <= 9")
+        .notes;
+  };
+  CHECK(notes("").empty());
+  CHECK(contains(notes("initial point(0)").at(0), "counts from the steady state at rest"));
 }
 
 }  // namespace

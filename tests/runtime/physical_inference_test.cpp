@@ -7,6 +7,7 @@
 #include <random>
 #include <sstream>
 
+#include "identify/physical/surrogate.hpp"
 #include "ltlpc/compiler/check.hpp"
 #include "ltlpc/runtime/saved_plant.hpp"
 #include "ltlpc/runtime/verify.hpp"
@@ -149,6 +150,43 @@ TEST_CASE("so does that of three, with a dead time and an unknown level and nois
   }
 }
 
+TEST_CASE("the density under several colours has its closed form, with cubics and without") {
+  const auto spec =
+      parse_specification(signals + ranges + delayed_lag + "+ 0 records(start = rest, period = 1)");
+  // The second dead time lies where the response bends.
+  for (const double L : {1.5, 2.0}) {
+    Record record = noise_log(1203, 0.1, 12);
+    for (Index t = 1; t < record.rows(); ++t)
+      record.outputs(t, 0) += 0.7 * record.outputs(t - 1, 0);
+    record.outputs += lag_response(record.inputs, 1.3, 8, L);
+    const Dataset data = make_dataset(spec, {&record, 1}, 0);
+    const physical::Density density{
+        &data, {{Colour{Vector{{0.7}}}, Colour{Vector{{0.67}}}, Colour{Vector{{0.73}}}}}};
+    const auto exact = [&](const Vector& z) {
+      const Vector values = physical::values_at(spec, physical::places_of(z));
+      const Vector e =
+          record.outputs.col(0) - lag_response(record.inputs, values[0], values[1], values[2]);
+      double sum = 0;
+      for (const double a : {0.7, 0.67, 0.73}) {
+        const double squares =
+            (1 - a * a) * e[0] * e[0] + (e.tail(1202) - a * e.head(1202)).squaredNorm();
+        sum += std::sqrt(1 - a * a) * std::pow(squares / 12.03, -1203 / 2.0);
+      }
+      return std::log(sum) - z.squaredNorm() / 2;
+    };
+    const physical::Mode mode = physical::find_modes(density.likeliest(), {}, true, {})[0];
+    const physical::Surrogate cubics(density, mode, 4096, {});
+    CHECK(cubics.is_whole());
+    const double constant = density(mode.z).log_density - exact(mode.z);
+    for (int k = 0; k < 20; ++k) {
+      const Vector z =
+          mode.z + 1.5 * mode.factor * Vector{{std::sin(k), std::cos(2 * k), std::sin(3 * k + 1)}};
+      CHECK(std::abs(density(z).log_density - constant - exact(z)) < 1e-5);
+      CHECK(std::abs(cubics(z).log_density - constant - exact(z)) < 0.05);
+    }
+  }
+}
+
 TEST_CASE("with no record, the confidence is the share of the ranges") {
   const auto spec = parse_specification(
       signals + "parameter a in [0, 1] parameter b in [0, 1] records(period = 1) " +
@@ -242,6 +280,43 @@ TEST_CASE("a wrong structure is a misfit, and a range that excludes the plant ne
   CHECK(std::ranges::any_of(answer.checks, [](const Check& own) {
     return contains(own.detail, "'K' presses against the end of its range at 2");
   }));
+}
+
+TEST_CASE("a dead time that presses on 0 is not told to widen its range") {
+  // The input is logged a sample late.
+  Record record = lag_log(300, 0.05, 8, 0.5);
+  record.inputs.bottomRows(299) = record.inputs.topRows(299).eval();
+  const std::vector<Check> checks = verified(ranges + delayed_lag, record).checks;
+  CHECK(std::ranges::any_of(checks, [](const Check& own) {
+    return contains(own.detail, "'L' presses") && contains(own.detail, "logged late") &&
+           !contains(own.detail, "Widen");
+  }));
+}
+
+TEST_CASE("wild readings count as empty cells, also in plants that are drawn later") {
+  const auto spec = parse_specification(signals + ranges + delayed_lag + "noise white()");
+  Record wild = lag_log(400, 0.05, 13);
+  Record holed = wild;
+  for (const Index row : {90, 250}) {
+    wild.outputs(row, 0) = 40;
+    holed.outputs(row, 0) = NAN;
+  }
+  const Identified found = identify(spec, {wild});
+  const Identified clean = identify(spec, {holed});
+  REQUIRE(found.summary.outputs[0].set_aside.size() == 2);
+  CHECK(found.summary.outputs[0].set_aside[1].first == 250);
+  CHECK(found.records->front().outputs == wild.outputs);
+  CHECK(found.summary.parameters[1].quantiles == clean.summary.parameters[1].quantiles);
+  CHECK(found.blocks[0].redraw(2048, {}).members.back().physical()->values ==
+        clean.blocks[0].redraw(2048, {}).members.back().physical()->values);
+}
+
+TEST_CASE("an output that integrates does not keep another from holding for ever") {
+  const auto spec = parse_specification(
+      signals + "output angle parameter K in [1, 2] records(period = 1) property p = G y <= 1.7 " +
+      "model y = K / (3 * s + 1) * u model angle = K / (s * (3 * s + 1)) * u");
+  const solver::Mass mass = verify(spec, {}).properties[0].mass;
+  CHECK(std::abs(mass.inside - 0.7) < 4 * mass.error);
 }
 
 TEST_CASE("a witness breaks the plant that is given with it") {

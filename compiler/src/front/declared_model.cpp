@@ -224,31 +224,6 @@ class ModelReader {
                            : shaped(*B, "B", {states, "state"}, {form_.inputs, "input"});
     if (C == nullptr) return;
     form_.C = shaped(*C, "C", {form_.outputs, "output"}, {states, "state"});
-    if (states <= max_states) damp_unseen_states();
-  }
-
-  /// A state that no output depends on is made to die away, so that an angle beside a measured
-  /// speed does not keep the plant from settling. The outputs stay the same from any start.
-  void damp_unseen_states() {
-    std::vector<std::vector<int>> sources(form_.A.rows);
-    for (const MatrixForm::Entry& entry : form_.A.entries) {
-      if (entry.factor != Program::zero) sources[entry.row].push_back(entry.column);
-    }
-    std::vector<int> open;
-    for (const MatrixForm::Entry& entry : form_.C->entries) {
-      if (entry.factor != Program::zero) open.push_back(entry.column);
-    }
-    std::vector<bool> seen(form_.A.rows);
-    while (!open.empty()) {
-      const int state = open.back();
-      open.pop_back();
-      if (!seen[state]) open.append_range(sources[state]);
-      seen[state] = true;
-    }
-    std::erase_if(form_.A.entries, [&](const auto& entry) { return !seen[entry.row]; });
-    for (int state = 0; form_.period && state < form_.A.rows; ++state) {
-      if (!seen[state]) form_.A.entries.push_back({state, state, -1 / *form_.period});
-    }
   }
 
   void read_delay(const Expression& given) {

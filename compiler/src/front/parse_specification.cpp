@@ -184,6 +184,7 @@ class Reader {
     };
     const bool at_rest = set.is_point() && set.farthest(Vector::Zero(states)).isZero(0) &&
                          !spec_.inputs.empty() && std::ranges::all_of(spec_.inputs, may_rest);
+    spec_.declares_initial = true;
     if (!at_rest) spec_.initial_set = std::move(set);
   }
 

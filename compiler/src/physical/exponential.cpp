@@ -1,50 +1,53 @@
 #include "physical/exponential.hpp"
 
+#include <array>
 #include <cmath>
-#include <unsupported/Eigen/MatrixFunctions>
 
 #include "physical/product.hpp"
 
 namespace ltlpc::compiler {
 namespace {
 
-/// Above this, Eigen's products and its solve, which use no wide vectors, cost more than all else.
-constexpr Index most_for_pade = 64;
+/// With these, four products give Taylor's series to degree 15, and 55% of the next term (Sastre,
+/// Ibáñez and Defez, "Boosting the computation of the matrix exponential", 2019).
+constexpr std::array<double, 14> taylor{
+    4.018761610201036e-4, 2.945531440279683e-3, -8.709066576837676e-3, 4.017568440673568e-1,
+    3.230762888122312e-2, 5.768988513026145,    2.338576034271299e-2,  2.381070373870987e-1,
+    2.224209172496374,    -5.792361707073261,   -4.130276365929783e-2, 1.040801735231354e1,
+    -6.331712455883370e1, 3.484665863364574e-1};
 
-/// By scaling and squaring, with products alone. Taylor's series to degree 16 leaves less than a
-/// rounding error where ‖X³‖^⅓ and ‖X⁴‖^¼ are below 0.75, since every later power is a product of
-/// those. E = e^X - I keeps the digits of slow modes.
-Rows by_products(const Rows& X) {
-  const Multiplier by_first(X);
-  const Rows second = by_first(X);
-  const Rows third = by_first(second);
-  Rows E = by_first(third);
-  const auto root = [](const Rows& power, double degree) {
-    return std::pow(power.cwiseAbs().rowwise().sum().maxCoeff(), 1 / degree);
-  };
-  const int squarings =
-      std::max(0, std::ilogb(std::max({root(third, 3), root(E, 4), 0.1}) / 0.75) + 1);
-  const auto weight = [&](int power, int term) {
-    return std::ldexp(1 / std::tgamma(term + 1), -power * squarings);
-  };
-  const Multiplier by_fourth(E *= weight(4, 0));
-  E *= weight(0, 16);
-  for (int k = 12; k >= 0; k -= 4) {
-    if (k < 12) E = by_fourth(E);
-    E += X * weight(1, k + 1) + second * weight(2, k + 2) + third * weight(3, k + 3);
-    if (k > 0) E.diagonal().array() += weight(0, k);
-  }
-  for (int k = 0; k < squarings; ++k) E = 2 * E + Multiplier(E)(E);
-  E.diagonal().array() += 1;
-  return E;
+/// How often X must be halved for that to leave less than a rounding error, which is about
+/// ‖X²‖⁸·(1 + ‖X‖ / 8) / (2·16!).
+int halvings(const Rows& X, const Rows& square) {
+  const auto norm = [](const Rows& M) { return M.cwiseAbs().rowwise().sum().maxCoeff(); };
+  const double reach = std::sqrt(norm(square) * std::pow(1 + norm(X) / 8, 0.125));
+  return std::max(0, std::ilogb(std::max(reach, 0.1) / 0.7) + 1);
 }
 
 }  // namespace
 
+// By scaling and squaring, on the transpose. Products alone keep every zero that the structure
+// implies, and E = e^X - I keeps the digits of slow modes.
 Matrix exponential(const Matrix& A) {
   if (!(A.array().abs() < 1e60).all()) return Matrix::Constant(A.rows(), A.cols(), NAN);
-  if (A.rows() > most_for_pade) return by_products(A);
-  return A.exp();
+  const auto& c = taylor;
+  Rows X = A.transpose();
+  Rows square = product(X, X);
+  const int squarings = halvings(X, square);
+  X *= std::ldexp(1, -squarings);
+  square *= std::ldexp(1, -2 * squarings);
+  Rows right = c[0] * square + c[1] * X;
+  const Rows fourth = product(square, right);
+  Rows left = fourth + c[2] * square + c[3] * X;
+  right = fourth + c[4] * square;
+  Rows E = product(left, right);
+  E += c[5] * fourth + c[6] * square;
+  left = E + c[7] * square + c[8] * X;
+  right = E + c[9] * fourth + c[10] * X;
+  E = product(left, right) + (c[11] * E + c[12] * fourth + c[13] * square) + X;
+  for (int k = 0; k < squarings; ++k) E = 2 * E + product(E, E);
+  E.diagonal().array() += 1;
+  return E.transpose();
 }
 
 Basis held_for(const Matrix& A, const Matrix& B, double time) {
@@ -64,7 +67,6 @@ Basis held_for(const Matrix& A, const Matrix& B, double time) {
              whole.topRightCorner(states, B.cols()) * (time * sizes).asDiagonal()};
   // An integrator's pole must be 1 exactly.
   if (A.isLowerTriangular(0)) {
-    step.A.triangularView<Eigen::StrictlyUpper>().setZero();
     for (Index k = 0; k < states; ++k) step.A(k, k) = std::exp(A(k, k) * time);
   }
   return step;

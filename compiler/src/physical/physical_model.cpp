@@ -9,6 +9,7 @@
 #include "ltlpc/grammar/spelling.hpp"
 #include "physical/exponential.hpp"
 #include "physical/output_rows.hpp"
+#include "physical/seen.hpp"
 #include "physical/transfer.hpp"
 
 namespace ltlpc::compiler {
@@ -143,9 +144,14 @@ Plant::Part state_space_of(const ModelForm& form, Numbers numbers) {
                    form.D->dense(numbers),
                    static_cast<Index>(nearest_sample(numbers[form.delay], 1))};
   if (part.states() <= max_states) {
-    Basis basis = basis_of(form, numbers);
-    part.A = std::move(basis.A);
-    part.B = std::move(basis.B);
+    part.A = form.A.dense(numbers);
+    const std::vector<Index> unseen = unseen_states(part);
+    part.A(unseen, Eigen::indexing::all).setZero();
+    if (!form.period) return part;
+    Basis step = held_for(part.A, part.B, *form.period);
+    part.A = std::move(step.A);
+    part.B = std::move(step.B);
+    part.A(unseen, unseen).setZero();
     return part;
   }
   auto sparse = std::make_shared<SparseDynamics>(SparseDynamics{{}, form.period.has_value()});

@@ -10,6 +10,9 @@ class Multiplier {
  public:
   explicit Multiplier(const Eigen::Ref<const Rows>& right);
 
+  /// Fewer rows than this on the left take as long as so many.
+  [[nodiscard]] static Index fewest_rows();
+
   [[nodiscard]] Rows operator()(const Eigen::Ref<const Rows>& left) const;
 
  private:
@@ -17,5 +20,7 @@ class Multiplier {
   Rows strips_;
   Index columns_;
 };
+
+[[nodiscard]] Rows product(const Rows& left, const Rows& right);
 
 }  // namespace ltlpc::compiler

@@ -28,15 +28,6 @@ double swing_beyond(const compiler::Specification& spec, const OutputSummary& ou
 
 }  // namespace
 
-bool depends_on_response(const compiler::Property& property, Index output) {
-  return std::ranges::any_of(property.nodes, [&](const compiler::Node& node) {
-    return std::ranges::any_of(node.comparison.terms, [&](const compiler::Term& term) {
-      using enum compiler::Term::Kind;
-      return (term.kind == swing || term.kind == final) && term.signal == output;
-    });
-  });
-}
-
 std::vector<Finding> range_findings(const compiler::Specification& spec,
                                     const compiler::InputReach& reach, const Summary& summary) {
   std::vector<Finding> findings;

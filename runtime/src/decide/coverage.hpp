@@ -18,7 +18,4 @@ namespace ltlpc::runtime {
 [[nodiscard]] Finding horizon_finding(const compiler::Specification& spec,
                                       const compiler::Property& property, const Summary& summary);
 
-/// Whether a property compares this output's swing.
-[[nodiscard]] bool depends_on_response(const compiler::Property& property, Index output);
-
 }  // namespace ltlpc::runtime

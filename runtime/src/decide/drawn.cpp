@@ -105,7 +105,7 @@ Numbers convex_by_draws(const compiler::Specification& spec, const compiler::Pro
     return outcome;
   };
   options.budget /= 4;
-  const Numbers numbers = tally(spec, plant, options, nodes, sampling, judge, least_slacks);
+  const Numbers numbers = tally(plant, options, nodes, sampling, judge, least_slacks);
   if (!sampling.cut_short) sampling = {};
   return numbers;
 }
@@ -148,7 +148,7 @@ Numbers searched_by_draws(const compiler::Specification& spec, const compiler::P
     if (verdict != Verdict::undecided) outcome.obstacle.clear();
     return outcome;
   };
-  return tally(spec, plant, options, {}, sampling, judge);
+  return tally(plant, options, {}, sampling, judge);
 }
 
 /// With nothing unknown, the numbers are those of `check`.

@@ -6,7 +6,6 @@
 #include <boost/random/normal_distribution.hpp>
 #include <cmath>
 
-#include "decide/coverage.hpp"
 #include "decide/drawn_tally.hpp"
 #include "ltlpc/compiler/lowering.hpp"
 #include "ltlpc/solver/sampling.hpp"
@@ -74,10 +73,12 @@ Index longest_layout_of(const DrawnPlant& drawn) {
 }
 
 /// When the outputs that a property sees have settled, if that is within the longest layout.
-std::optional<Index> settling_of(const DrawnPlant& drawn, const compiler::Property& property,
+std::optional<Index> settling_of(const DrawnPlant& drawn, const compiler::Specification& spec,
+                                 const compiler::Property& property,
                                  const std::optional<compiler::Plant>& first, Index horizon) {
   const Index longest_layout = longest_layout_of(drawn);
-  Index lag = first ? first->settling(settled_share, std::min(horizon, longest_layout))
+  Index lag = first ? compiler::settling_seen(spec, property, *first, settled_share,
+                                              std::min(horizon, longest_layout))
                           .value_or(compiler::forever)
                     : 1;
   for (Index o = 0; o < std::ssize(drawn.outputs); ++o) {
@@ -165,7 +166,7 @@ DrawnPlant::Followed DrawnPlant::follow(const compiler::Specification& spec,
       outputs.empty() ? std::optional(plant(0)) : std::nullopt;
   const Index horizon = property.is_endless() ? compiler::forever : property.horizon + 1;
   const std::optional<Index> settling =
-      horizon <= short_layout ? horizon : settling_of(*this, property, first, horizon);
+      horizon <= short_layout ? horizon : settling_of(*this, spec, property, first, horizon);
   const Index longest_layout = longest_layout_of(*this);
   Followed result{.is_cut = !settling && horizon > longest_layout};
   const Index length = result.is_cut ? cut_layout

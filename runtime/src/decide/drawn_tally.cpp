@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "identify/physical/physical.hpp"
 #include "ltlpc/solver/sampling.hpp"
 #include "ltlpc/solver/statistics.hpp"
 
@@ -105,9 +104,8 @@ void add_margins(std::span<const Ledger> ledgers, Index count, std::span<const s
 /// The plants that a posterior has to offer, some at a time. A physical one can draw more.
 class Supply {
  public:
-  Supply(const compiler::Specification& spec, const Identified& plant,
-         const solver::Execution& execution)
-      : spec_(spec), plant_(plant), execution_(execution) {
+  Supply(const Identified& plant, const solver::Execution& execution)
+      : plant_(plant), execution_(execution) {
     end = plant.is_learned() ? size() : std::min(size(), first_plants);
   }
 
@@ -130,10 +128,10 @@ class Supply {
     const Index more =
         static_cast<Index>(std::clamp<double>(wanted, first_plants, most_redrawn)) / 128 * 128;
     if (end == size()) {
-      if (is_endless() || plant_.is_learned() || !spec_.physical || redraws_++ == most_redraws)
-        return false;
+      const auto& redraw = plant_.blocks.front().redraw;
+      if (is_endless() || !redraw || redraws_++ == most_redraws) return false;
       execution_.seed = solver::subseed(execution_.seed, 1);
-      larger_ = {.blocks = {physical::infer(spec_, *plant_.records, more, execution_).sample}};
+      larger_ = {.blocks = {redraw(more, execution_)}};
       if (size() < more) redraws_ = most_redraws;
       end = 0;
     }
@@ -151,7 +149,6 @@ class Supply {
     return is_endless() ? most_drawn : std::ssize(source().blocks.front().members);
   }
 
-  const compiler::Specification& spec_;
   const Identified& plant_;
   solver::Execution execution_;
   std::optional<Identified> larger_;
@@ -161,14 +158,14 @@ class Supply {
 
 }  // namespace
 
-Numbers tally(const compiler::Specification& spec, const Identified& plant,
-              const VerifyOptions& options, std::span<const std::size_t> nodes, Sampling& sampling,
-              const Judge& judge, Vector* least_slacks) {
+Numbers tally(const Identified& plant, const VerifyOptions& options,
+              std::span<const std::size_t> nodes, Sampling& sampling, const Judge& judge,
+              Vector* least_slacks) {
   const double asked = options.error.value_or(usual_error);
   const bool learned = plant.is_learned();
   // Where there is a margin, more draws of one plant's linear parameters cost little.
   const Index draws = learned && !nodes.empty() ? 4 : 1;
-  Supply supply(spec, plant, options.execution);
+  Supply supply(plant, options.execution);
   std::vector<Ledger> ledgers(tally_lanes);
   Numbers numbers;
   // With no curve, a plant counts for neither side only if it was not followed to its end.

@@ -32,8 +32,8 @@ using Judge = std::function<Outcome(const DrawnPlant&, std::size_t lane)>;
 /// Judges plants until the error asked for is reached, or the budget or a learned sample is used
 /// up. `nodes` are the comparisons that the slacks' rows stand for. `least_slacks`, if given, gets
 /// each draw's margin.
-[[nodiscard]] Numbers tally(const compiler::Specification& spec, const Identified& plant,
-                            const VerifyOptions& options, std::span<const std::size_t> nodes,
-                            Sampling& sampling, const Judge& judge, Vector* least_slacks = nullptr);
+[[nodiscard]] Numbers tally(const Identified& plant, const VerifyOptions& options,
+                            std::span<const std::size_t> nodes, Sampling& sampling,
+                            const Judge& judge, Vector* least_slacks = nullptr);
 
 }  // namespace ltlpc::runtime

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "identify/clipping.hpp"
 #include "identify/declared/inference.hpp"
@@ -139,22 +140,51 @@ void add_declared(const Dataset& data, const solver::Execution& execution, Ident
   plant.rival = rival_of(plant, data, accounts, execution);
 }
 
-void add_physical(const compiler::Specification& spec, const solver::Execution& execution,
-                  Identified& plant) {
-  physical::Inference inference =
-      physical::infer(spec, *plant.records, physical::usual_draws, execution);
+/// Each output's wild readings, as a freely learned model finds them.
+std::vector<std::vector<RowSpan>> wild_readings(const Dataset& data,
+                                                std::span<const Record> records,
+                                                const solver::Execution& execution) {
+  std::vector<std::vector<RowSpan>> spans;
+  for (const auto& learner : search_all(data, false, execution)) {
+    OutputSummary summary{std::vector<PathSummary>(data.inputs.size())};
+    learner->describe(summary, records);
+    spans.push_back(std::move(summary.set_aside));
+  }
+  return spans;
+}
+
+/// `records` are the plant's own. Their wild readings are empty for as long as it runs.
+void add_physical(const compiler::Specification& spec, std::span<Record> records,
+                  const solver::Execution& execution, Identified& plant) {
+  physical::Inference inference = physical::infer(spec, records, execution);
+  std::vector<std::vector<RowSpan>> wild(inference.accounts.size());
+  if (std::ranges::any_of(inference.accounts, physical::has_spike) &&
+      can_learn_freely(*inference.data))
+    wild = wild_readings(*inference.data, records, execution);
+  std::vector<std::pair<double*, double>> emptied;
+  for (Index o = 0; o < std::ssize(wild); ++o) {
+    for (const auto& [record, first, last] : wild[o]) {
+      for (double& cell : records[record].outputs.col(o).segment(first, last + 1 - first))
+        emptied.emplace_back(&cell, std::exchange(cell, NAN));
+    }
+  }
+  if (!emptied.empty()) inference = physical::infer(spec, records, execution);
   plant.blocks.push_back(std::move(inference.sample));
   plant.summary.parameters = std::move(inference.parameters);
-  for (const Account& account : inference.accounts) examine(account, execution, plant);
+  for (const Account& account : inference.accounts) {
+    examine(account, execution, plant);
+    plant.summary.outputs.back().set_aside = wild[account.output];
+  }
   plant.findings.append_range(inference.findings);
   if (inference.data) plant.rival = rival_of(plant, *inference.data, inference.accounts, execution);
+  for (const auto& [cell, value] : emptied) *cell = value;
 }
 
 /// What is known with no record.
 Identified prior_of(const compiler::Specification& spec, const solver::Execution& execution) {
   if (!spec.physical || !spec.has_prior()) return declared_prior(spec);
   Identified plant;
-  add_physical(spec, execution, plant);
+  add_physical(spec, {}, execution, plant);
   if (spec.noise && spec.noise->variance) {
     for (const double variance : *spec.noise->variance) plant.noise.push_back({{}, variance});
   }
@@ -183,7 +213,7 @@ Identified identify(const compiler::Specification& spec, std::vector<Record> rec
   }
   execution.report("learning from the records", 0);
   if (spec.physical) {
-    add_physical(spec, execution, plant);
+    add_physical(spec, *held, execution, plant);
   } else if (spec.model) {
     add_declared(data, execution, plant);
   } else {

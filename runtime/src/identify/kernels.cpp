@@ -72,7 +72,7 @@ void prediction_kernel(const Vector& ar, const double* in, Index count, Index st
   const auto lanes = static_cast<Index>(hn::Lanes(d));
   const double* const weights = ar.data();
   const Index order = ar.size();
-  for (Index i = 0; i < count * stride; i += lanes) {
+  for (Index i = count * stride - lanes; i >= 0; i -= lanes) {
     Vec sum = hn::LoadU(d, in + i);
     for (Index k = 1; k <= order; ++k) {
       sum = hn::NegMulAdd(hn::Set(d, weights[k - 1]), hn::LoadU(d, in + i - k * stride), sum);

@@ -16,7 +16,7 @@ inline constexpr Index block_rows = 256;
 void add_gram(const Rows& rows, Index count, Index columns, Rows& gram);
 
 /// out[i] = in[i] - Σ_k ar[k-1]·in[i - k·stride] for i < count·stride, so it reads rows before
-/// `in`.
+/// `in`. It may write over its input.
 void subtract_prediction(const Vector& ar, const double* in, Index count, Index stride,
                          double* out);
 

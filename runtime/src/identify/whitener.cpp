@@ -18,7 +18,7 @@ Whitener::Whitener(const Colour& colour, Index width, Index spacing)
       ar_(colour.ar()),
       spacing_(spacing),
       stationary_(ar_.size(), ar_.size()),
-      history_(ar_.size() + batch, width),
+      history_(3 * ar_.size(), width),
       gain_(ar_.size()),
       drift_(colour),
       level_(width) {
@@ -83,14 +83,15 @@ void Whitener::run_consecutive(double* rows, Index count) {
   const Index order = ar_.size();
   const Index width = history_.cols();
   for (; count > 0 && unsure_ > 0; --count, rows += width) step(rows);
+  // Only the first rows reach back into the history.
+  const Index early = std::min(order, count);
   double* const fresh = history_.row(order).data();
-  for (; count > 0; count -= batch, rows += batch * width) {
-    const Index taken = std::min(batch, count);
-    std::copy_n(rows, taken * width, fresh);
-    subtract_prediction(ar_, fresh, taken, width, rows);
-    std::copy_n(history_.row(taken).data(), order * width, history_.data());
-    if (taken == count) break;
-  }
+  double* const next = std::copy_n(rows, early * width, fresh);
+  std::copy_n(rows + (count - early) * width, early * width, next);
+  subtract_prediction(ar_, rows + early * width, count - early, width, rows + early * width);
+  subtract_prediction(ar_, fresh, early, width, rows);
+  if (count > 0)
+    std::copy_n(count > order ? next : next - order * width, order * width, history_.data());
 }
 
 void Whitener::remove_drift(Rows& rows, Index count) {
@@ -114,20 +115,17 @@ Index Whitener::run(Rows& rows, Index count, Index key) {
     if (coloured) run_consecutive(rows.data() + done * rows.cols(), kept - done);
     done = kept;
   };
-  for (Index t = 0; t < count; ++t) {
-    if (std::isnan(rows(t, key))) {
-      if (idle_ >= 0) ++idle_;
-      continue;
+  for (Index t = 0, end = 0; t < count; t = end + 1) {
+    for (end = t; end < count && !std::isnan(rows(end, key));) ++end;
+    if (end > t) {
+      const Index missed = coloured && idle_ > 0 ? noise_steps(idle_ + 1, spacing_) - 1 : 0;
+      if (missed > 0) catch_up();
+      for (Index k = 0; k < missed; ++k) step(nullptr);
+      idle_ = 0;
+      if (kept != t) std::copy_n(&rows(t, 0), (end - t) * rows.cols(), &rows(kept, 0));
+      kept += end - t;
     }
-    if (coloured && idle_ > 0) {
-      for (Index missed = noise_steps(idle_ + 1, spacing_) - 1; missed > 0; --missed) {
-        catch_up();
-        step(nullptr);
-      }
-    }
-    idle_ = 0;
-    if (kept != t) rows.row(kept) = rows.row(t);
-    ++kept;
+    if (end < count && idle_ >= 0) ++idle_;
   }
   catch_up();
   if (colour_.wander > 0) remove_drift(rows, kept);

@@ -239,6 +239,15 @@ OpenedPlant open_plant(const Specification& spec, std::string_view text, const s
       Identified plant = posterior_of(counted, body.at("posterior"),
                                       std::make_shared<std::vector<Record>>(std::move(records)));
       plant.repeats = body.at("repeats");
+      if (counted.physical) {
+        // The file has no peaks and colours to draw from, so they are found again.
+        plant.blocks.front().redraw = [counted, held = plant.records, seed = execution.seed](
+                                          Index draws, const solver::Execution& later) {
+          solver::Execution first = later;
+          first.seed = seed;
+          return identify(counted, *held, first).blocks.front().redraw(draws, later);
+        };
+      }
       if (const auto period = spec.records.sample_period()) plant.summary.period = period;
       return {std::move(plant)};
     }

@@ -97,13 +97,15 @@ std::string plant_finding(const compiler::Specification& spec, const runtime::Id
           output, size, reference);
     case Cause::parameter_range:
       return fmt::format(
-          "'{}' presses against the end of its range at {:g}{}. Widen the range, or correct the "
-          "model.",
+          "'{}' presses against the end of its range at {:g}{}. {}",
           spec.parameters[finding.parameter.value()].name, size,
           reference < 2
               ? ""
               : fmt::format(", and the records would take it {:.0f} standard deviations beyond",
-                            reference));
+                            reference),
+          size != 0 ? "Widen the range, or correct the model."
+                    : "If it cannot pass 0, as a dead time cannot, try the model without it, and "
+                      "check that no input is logged late. If it can, let the range do so.");
     case Cause::fit:
       return fmt::format(
           "'{}' plainly moves, and the model explains next to nothing of that (fit {:.0f}%). "

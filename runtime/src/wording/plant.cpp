@@ -6,7 +6,6 @@
 #include <numbers>
 #include <ranges>
 
-#include "decide/coverage.hpp"
 #include "identify/learned/modes.hpp"
 #include "ltlpc/compiler/physical_model.hpp"
 #include "ltlpc/grammar/spelling.hpp"
@@ -111,13 +110,6 @@ void add_learned(const runtime::Identified& plant, const runtime::OutputSummary&
   if (!disturbances.empty()) {
     lines.push_back(fmt::format("  Its noise includes {}.", fmt::join(disturbances, ", ")));
   }
-  std::vector<std::string> wild;
-  const auto same_record = [](const auto& a, const auto& b) { return a.record == b.record; };
-  for (const auto spans : output.set_aside | std::views::chunk_by(same_record))
-    wild.push_back(rows_of_one(plant, spans));
-  if (!wild.empty()) {
-    lines.push_back(fmt::format("  Set aside as wild readings: {}.", fmt::join(wild, "; ")));
-  }
   const double shown =
       std::ranges::min(output.paths, {}, &runtime::PathSummary::slowest_shown).slowest_shown;
   lines.push_back(fmt::format(
@@ -148,6 +140,13 @@ std::vector<std::string> lessons(const compiler::Specification& spec,
     lines.push_back(fmt::format("{}: noise {:.3g} (standard deviation), fit {:.0f}%.",
                                 spec.outputs[o].name, output.noise_level,
                                 std::floor(100 * output.fit)));
+    std::vector<std::string> wild;
+    const auto same_record = [](const auto& a, const auto& b) { return a.record == b.record; };
+    for (const auto spans : output.set_aside | std::views::chunk_by(same_record))
+      wild.push_back(rows_of_one(plant, spans));
+    if (!wild.empty()) {
+      lines.push_back(fmt::format("  Set aside as wild readings: {}.", fmt::join(wild, "; ")));
+    }
     if (plant.is_learned()) add_learned(plant, output, lines);
   }
   for (std::size_t i = 0; i < summary.inputs.size(); ++i) {
@@ -201,7 +200,7 @@ std::string next_move(const compiler::Specification& spec, const compiler::Prope
   };
   const runtime::OutputSummary& own =
       *std::ranges::max_element(summary.outputs, {}, [&](const runtime::OutputSummary& output) {
-        return std::pair(runtime::depends_on_response(property, &output - summary.outputs.data()),
+        return std::pair(depends_on_response(property, &output - summary.outputs.data()),
                          least_known(output)->doubt);
       });
   const auto path = least_known(own);

@@ -3,10 +3,17 @@
 #include <optional>
 #include <span>
 
+#include "ltlpc/compiler/plant.hpp"
 #include "ltlpc/compiler/specification.hpp"
 #include "ltlpc/solver/support_set.hpp"
 
 namespace ltlpc::compiler {
+
+/// Plant::settling of the outputs that a property sees. Integrators that cancel in them, to within
+/// rounding, do not count.
+[[nodiscard]] std::optional<Index> settling_seen(const Specification& spec,
+                                                 const Property& property, Plant plant,
+                                                 double tolerance, std::optional<Index> longest);
 
 /// The response that a property sees of plants whose own is negligible from the lag `settling` on.
 /// With no such lag, an always with no end is a SourceError.

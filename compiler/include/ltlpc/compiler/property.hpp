@@ -186,4 +186,7 @@ struct Property {
   [[nodiscard]] bool is_endless() const { return endless.end > endless.begin; }
 };
 
+/// Whether a property compares this output's swing.
+[[nodiscard]] bool depends_on_response(const Property& property, Index output);
+
 }  // namespace ltlpc::compiler

@@ -108,6 +108,8 @@ struct Specification {
   bool linear = false;
   /// The initial states of the properties; of dimension 0 when the plant starts at rest.
   solver::Polytope initial_set;
+  /// There is an `initial` statement, if only of that rest.
+  bool declares_initial = false;
   std::optional<solver::Gaussian> prior;
   std::optional<WhiteNoise> noise;
   /// `noise coloured()`: its wandering is no part of any requirement, and `noise` is absent.

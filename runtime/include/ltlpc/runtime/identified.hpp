@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -179,6 +180,8 @@ struct Identified {
     /// and a number for its random draws that the order of the declarations does not change.
     double tries = 0;
     std::uint64_t stream = 0;
+    /// For a physical model: draws a fresh sample of about so many plants from the same posterior.
+    std::function<Block(Index plants, const solver::Execution&)> redraw;
 
     /// With at most this many members.
     [[nodiscard]] Block thinned(Index plants) const;

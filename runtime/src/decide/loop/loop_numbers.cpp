@@ -128,7 +128,7 @@ Numbers loop_numbers(const compiler::Specification& spec, const compiler::Proper
     }
     return outcome;
   };
-  Numbers numbers = tally(spec, plant, options, nodes, assessment.sampling, decide);
+  Numbers numbers = tally(plant, options, nodes, assessment.sampling, decide);
 
   Cases all;
   for (const Cases& own : cases) all.counts += own.counts;
@@ -195,7 +195,7 @@ LoopSummary loop_summary(const compiler::Specification& spec, const Identified& 
     return outcome;
   };
   Sampling sampling;
-  const solver::Mass stable = tally(spec, for_verdicts(plant), options, {}, sampling, judge).mass;
+  const solver::Mass stable = tally(for_verdicts(plant), options, {}, sampling, judge).mass;
   if (spec.loop->controlled.size() > 1) return {stable};
   const auto quantiles = quantiles_of_rows(margins, 3);
   return {stable, quantiles[0], quantiles[1], quantiles[2]};
@@ -219,7 +219,7 @@ solver::Mass joint_mass(const compiler::Specification& spec, const Identified& p
     return outcome;
   };
   Sampling sampling;
-  return tally(spec, for_verdicts(plant), options, {}, sampling, judge).mass;
+  return tally(for_verdicts(plant), options, {}, sampling, judge).mass;
 }
 
 }  // namespace ltlpc::runtime

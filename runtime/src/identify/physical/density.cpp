@@ -79,35 +79,51 @@ std::vector<std::vector<Explanation>> Density::explanations(const Vector& places
   return result;
 }
 
-Density::Value Density::operator()(const Vector& z) const {
-  const Index unknowns = data->spec->physical->linear_unknowns();
-  const double prior = -z.squaredNorm() / 2;
-  Value value{prior, prior, Vector::Zero(unknowns)};
-  const std::vector<std::vector<Explanation>> outputs = explanations(places_of(z), true);
-  Index first = 0;
-  for (const std::vector<Explanation>& own : outputs) {
-    const Explanation& best = *std::ranges::max_element(own, {}, &Explanation::log_weight);
-    const Index count = best.linear.mean.size();
-    double total = 0;
-    Vector shift = Vector::Zero(count);
-    Matrix squares = Matrix::Zero(count, count);
-    for (const Explanation& one : own) {
-      const double weight = std::exp(one.log_weight - best.log_weight);
-      const Vector away = one.linear.mean - best.linear.mean;
-      total += weight;
-      shift += weight * away;
-      squares += weight * (one.linear.factor.lazyProduct(one.linear.factor.transpose()) +
-                           away * away.transpose());
+Matrix Density::terms(const Vector& z, bool all) const {
+  const compiler::PhysicalModel& model = *data->spec->physical;
+  const Index most = model.has_theta() ? own_unknowns(model, 0) : 1;
+  Index columns = 0;
+  for (const std::vector<Colour>& own : colours) columns += all ? std::ssize(own) : 1;
+  const std::vector<std::vector<Explanation>> outputs = explanations(places_of(z), all);
+  Matrix result = Matrix::Constant(2 + most + most * most, columns, outputs.empty() ? NAN : 0);
+  for (Index o = 0, next = model.outputs(); o < std::ssize(outputs); ++o) {
+    for (const Explanation& one : outputs[o]) {
+      const bool is_first = &one == outputs[o].data();
+      const auto& [mean, factor] = one.linear;
+      auto column = result.col(is_first ? o : next++);
+      column.head(2 + mean.size() * (1 + mean.size())) << one.log_weight, one.shape_weight, mean,
+          Matrix(factor.lazyProduct(factor.transpose())).reshaped();
+      if (!is_first) column -= result.col(o);
     }
-    shift /= total;
-    value.log_density += best.log_weight + std::log(total);
-    value.log_shape += best.shape_weight;
-    value.linear.segment(first, count) = best.linear.mean + shift;
+  }
+  return result;
+}
+
+Density::Value Density::mixed(const Vector& z, const Matrix& terms) const {
+  const compiler::PhysicalModel& model = *data->spec->physical;
+  const double prior = -z.squaredNorm() / 2;
+  Value value{prior, prior, Vector::Zero(model.linear_unknowns())};
+  for (Index o = 0, first = 0, next = model.outputs(); o < model.outputs(); ++o) {
+    const Index count = own_unknowns(model, o);
+    Matrix others = Matrix::Zero(terms.rows(), std::ssize(colours[o]));
+    others.rightCols(others.cols() - 1) = terms.middleCols(next, others.cols() - 1);
+    next += others.cols() - 1;
+    Index best = 0;
+    const double top = others.row(0).maxCoeff(&best);
+    Vector weights = (others.row(0).array() - top).exp();
+    value.log_density += terms(0, o) + top + std::log(weights.sum());
+    value.log_shape += terms(1, o) + others(1, best);
+    weights /= weights.sum();
+    const Vector mean = terms.col(o) + others.lazyProduct(weights);
+    const Matrix away = (others.colwise() + (terms.col(o) - mean)).middleRows(2, count);
+    value.linear.segment(first, count) = mean.segment(2, count);
     value.linear.conservativeResize(value.linear.size() + count * count);
-    value.linear.tail(count * count) = (squares / total - shift * shift.transpose()).reshaped();
+    value.linear.tail(count * count) =
+        mean.segment(2 + count, count * count) +
+        Matrix((away * weights.asDiagonal()).lazyProduct(away.transpose())).reshaped();
     first += count;
   }
-  if (outputs.empty() || !std::isfinite(value.log_density + value.log_shape + value.linear.sum()))
+  if (!std::isfinite(value.log_density + value.log_shape + value.linear.sum()))
     value.log_density = value.log_shape = -HUGE_VAL;
   return value;
 }

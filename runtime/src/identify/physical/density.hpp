@@ -33,7 +33,12 @@ struct Density {
   [[nodiscard]] Density likeliest() const;
   /// About the nanoseconds that a value takes.
   [[nodiscard]] double cost() const;
-  [[nodiscard]] Value operator()(const Vector& z) const;
+  [[nodiscard]] Value operator()(const Vector& z) const { return mixed(z, terms(z, true)); }
+  /// What a value is made of. A column has a log weight, a shape's weight, and the linear unknowns'
+  /// mean and covariance. There is one for each output under its likeliest colour; and then, if
+  /// `all` are asked for, what each other colour adds to that. They are NaN if it overflows.
+  [[nodiscard]] Matrix terms(const Vector& z, bool all) const;
+  [[nodiscard]] Value mixed(const Vector& z, const Matrix& terms) const;
   /// Under the likeliest colours, in the parameters that are `free`. Central differences cost twice
   /// as much, and do not take a ridge for a slope.
   [[nodiscard]] Slope slope(const Vector& places, std::span<const Index> free, bool central) const;

@@ -157,12 +157,46 @@ Inference from_ranges(const compiler::Specification& spec, Index draws, std::uin
   return result;
 }
 
+/// All that it takes to draw from a posterior. It has copies, since the caller fills in again the
+/// readings that were left out.
+struct Source {
+  compiler::Specification spec;
+  std::vector<Record> records;
+  Dataset data;
+  Density density;
+  std::vector<Mode> modes;
+
+  [[nodiscard]] Inference draw(Index draws, const solver::Execution& execution) const {
+    if (records.empty()) return from_ranges(spec, draws, execution.seed);
+    const bool is_known = density.size() + spec.physical->linear_unknowns() == 0;
+    Sample drawn = sample(density, modes, is_known ? 1 : draws, execution);
+    drawn.z.col(0) = modes[0].z;
+    drawn.linear.col(0) = density(modes[0].z).linear;
+    for (auto z : drawn.z.colwise()) z = places_of(z);
+    Inference result;
+    fill_sample(
+        spec, drawn.z, drawn.tries,
+        [&](Index k) { return density.linear_law(drawn.linear.col(k)); }, result);
+    return result;
+  }
+};
+
+Inference drawn_from(const std::shared_ptr<const Source>& source,
+                     const solver::Execution& execution) {
+  Inference result = source->draw(usual_draws, execution);
+  result.sample.redraw = [source](Index draws, const solver::Execution& later) {
+    return source->draw(draws, later).sample;
+  };
+  return result;
+}
+
 }  // namespace
 
-Inference infer(const compiler::Specification& spec, std::span<const Record> records, Index draws,
+Inference infer(const compiler::Specification& spec, std::span<const Record> records,
                 const solver::Execution& execution) {
   const compiler::PhysicalModel& model = *spec.physical;
-  if (records.empty()) return from_ranges(spec, draws, execution.seed);
+  const auto source = std::make_shared<Source>(spec, std::vector(std::from_range, records));
+  if (records.empty()) return drawn_from(source, execution);
   if (model.states() > most_fitted_states ||
       (model.has_theta() && model.linear_unknowns() > most_fitted_theta)) {
     throw solver::LimitError(
@@ -172,25 +206,29 @@ Inference infer(const compiler::Specification& spec, std::span<const Record> rec
                     most_fitted_states, most_fitted_theta));
   }
   const Dataset whole = make_dataset(spec, records, 0);
-  std::vector<Mode> modes = first_modes(whole, execution);
-  Inference result{.data = std::make_unique<const Dataset>(
-                       make_dataset(spec, records, rows_in_doubt(whole, modes)))};
-  require_informative(*result.data);
-  Density density{result.data.get(), {spec.outputs.size(), {Colour{}}}};
+  std::vector<Mode>& modes = source->modes = first_modes(whole, execution);
+  const Index delay = rows_in_doubt(whole, modes);
+  auto data = std::make_unique<const Dataset>(make_dataset(spec, records, delay));
+  require_informative(*data);
+  Density density{data.get(), {spec.outputs.size(), {Colour{}}}};
   choose_colours(density, modes, execution);
-  for (Index o = 0; o < model.outputs(); ++o)
-    result.accounts.push_back(account_at(density, modes[0], o));
-
-  const bool is_known = density.size() + model.linear_unknowns() == 0;
-  Sample drawn = sample(density, modes, is_known ? 1 : draws, execution);
-  drawn.z.col(0) = modes[0].z;
-  drawn.linear.col(0) = density(modes[0].z).linear;
-  for (auto z : drawn.z.colwise()) z = places_of(z);
-  fill_sample(
-      spec, drawn.z, drawn.tries, [&](Index k) { return density.linear_law(drawn.linear.col(k)); },
-      result);
+  std::vector<Account> accounts;
+  for (Index o = 0; o < model.outputs(); ++o) accounts.push_back(account_at(density, modes[0], o));
+  source->data = make_dataset(source->spec, source->records, delay);
+  source->density = {&source->data, density.colours};
+  Inference result = drawn_from(source, execution);
+  result.data = std::move(data);
+  result.accounts = std::move(accounts);
   result.findings = range_checks(density, modes[0], result.parameters);
   return result;
+}
+
+bool has_spike(const Account& account) {
+  Vector sizes = whitened_residuals(account);
+  sizes = sizes.array().isNaN().select(0, sizes.cwiseAbs());
+  const auto decile = sizes.begin() + sizes.size() * 9 / 10;
+  std::nth_element(sizes.begin(), decile, sizes.end());
+  return sizes.maxCoeff() > 6 * std::max(*decile / 1.645, std::sqrt(account.least_variance));
 }
 
 Vector fitted_output(const compiler::Specification& spec, Record record, Index output,

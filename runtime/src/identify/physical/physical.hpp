@@ -6,9 +6,6 @@
 /// The posterior of a physical model: a sample of its parameters' values.
 namespace ltlpc::runtime::physical {
 
-/// The plants of a sample, unless more are asked for or each costs much.
-inline constexpr Index usual_draws = 4096;
-
 struct Inference {
   Identified::Block sample;
   std::vector<ParameterSummary> parameters;
@@ -18,9 +15,13 @@ struct Inference {
   std::vector<Account> accounts;
 };
 
-/// With no record, the sample is of the ranges alone. The records must outlive the result.
+/// With no record, the sample is of the ranges alone. The records must outlive all of the result
+/// but its sample.
 [[nodiscard]] Inference infer(const compiler::Specification& spec, std::span<const Record> records,
-                              Index draws, const solver::Execution& execution);
+                              const solver::Execution& execution);
+
+/// Whether some prediction error lies six deviations out, as nine in ten of them give those.
+[[nodiscard]] bool has_spike(const Account& account);
 
 /// A plant's output over a record, from the start that fits best; NaN in rows that depend on
 /// earlier inputs.

@@ -171,21 +171,15 @@ Sample sample(const Density& density, std::span<const Mode> modes, Index draws,
   const Index size = density.size();
   const Vector top = density(modes[0].z).linear;
   if (size == 0) return {Matrix(0, draws), top.replicate(1, draws), static_cast<double>(draws)};
-  const auto afford = [&](double values_a_draw) {
+  const auto afford = [&](double cost) {
     constexpr Index lot = Sample::replicates * draws_a_slice;
-    const auto most = static_cast<Index>(sampling_work / density.cost() / values_a_draw);
+    const auto most = static_cast<Index>(sampling_work / cost);
     draws = std::clamp(most, fewest_draws, draws) / lot * lot;
   };
   const Density likeliest = density.likeliest();
   const Ridge ridge(likeliest, modes);
   const Proposal laplace = about(modes, all_of(size), 1.05);
-  const std::optional<Surrogate> surrogate =
-      ridge.exists() || laplace.bumps.size() > 1
-          ? std::nullopt
-          : Surrogate::fit(density, modes[0], draws, execution);
-  const auto value_at = [&](const Vector& z) {
-    return surrogate && surrogate->covers(z) ? (*surrogate)(z) : density(z);
-  };
+  const Surrogate value_at(density, modes[0], ridge.exists() ? 0 : draws, execution);
   const auto heights = [&](const Matrix& points) {
     Vector result(points.cols());
     execution.for_each(result.size(), [&](std::size_t i) {
@@ -195,12 +189,12 @@ Sample sample(const Density& density, std::span<const Mode> modes, Index draws,
   };
   Proposer propose;
   if (ridge.exists()) {
-    afford(1 + values_a_slice / draws_a_slice);
+    afford(density.cost() * (1 + values_a_slice / draws_a_slice));
     propose = ridge.proposer(draws, execution);
-  } else if (surrogate) {
+  } else if (value_at.is_whole() && value_at.is_normal() && laplace.bumps.size() == 1) {
     propose = from(laplace.with_tails(0.03));
   } else {
-    afford(1.5);
+    afford(1.5 * value_at.cost());
     propose =
         from(adapted(laplace, heights, std::clamp<Index>(draws / 8, 128, 2048), 6, execution.seed));
   }

@@ -4,6 +4,9 @@
 
 namespace ltlpc::runtime::physical {
 
+/// The plants of a sample, unless more are asked for or each costs much.
+inline constexpr Index usual_draws = 4096;
+
 /// Draws of equal weight. Draw k is from replicate k mod `replicates`, and those are independent.
 struct Sample {
   static constexpr Index replicates = learned::chains * learned::batches_a_chain;
