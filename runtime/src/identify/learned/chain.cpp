@@ -84,8 +84,8 @@ Proposals::Proposals(const Found& found)
   noise_moves = std::sqrt(std::max(0.1, effort) / (2 * static_cast<double>(1 + effects)));
   spacing = std::lround(usual_spacing * (2 + static_cast<double>(seen.drives.size())) / 3);
 
-  budget = usual_budget * std::pow(effort, -2.0 / 3) *
-           (0.4 + 0.6 * static_cast<double>(seen.drives.size()));
+  budget =
+      usual_budget * std::pow(effort, -0.5) * (0.4 + 0.6 * static_cast<double>(seen.drives.size()));
 
   // One group for the noise, and one for each input's branches.
   groups.resize(1 + seen.drives.size());

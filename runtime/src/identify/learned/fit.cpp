@@ -64,9 +64,9 @@ Fit::Fit(const Observations& seen, Hypothesis hypothesis, const Fit* similar)
                               static_cast<double>(seen.rows()));
   }
   const auto size = static_cast<double>(work_.rows());
-  effort_ =
-      made * static_cast<double>(seen.rows()) * (1.6 + 0.6 * std::min(stages, 3.0) + size / 24) +
-      (600 + 6 * size * size) * (1 + static_cast<double>(seen.spans.size()) / 2);
+  effort_ = made * static_cast<double>(seen.rows()) *
+                (1.6 + 0.6 * (std::min(stages, 3.0) + filter().unsettled()) + size / 24) +
+            (600 + 6 * size * size) * (1 + static_cast<double>(seen.spans.size()) / 2);
 }
 
 std::shared_ptr<const Fit::Base> Fit::base() const {

@@ -27,6 +27,7 @@ void NoiseFilter::add_autoregression(const Vector& partials) {
   const Index order = partials.size();
   ar_ = Colour{partials}.ar();
   weights_.assign(ar_.begin(), ar_.end());
+  short_rows_.resize(order + 2);
   short_errors_.setZero(order + 1, order + 1);
   for (Index m = 0; m <= order; ++m) {
     const double scale = std::sqrt((1 - partials.tail(order - m).array().square()).prod());
@@ -42,7 +43,7 @@ void NoiseFilter::add_autoregression(const Vector& partials) {
       const Index known = *phase = seen_->used[t] ? std::min(order, *phase + 1) : -1;
       if (++phase == runs.end()) phase = runs.begin();
       if (known == order && t >= span.begin + lead_in()) continue;
-      short_rows_.emplace_back(t, known);
+      short_rows_[known + 1].push_back(t);
       if (known >= 0) log_determinant_ -= 2 * log_scales[known];
     }
   }
@@ -112,25 +113,35 @@ void NoiseFilter::whiten(Columns& series, const Eigen::Vector2d& shift, const Sp
     }
   }
   if (ar_.size() == 0) return;
-  const auto from = [&](Index t) {
-    return std::ranges::lower_bound(short_rows_, std::pair<Index, Index>(t, -1));
+  float* const left = &errors(0, 0);
+  float* const right = &errors(0, 1);
+  const Index spacing = seen_->spacing;
+  struct Short {
+    Index row;
+    float left = 0;
+    float right = 0;
   };
-  const std::span rows(from(span.begin), from(end));
-  const Index first = std::min(end, span.begin + lead_in());
-  const std::array columns{&errors(0, 0), &errors(0, 1)};
-  std::vector<std::array<float, 2>> values(rows.size());
-  std::ranges::transform(rows, values.begin(), [&, spacing = seen_->spacing](const auto& row) {
-    std::array<float, 2> sums{};
-    for (Index k = 0, t = row.first; k <= row.second; ++k, t -= spacing) {
-      const float weight = short_errors_(k, row.second);
-      sums = {sums[0] + weight * columns[0][t], sums[1] + weight * columns[1][t]};
+  std::vector<Short> shorts;
+  for (Index terms = 0; terms < std::ssize(short_rows_); ++terms) {
+    const std::vector<Index>& all = short_rows_[terms];
+    const std::span rows(std::ranges::lower_bound(all, span.begin),
+                         std::ranges::lower_bound(all, end));
+    const std::size_t before = shorts.size();
+    shorts.resize(before + rows.size());
+    for (std::size_t r = 0; r < rows.size(); ++r) {
+      Short sum{rows[r]};
+      for (Index k = 0; k < terms; ++k) {
+        const float weight = short_errors_(k, terms - 1);
+        sum.left += weight * left[sum.row - k * spacing];
+        sum.right += weight * right[sum.row - k * spacing];
+      }
+      shorts[before + r] = sum;
     }
-    return sums;
-  });
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    subtract_autoregression(weights_, seen_->spacing, columns[c] + first, end - first);
-    for (std::size_t k = 0; k < rows.size(); ++k) columns[c][rows[k].first] = values[k][c];
   }
+  const Index first = std::min(end, span.begin + lead_in());
+  subtract_autoregression(weights_, spacing, left + first, end - first);
+  subtract_autoregression(weights_, spacing, right + first, end - first);
+  for (const Short& own : shorts) left[own.row] = own.left, right[own.row] = own.right;
 }
 
 Pair NoiseFilter::whitened(Columns series, const Eigen::Vector2d& shift) const {
@@ -151,6 +162,10 @@ std::pair<Colour, double> NoiseFilter::colour() const {
   Colour result = Colour::of_ar(ar_);
   if (brief != lasting) result = Colour::of_ar(as_autoregression(colour_of(*brief, result)).first);
   return {colour_of(*lasting, result), lasting->white};
+}
+
+double NoiseFilter::unsettled() const {
+  return static_cast<double>(drifts_.front().gains.size()) / static_cast<double>(seen_->rows());
 }
 
 Index NoiseFilter::memory() const {

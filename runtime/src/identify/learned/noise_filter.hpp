@@ -27,6 +27,8 @@ class NoiseFilter {
   [[nodiscard]] std::pair<Colour, double> colour() const;
   /// Of the noise's covariance.
   [[nodiscard]] double log_determinant() const { return log_determinant_; }
+  /// The share of the rows in which a drift has not settled. They cost about twice as much.
+  [[nodiscard]] double unsettled() const;
   /// The rows after which it has forgotten a value.
   [[nodiscard]] Index memory() const;
   /// About the variance that it gives white noise of variance 1.
@@ -65,9 +67,9 @@ class NoiseFilter {
   /// Column m weighs a value and the m before it, where no more are known.
   Eigen::MatrixXf short_errors_;
   std::vector<float> weights_;
-  /// The rows that begin a span or have fewer before them than the autoregression reads, and how
-  /// many; -1 if unused.
-  std::vector<std::pair<Index, Index>> short_rows_;
+  /// The rows that begin a span or have fewer before them than the autoregression reads, by the
+  /// number of values that they weigh. An unused row weighs none.
+  std::vector<std::vector<Index>> short_rows_;
   std::vector<Drift> drifts_;
   double log_determinant_ = 0;
 };

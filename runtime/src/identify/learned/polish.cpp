@@ -46,11 +46,13 @@ std::vector<Coordinate> coordinates(const Fit& fit, const Effect* focus) {
   std::vector<Coordinate> result;
   const Hypothesis& hypothesis = fit.hypothesis();
   const bool all = focus == nullptr || hypothesis.size() <= short_hypothesis;
+  // Where there are many effects, the drifts only follow them.
+  const bool follows = focus == nullptr ? hypothesis.size() > 2 * short_hypothesis
+                                        : !all && has_weights(focus->kind);
   for (std::size_t e = 0; e < hypothesis.size(); ++e) {
     const Effect& effect = hypothesis[e];
     if (!all && !is_close(effect, *focus)) continue;
-    const bool rough = effect.kind == Kind::partial ||
-                       (effect.kind <= Kind::smooth && !all && has_weights(focus->kind));
+    const bool rough = effect.kind == Kind::partial || (effect.kind <= Kind::smooth && follows);
     const auto axes = fit.seen().prior.axes(effect.kind);
     for (std::size_t k = 0; k < axes.size(); ++k) result.push_back({e, k, axes[k], rough});
     // A faint size would keep a strong branch from being found.

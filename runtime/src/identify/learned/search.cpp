@@ -137,7 +137,10 @@ class Search {
       best = std::move(shorter);
       dropped = &effect;
     }
-    if (!best) return best;
+    // Only a branch's part can be taken over by what is left.
+    if (!best ||
+        (kept == nullptr && !is_driven(dropped->kind) && score(*best) < score(fit) - hopeless))
+      return best;
     return polish(*best, dropped).fit;
   }
 
