@@ -4,10 +4,6 @@
 #include <csignal>
 #include <iostream>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "commands.hpp"
 #include "terminal.hpp"
 
@@ -75,12 +71,6 @@ int main(int argc, char** argv) {
   // A closed pipe or a full quota is then an error of the write. Unlike an ignored signal, a
   // handled one is not passed on to a plant command.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, [](int) {});
-#ifdef __GLIBC__
-  // A freed matrix's pages then serve the next one, and need not be cleared again. These are the
-  // limits that glibc would work up to.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
   std::ios::sync_with_stdio(false);
   return ltlpc::cli::dispatch({argv + 1, argv + argc});
 }
