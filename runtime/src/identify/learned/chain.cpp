@@ -269,6 +269,17 @@ std::size_t place_of(std::size_t chain, Index k) {
   return (turn * batches_a_chain + k / plants_a_batch) * chains + chain;
 }
 
+/// Fills each chain's first batch with plants from its whole length.
+void thin_to_one_batch(Identified::Block& block) {
+  for (std::size_t c = 0; c < chains; ++c) {
+    for (Index k = 1; k < plants_a_batch; ++k) {
+      const std::size_t kept = place_of(c, k * batches_a_chain);
+      block.members[place_of(c, k)] = block.members[kept];
+      block.components[place_of(c, k)].parameters = block.components[kept].parameters;
+    }
+  }
+}
+
 /// The standard error of the share of plants that swing unusually far.
 double tail_error(const Identified::Block& block, double span) {
   Vector swings = Vector::Zero(std::ssize(block.members));
@@ -323,18 +334,14 @@ Identified::Block sample(const Found& found, std::uint64_t seed, std::string_vie
   for (const Chain::State& state : all) effort += state.effort;
   const double affordable = proposals.budget / (effort / burn_in);
   run(std::clamp(affordable, least_share, 1.0), 0, plants_a_chain);
-  const double span = prior::slowest_lag * found.best.fit.seen().prior.setting().longest;
-  const double length =
-      std::min({affordable, most_extension,
-                affordable < 2 ? 0 : std::pow(tail_error(block, span) / usual_error, 2)});
-  if (length >= 2) {
-    for (std::size_t c = 0; c < chains; ++c) {
-      for (Index k = 1; k < plants_a_batch; ++k) {
-        const std::size_t kept = place_of(c, k * batches_a_chain);
-        put(place_of(c, k), {*block.members[kept].learned(), block.components[kept].parameters});
-      }
+  if (affordable >= 2) {
+    const double span = prior::slowest_lag * found.best.fit.seen().prior.setting().longest;
+    const double needed = std::pow(tail_error(block, span) / usual_error, 2);
+    if (needed >= 2) {
+      thin_to_one_batch(block);
+      const double length = std::min({needed, affordable, most_extension});
+      run((length - 1) * batches_a_chain / (batches_a_chain - 1), plants_a_batch, plants_a_chain);
     }
-    run((length - 1) * batches_a_chain / (batches_a_chain - 1), plants_a_batch, plants_a_chain);
   }
   put(0, plant_of(found.best.fit, nullptr));
   return block;

@@ -15,6 +15,7 @@ namespace {
 constexpr double worthwhile = 0.5;
 /// A candidate that starts further below than this is not polished.
 constexpr double hopeless = 25;
+/// The same for a change that polishing can hardly improve.
 constexpr double futile = 3;
 constexpr std::size_t polished_candidates = 3;
 /// Effects for one output, and as many more for each input.
